@@ -1,0 +1,42 @@
+"""Names for the array types in use, and the few operations that dense and sparse share."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Sparse: TypeAlias = sp.csr_matrix
+Matrix: TypeAlias = Array | Sparse
+
+
+def dense(matrix: Matrix) -> Array:
+    return np.asarray(matrix.toarray() if isinstance(matrix, sp.spmatrix) else matrix)
+
+
+def column_sums(matrix: Matrix) -> Array:
+    return np.asarray(matrix.sum(axis=0, dtype=np.float64)).ravel()
+
+
+def squared_lengths(rows: Matrix) -> Array:
+    squares = rows.multiply(rows) if isinstance(rows, sp.spmatrix) else rows * rows
+    return np.asarray(squares.sum(axis=1)).ravel()
+
+
+def cells_to_matrix(rows: Any, columns: Any, shape: tuple[int, int], values: Any = 1) -> Sparse:
+    """An int8 matrix that holds `values` at the given cells, which must be distinct."""
+    data = np.full(len(rows), values, dtype=np.int8)
+    return sp.csr_matrix((data, (np.asarray(rows, int), np.asarray(columns, int))), shape=shape)
+
+
+def row_entries(matrix: Sparse, row: int) -> Array:
+    """The columns in which one row has an entry."""
+    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
+
+
+def row_blocks(shape: tuple[int, ...], cells: int) -> list[slice]:
+    """Consecutive slices of a matrix's rows, each of about `cells` cells."""
+    n_rows, width = shape
+    step = max(1, cells // max(width, 1))
+    return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]

@@ -1,0 +1,1 @@
+"""Files and arrays in, one form of features and labels out."""

@@ -1,0 +1,186 @@
+"""Every accepted form of `y`, turned into one."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from tagmend.arrays import Array, Sparse, cells_to_matrix, row_entries
+from tagmend.errors import InputError, warn
+from tagmend.wording import listed
+
+_LARGE_TAG_NUMBER = 10_000
+
+
+@dataclass(frozen=True)
+class Labels:
+    """`given` and `unassessed` are disjoint 0/1 matrices of shape (rows, labels)."""
+
+    given: Sparse
+    unassessed: Sparse
+    names: list[str]
+
+    def outside(self, names: Sequence[str]) -> list[str]:
+        """The labels that `names` lacks."""
+        known = {name.casefold() for name in names}
+        return [name for name in self.names if name.casefold() not in known]
+
+    def in_columns(self, names: Sequence[str]) -> "Labels":
+        """These labels rearranged under `names`; the others are dropped, the new ones empty."""
+        exact = {name: column for column, name in enumerate(names)}
+        folded = {name.casefold(): column for column, name in enumerate(names)}
+        targets = [exact.get(name, folded.get(name.casefold())) for name in self.names]
+        known = [source for source, target in enumerate(targets) if target is not None]
+        move = cells_to_matrix(known, [targets[k] for k in known], (len(targets), len(names)))
+        return Labels((self.given @ move).sign(), (self.unassessed @ move).sign(), list(names))
+
+
+def tag_lists(matrix: Sparse, names: Sequence[str]) -> list[list[str]]:
+    return [[names[j] for j in sorted(row_entries(matrix, i))] for i in range(matrix.shape[0])]
+
+
+def from_tag_names(rows: Sequence[Iterable[str]]) -> tuple[Labels, list[str]]:
+    """Labels in alphabetical order, and a note if spellings that differ in case were merged."""
+    rows = [[tag.strip() for tag in row if tag.strip()] for row in rows]
+    uses = Counter(tag for row in rows for tag in row)
+    commonest: dict[str, str] = {}
+    for tag in sorted(uses, key=lambda tag: (-uses[tag], tag)):
+        commonest.setdefault(tag.casefold(), tag)
+    names = sorted(commonest.values(), key=_numbers_first)
+    column = {name.casefold(): position for position, name in enumerate(names)}
+    labels = _from_columns([{column[tag.casefold()] for tag in row} for row in rows], names)
+    variants = sorted(uses.keys() - set(names))
+    note = f"Merged {listed(variants)} into tags that differ only in case and are more common."
+    return labels, [note] if variants else []
+
+
+def from_indicators(values: Array | Sparse, names: Sequence[str] | None = None) -> Labels:
+    """Labels from a matrix of 0 and 1, or of -1 and 1, with NaN for "not assessed"."""
+    cells = sp.csr_matrix(values, dtype=np.float64, copy=True)
+    cells.sum_duplicates()
+    cells.eliminate_zeros()
+    cells = cells.tocoo()
+    has_zeros = cells.nnz < cells.shape[0] * cells.shape[1]
+    unknown, present = np.isnan(cells.data), cells.data == 1
+    invalid = np.flatnonzero(~(unknown | present | ((cells.data == -1) & (not has_zeros))))
+    if len(invalid):
+        first = invalid[0]
+        raise InputError(
+            f"y[{cells.row[first]}, {cells.col[first]}] is {cells.data[first]:g}. A 2-D y holds "
+            "0 and 1 (or -1 and 1), and NaN for not assessed. Pass tag numbers as a list of sets."
+        )
+    return Labels(
+        cells_to_matrix(cells.row[present], cells.col[present], cells.shape),
+        cells_to_matrix(cells.row[unknown], cells.col[unknown], cells.shape),
+        [str(name) for name in (range(cells.shape[1]) if names is None else names)],
+    )
+
+
+def as_labels(y: Any) -> Labels:
+    """Read tag lists, one tag a row, or an indicator array, sparse matrix or data frame."""
+    if y is None:
+        raise InputError("Fitting requires y to be passed, but the target y is None.")
+    if sp.issparse(y):
+        return from_indicators(y)
+    if hasattr(y, "columns"):
+        names = [str(name) for name in y.columns]
+        if len(set(names)) < len(names):
+            raise InputError("y repeats a column name. Give every label a name of its own.")
+        return from_indicators(_as_numbers(y.to_numpy()), names)
+    if hasattr(y, "to_list"):
+        y = y.to_list()
+    elif hasattr(y, "__array__"):
+        y = np.asarray(y)
+        if y.ndim == 2:
+            return from_indicators(_as_numbers(y))
+        y = y.tolist()
+    if isinstance(y, str | dict) or not isinstance(y, Iterable):
+        raise InputError(f"y can't be a {type(y).__name__}. Pass a list of tags for each row.")
+    return _from_rows(list(y))
+
+
+def _from_rows(rows: list[Any]) -> Labels:
+    if _is_indicator(rows):
+        if all(len(set(row)) == len(row) and _all_whole(row) for row in rows):
+            warn(
+                "y was read as a 0/1 matrix, though its rows could be tag numbers. "
+                "Pass np.array(y) for a matrix, or [set(row) for row in y] for tag numbers."
+            )
+        return from_indicators(_as_numbers(np.array(rows, dtype=object)))
+
+    rows = [_tags_of(row) for row in rows]
+    if all(isinstance(tag, str) for row in rows for tag in row):
+        labels, notes = from_tag_names(rows)
+        for note in notes:
+            warn(note)
+        return labels
+    for position, row in enumerate(rows):
+        for tag in row:
+            if not (isinstance(tag, Real) and float(tag) >= 0 and float(tag).is_integer()):
+                raise InputError(
+                    f"Unknown label type: y[{position}] holds {tag!r}. "
+                    "Tags must be all names, or all whole numbers from 0."
+                )
+    columns = [{int(tag) for tag in row} for row in rows]
+    used = set().union(*columns)
+    if max(used) >= max(_LARGE_TAG_NUMBER, 10 * len(used)):
+        raise InputError(
+            f"y holds the tag number {max(used):,} but only {len(used):,} distinct tags. "
+            "Tag numbers are column positions; pass identifiers as strings."
+        )
+    return _from_columns(columns, [str(number) for number in range(max(used) + 1)])
+
+
+def _tags_of(row: Any) -> list[Any]:
+    if _is_missing(row):
+        return []
+    if isinstance(row, dict):
+        raise InputError("y holds dictionaries. Pass lists of tags, or a 0/1 data frame.")
+    return list(row) if isinstance(row, Iterable) and not isinstance(row, str) else [row]
+
+
+def _is_indicator(rows: list[Any]) -> bool:
+    """Rows of one length that hold only -1, 0, 1 and NaN. Sets are always tags."""
+    return (
+        all(isinstance(row, list | tuple | np.ndarray) for row in rows)
+        and len({len(row) for row in rows}) == 1
+        and len(rows[0]) > 0
+        and all(_is_missing(value) or value in (-1, 0, 1) for row in rows for value in row)
+    )
+
+
+def _all_whole(values: Iterable[Any]) -> bool:
+    return all(isinstance(v, Integral) and not isinstance(v, bool) and int(v) >= 0 for v in values)
+
+
+def _is_missing(value: Any) -> bool:
+    # pandas.NA is known by name, since pandas is no dependency.
+    is_nan = isinstance(value, float | np.floating) and bool(np.isnan(value))
+    return value is None or is_nan or type(value).__name__ == "NAType"
+
+
+def _as_numbers(values: Array) -> Array:
+    if values.dtype == object:
+        values = np.where(np.vectorize(_is_missing, otypes=[bool])(values), np.nan, values)
+    try:
+        return values if values.dtype.kind in "biuf" else values.astype(np.float64)
+    except (TypeError, ValueError):
+        raise InputError(
+            "A 2-D y must hold 0 and 1, one column a label. Pass tag names as a list of lists."
+        ) from None
+
+
+def _from_columns(rows: Sequence[set[int]], names: list[str]) -> Labels:
+    shape = (len(rows), len(names))
+    positions = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
+    given = cells_to_matrix(positions, [column for row in rows for column in row], shape)
+    return Labels(given, sp.csr_matrix(shape, dtype=np.int8), names)
+
+
+def _numbers_first(name: str) -> tuple[bool, int, str]:
+    """Sorts '2' before '10', so that tag numbers in a file keep their order."""
+    return (not name.isdecimal(), len(name) if name.isdecimal() else 0, name.casefold())

@@ -1,0 +1,173 @@
+"""The two layouts of tags in a table. Each reads the labels and spells changed cells."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from tagmend.data.formats.table import Cell, Table, cell_text
+from tagmend.data.labels import Labels, from_indicators, from_tag_names
+from tagmend.data.tag_cells import find_style, unsplit_tags
+from tagmend.errors import InputError
+from tagmend.wording import counted, listed, shortened
+
+_OPPOSITES = {"1": "0", "1.0": "0.0", "true": "false", "yes": "no", "y": "n", "x": ""}
+_PRESENT = {*_OPPOSITES, "+1", "1,0", "1.00"}
+_ZERO = {"0", "0.0", "0,0", "0.00"}
+_MINUS_ONE = {"-1", "-1.0", "-1,0"}
+_ABSENT = {*_OPPOSITES.values(), *_ZERO, *_MINUS_ONE} - {""}
+_UNKNOWN = {"?", "nan", "na", "n/a", "null"}
+
+
+class TagColumns(Protocol):
+    columns: list[str]
+    labels: Labels
+    notes: list[str]
+
+    def describe(self) -> str: ...
+
+    def changed_cells(
+        self, row: int, add: Collection[str], remove: Collection[str]
+    ) -> dict[str, Cell]:
+        """New values, by column, for the cells of one row that the changes touch."""
+
+
+class ListColumns:
+    """Tags by name, in one column or spread over several (tag1, tag2, ...)."""
+
+    def __init__(self, table: Table, columns: list[str], separator: str | None) -> None:
+        self.columns, self._table = columns, table
+        cells = [cell for column in columns for cell in table.columns[column]]
+        self._style = find_style(cells, separator)
+        has_strings = any(isinstance(cell, str) and cell.strip() for cell in cells)
+        self._as_lists = table.holds_lists and (
+            any(isinstance(cell, list) for cell in cells) or not has_strings
+        )
+        rows = [[t for c in columns for t in self._tags(row, c)] for row in range(len(table))]
+        self._refuse_indicator_vectors(rows)
+        self._as_typed = {_name(tag): tag for row in rows for tag in row}
+        self.labels, self.notes = from_tag_names([[_name(tag) for tag in row] for row in rows])
+        if unsplit := unsplit_tags(self.labels.names):
+            self.notes.append(
+                f"Read as single tags, though they look like lists: {listed(unsplit)}. "
+                "Use one separator throughout the file."
+            )
+
+    def describe(self) -> str:
+        return f"{listed(self.columns)}, {'as lists' if self._as_lists else self._style.describe()}"
+
+    def changed_cells(
+        self, row: int, add: Collection[str], remove: Collection[str]
+    ) -> dict[str, Cell]:
+        removed = {name.casefold() for name in remove}
+        before = {column: self._tags(row, column) for column in self.columns}
+        after = {
+            column: [tag for tag in tags if _name(tag).casefold() not in removed]
+            for column, tags in before.items()
+        }
+        for name in add:
+            free = next((column for column in self.columns if not after[column]), self.columns[-1])
+            after[free].append(self._as_typed[name])
+        return {
+            column: tags if self._as_lists else self._style.spell(tags)
+            for column, tags in after.items()
+            if tags != before[column]
+        }
+
+    def _tags(self, row: int, column: str) -> list[Cell]:
+        cell = self._table.columns[column][row]
+        try:
+            return self._style.parse(cell)
+        except ValueError as remedy:
+            problem = f"holds {shortened(str(cell), 60)!r}, which is no list of tags. {remedy}"
+            raise self._table.error(row, column, problem) from None
+
+    def _refuse_indicator_vectors(self, rows: list[list[Cell]]) -> None:
+        """Read as tag numbers, [0, 1, 0] would silently become the tags 0 and 1."""
+        if len({len(row) for row in rows}) == 1 and len(rows[0]) > 2:
+            spellings = {_name(tag).rstrip(".") for row in rows for tag in row}
+            if spellings <= _PRESENT | _ZERO | _MINUS_ONE:
+                remedy = "Write the names of the tags instead, or one column a label."
+                raise self._table.error(0, self.columns[0], f"holds a 0/1 vector. {remedy}")
+
+
+class FlagColumns:
+    """One column a label, holding 1/0, true/false, yes/no or x/empty."""
+
+    def __init__(self, table: Table, columns: list[str], unassessed: str | None) -> None:
+        self.columns, self._table = columns, table
+        self.notes: list[str] = []
+        words = {column: [_word(cell) for cell in table.columns[column]] for column in columns}
+        unknown = _UNKNOWN | _spellings_of(unassessed)
+        seen = set().union(*words.values()) - unknown
+        if seen & _MINUS_ONE and seen & _ZERO:
+            raise InputError(
+                f"{table.file.path}: the label columns hold -1, 0 and 1. Say which value means "
+                "'not assessed', with --unassessed=-1 or --unassessed=0."
+            )
+        # Beside explicit zeros, an empty cell is how pandas writes NaN.
+        self._meaning = {
+            **dict.fromkeys(_PRESENT, 1.0),
+            **dict.fromkeys(_ABSENT, 0.0),
+            "": np.nan if seen & _ABSENT else 0.0,
+            **dict.fromkeys(unknown, np.nan),
+        }
+        values = np.column_stack([self._values(column, words[column]) for column in columns])
+        self.labels = from_indicators(values, columns)
+        if self.labels.unassessed.nnz:
+            cells = counted(self.labels.unassessed.nnz, "label cell")
+            self.notes.append(f"Left out as not assessed (neither yes nor no): {cells}.")
+        self._spellings = self._commonest_spellings()
+
+    def describe(self) -> str:
+        return f"one column a label: {listed(self.columns, 5)}"
+
+    def changed_cells(
+        self, row: int, add: Collection[str], remove: Collection[str]
+    ) -> dict[str, Cell]:
+        present, absent = self._spellings
+        return {**dict.fromkeys(add, present), **dict.fromkeys(remove, absent)}
+
+    def _values(self, column: str, words: list[str]) -> list[float]:
+        try:
+            return [self._meaning[word] for word in words]
+        except KeyError as error:
+            row = words.index(error.args[0])
+            problem = (
+                f"holds {shortened(error.args[0], 40)!r} where a label needs 1/0, true/false, "
+                "yes/no or x/empty. Mend the cell, or name the label columns with --labels."
+            )
+            raise self._table.error(row, column, problem) from None
+
+    def _commonest_spellings(self) -> tuple[Cell, Cell]:
+        cells = Counter(cell for column in self.columns for cell in self._table.columns[column])
+        spelling = {self._meaning[_word(cell)]: cell for cell, _ in reversed(cells.most_common())}
+        present = spelling.get(1.0, "1")
+        absent = (
+            _OPPOSITES.get(_word(present), "0") if isinstance(present, str) else type(present)()
+        )
+        return present, spelling.get(0.0, absent)
+
+
+def flag_share(cells: Sequence[Cell]) -> float:
+    """The share of a column's filled cells that say yes or no; 0 if none does."""
+    words = Counter(_word(cell) for cell in cells)
+    flags = sum(count for word, count in words.items() if word in _PRESENT or word in _ABSENT)
+    filled = sum(count for word, count in words.items() if word and word not in _UNKNOWN)
+    return flags / max(filled, 1)
+
+
+def _word(cell: Cell) -> str:
+    return cell_text(cell).casefold()
+
+
+def _name(tag: Cell) -> str:
+    return str(int(tag)) if isinstance(tag, float) and tag.is_integer() else cell_text(tag)
+
+
+def _spellings_of(value: str | None) -> set[str]:
+    if value is None:
+        return set()
+    word = _word(value)
+    return next((same for same in (_ZERO, _MINUS_ONE) if word in same), {word})

@@ -1,0 +1,38 @@
+"""The errors and the warning that tagmend raises on purpose. Each reads as one message."""
+
+import warnings
+from pathlib import Path
+
+
+class TagmendError(Exception):
+    """Base of every error whose message is meant for the user."""
+
+
+class InputError(TagmendError, ValueError):
+    """Data, a decisions file, a model folder or an option can't be used as it is."""
+
+
+class MissingExtraError(TagmendError):
+    """A feature needs packages that aren't installed."""
+
+    def __init__(self, feature: str, extra: str) -> None:
+        super().__init__(feature, extra)
+
+    def __str__(self) -> str:
+        feature, extra = self.args
+        return (
+            f"{feature} need the '{extra}' extra. "
+            f'In the tagmend source folder, run: pip install ".[{extra}]"'
+        )
+
+
+class TagmendWarning(UserWarning):
+    """The work went on, but the user should know something about it."""
+
+
+def error_at(path: Path | str, line: int, problem: str) -> InputError:
+    return InputError(f"{path}, line {line}: {problem}")
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, TagmendWarning, stacklevel=3)

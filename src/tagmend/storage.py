@@ -1,0 +1,212 @@
+"""Writes that happen whole or not at all, and the layout of a model folder."""
+
+import gzip
+import hashlib
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import safetensors.numpy
+import scipy.sparse as sp
+
+from tagmend.arrays import Array
+from tagmend.errors import InputError
+
+# Nested dictionaries and lists of JSON values, arrays and CSR matrices.
+State: TypeAlias = dict[str, Any]
+
+MODEL_FORMAT = "tagmend-model"
+MODEL_VERSION = 1
+_MANIFEST = "model.json"
+_ARRAYS = "arrays.safetensors"
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """Write `content`, gzipped if the name ends in .gz."""
+    write_files({path: content})
+
+
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """Write several files; none replaces its predecessor until all are on disk."""
+    drafts = {path: _beside(path.resolve()) for path in contents}
+    try:
+        for path, draft in drafts.items():
+            check_file_target(path)
+            zipped = path.suffix.lower() == ".gz"
+            with _explained(path):
+                draft.parent.mkdir(parents=True, exist_ok=True)
+                _flush(draft, gzip.compress(contents[path], mtime=0) if zipped else contents[path])
+        for path, draft in drafts.items():
+            with _explained(path):
+                if path.exists():
+                    shutil.copymode(path, draft)
+                draft.replace(path.resolve())
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+
+
+def check_file_target(path: Path, *inputs: Path) -> None:
+    """Refuse an output that can't be written, or that is one of `inputs`, before any work."""
+    if path.exists() and not path.is_file():
+        kind = "a folder" if path.is_dir() else "a device"
+        raise InputError(f"{path} is {kind}. Give the name of a file to write.")
+    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+        raise InputError(f"{path} is an input, and is never written over. Choose another --out.")
+    check_folder_target(path.parent)
+
+
+def check_folder_target(path: Path) -> None:
+    nearest = next(folder for folder in (path, *path.absolute().parents) if folder.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file, where a folder is needed. Choose another --out.")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"{nearest} can't be written to. Choose another --out.")
+
+
+def check_model_target(path: Path) -> None:
+    """Saving replaces the whole folder, so it may hold nothing but an earlier model."""
+    check_folder_target(path)
+    names = {entry.name for entry in path.iterdir()} if path.exists() else set()
+    foreign = names - {_MANIFEST, _ARRAYS, ".DS_Store"}
+    if foreign or (_MANIFEST in names and _ARRAYS not in names):
+        raise InputError(
+            f"{path} holds other files than a tagmend model, such as {min(foreign or names)!r}. "
+            "Choose a new or empty folder."
+        )
+
+
+def save_state(path: Path, state: State) -> None:
+    check_model_target(path)
+    arrays: dict[str, Array] = {}
+    tree = _extract_arrays(state, arrays)
+    tensors = safetensors.numpy.save(arrays)
+    manifest = {
+        "format": MODEL_FORMAT,
+        "version": MODEL_VERSION,
+        "sha256": _checksum(tree, tensors),
+        "model": tree,
+    }
+    target = path.resolve()
+    draft, earlier = _beside(target), _beside(target)
+    try:
+        with _explained(path):
+            draft.mkdir(parents=True)
+            _flush(draft / _ARRAYS, tensors)
+            _flush(draft / _MANIFEST, json.dumps(manifest).encode())
+            if target.exists():
+                target.rename(earlier)
+            draft.rename(target)
+    finally:
+        if earlier.exists() and not target.exists():
+            earlier.rename(target)
+        shutil.rmtree(draft, ignore_errors=True)
+        shutil.rmtree(earlier, ignore_errors=True)
+
+
+def load_state(path: Path) -> State:
+    if not (path / _MANIFEST).is_file():
+        problem = f"no {_MANIFEST} here, so it is no model" if path.exists() else "no such folder"
+        raise InputError(f"{path}: {problem}. Give the folder that 'tagmend train' wrote.")
+    with damage_explained(path, _MANIFEST):
+        manifest = json.loads((path / _MANIFEST).read_bytes())
+        if manifest["format"] != MODEL_FORMAT:
+            raise ValueError("another format")
+        if manifest["version"] > MODEL_VERSION:
+            raise InputError(
+                f"{path}: the model has format version {manifest['version']}, and this tagmend "
+                f"reads up to {MODEL_VERSION}. Upgrade tagmend."
+            )
+    with damage_explained(path, _ARRAYS):
+        tensors = (path / _ARRAYS).read_bytes()
+        arrays = safetensors.numpy.load(tensors)
+    with damage_explained(path, "its contents"):
+        if manifest["sha256"] != _checksum(manifest["model"], tensors):
+            raise ValueError("the checksum differs")
+        return _insert_arrays(manifest["model"], arrays)
+
+
+@contextmanager
+def damage_explained(path: Path, part: str) -> Iterator[None]:
+    """Report whatever goes wrong while a model is taken apart as damage to the model."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (
+        OSError,
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        RecursionError,
+        safetensors.SafetensorError,
+    ) as error:
+        raise InputError(
+            f"{path}: the model is damaged ({part}: {error}). Copy it again, or train it anew."
+        ) from None
+
+
+def _extract_arrays(value: Any, arrays: dict[str, Array]) -> Any:
+    """`value` as plain JSON, with each array moved into `arrays` and named in its place."""
+    if isinstance(value, np.ndarray):
+        name = str(len(arrays))
+        arrays[name] = np.ascontiguousarray(value)
+        return {"$array": name}
+    if sp.issparse(value):
+        parts = [value.data, value.indices, value.indptr]
+        return {"$csr": _extract_arrays(parts, arrays), "shape": list(map(int, value.shape))}
+    if isinstance(value, dict):
+        return {key: _extract_arrays(item, arrays) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_extract_arrays(item, arrays) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _insert_arrays(value: Any, arrays: dict[str, Array]) -> Any:
+    if isinstance(value, list):
+        return [_insert_arrays(item, arrays) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "$array" in value:
+        return arrays[value["$array"]]
+    if "$csr" in value:
+        parts = _insert_arrays(value["$csr"], arrays)
+        matrix = sp.csr_matrix(tuple(parts), shape=tuple(value["shape"]))
+        matrix.check_format(full_check=True)  # SciPy's loops trust the indices blindly.
+        return matrix
+    return {key: _insert_arrays(item, arrays) for key, item in value.items()}
+
+
+def _checksum(tree: Any, tensors: bytes) -> str:
+    digest = hashlib.sha256(json.dumps(tree, sort_keys=True).encode())
+    digest.update(tensors)
+    return digest.hexdigest()
+
+
+def _beside(path: Path) -> Path:
+    return path.parent / f".{path.name[:100]}.{secrets.token_hex(4)}.tmp"
+
+
+def _flush(path: Path, content: bytes) -> None:
+    with path.open("xb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"{path} can't be written: {error.strerror or error}. Choose another place."
+        ) from None
