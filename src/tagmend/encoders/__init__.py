@@ -1,0 +1,1 @@
+"""From texts and numbers to rows of about unit length."""

@@ -1,0 +1,131 @@
+"""Unit-length sentence vectors from any encoder, each distinct text embedded once."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from tagmend import parallel, progress
+from tagmend.arrays import Array
+from tagmend.encoders.cache import VectorCache
+from tagmend.encoders.onnx_encoder import OnnxEncoder
+from tagmend.encoders.protocol import Encoder
+from tagmend.errors import InputError
+from tagmend.storage import State
+
+_BATCH_TEXTS = 32
+_TEXTS_BETWEEN_SAVES = 512
+
+
+@dataclass
+class Embedding:
+    """`name` is None for a user's own object, which a saved model can't bring back."""
+
+    name: str | None
+    revision: str | None
+    fingerprint: str | None
+    size: int | None = None
+    encoder: Encoder | None = field(default=None, repr=False)
+
+    @classmethod
+    def of(cls, encoder: str | os.PathLike[str] | Encoder) -> Self:
+        # Names come first, since a string has an `encode` method too.
+        if isinstance(encoder, str | os.PathLike):
+            opened = OnnxEncoder(os.fspath(encoder))
+            return cls(opened.files.name, opened.files.revision, opened.cache_key, encoder=opened)
+        if not callable(getattr(encoder, "encode", None)):
+            raise InputError(
+                f"The encoder can't be {encoder!r}. Give 'auto', 'minilm', a hub name, a folder, "
+                "or an object with an encode(texts) method."
+            )
+        return cls(None, None, None, encoder=encoder)
+
+    def use(self, encoder: str | os.PathLike[str] | Encoder) -> None:
+        """Go on with `encoder`, which must be the model that the vectors were fitted with."""
+        other = self.of(encoder)
+        self._check_fingerprint(other.fingerprint, other.name)
+        self.name, self.revision, self.encoder = other.name, other.revision, other.encoder
+        self.fingerprint = other.fingerprint
+
+    def transform(self, values: Sequence[str]) -> Array:
+        encoder = self._opened()
+        cache = VectorCache(getattr(encoder, "cache_key", None))
+        distinct = list(dict.fromkeys(values))
+        vectors = cache.get(distinct)
+        # Texts of like length share a batch, so that little is padded.
+        missing = sorted((text for text in distinct if text not in vectors), key=len, reverse=True)
+        if missing:
+            vectors |= _encode(encoder, missing, cache)
+
+        sizes = {len(vector) for vector in vectors.values()}
+        self.size = self.size or min(sizes)
+        if sizes != {self.size}:
+            raise InputError(
+                f"The encoder gives vectors of size {max(sizes - {self.size})}, where "
+                f"{self.size} is expected. Use the encoder that the model was fitted with."
+            )
+        rows = np.array([vectors[text] for text in values])
+        return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-12))
+
+    def to_state(self) -> State:
+        return {name: getattr(self, name) for name in ("name", "revision", "fingerprint", "size")}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(state["name"], state["revision"], state["fingerprint"], state["size"])
+
+    def __getstate__(self) -> dict[str, Any]:
+        # An ONNX session can't be copied or sent to a worker; it is opened again by name.
+        return {**vars(self), "encoder": None if self.name else self.encoder}
+
+    def _opened(self) -> Encoder:
+        if self.encoder is None:
+            assert self.name is not None  # `load` refuses a model that lacks its user's object.
+            opened = OnnxEncoder(self.name, self.revision)
+            self._check_fingerprint(opened.cache_key, self.name)
+            self.encoder = opened
+        return self.encoder
+
+    def _check_fingerprint(self, fingerprint: str | None, name: str | None) -> None:
+        if fingerprint and self.fingerprint and fingerprint != self.fingerprint:
+            raise InputError(
+                f"{name} isn't the encoder that the model was fitted with: its files differ. "
+                "Give the original with --encoder, or train the model anew."
+            )
+
+
+def _encode(encoder: Encoder, texts: list[str], cache: VectorCache) -> dict[str, Array]:
+    batches = [texts[start : start + _BATCH_TEXTS] for start in range(0, len(texts), _BATCH_TEXTS)]
+    # A user's object may not be safe to call from several threads.
+    run: Any = parallel.each if isinstance(encoder, OnnxEncoder) else map
+    vectors: dict[str, Array] = {}
+    unsaved: dict[str, Array] = {}
+    try:
+        with progress.step("Embedding texts", len(batches)) as advance:
+            for batch, output in zip(batches, run(encoder.encode, batches), strict=True):
+                unsaved.update(zip(batch, _checked(output, len(batch)), strict=True))
+                advance()
+                if len(unsaved) >= _TEXTS_BETWEEN_SAVES:
+                    cache.put(unsaved)
+                    vectors |= unsaved
+                    unsaved = {}
+    finally:
+        cache.put(unsaved)  # A stopped run goes on from here.
+    return vectors | unsaved
+
+
+def _checked(output: Any, n_texts: int) -> Array:
+    try:
+        vectors = np.array(output, dtype=np.float32)
+    except (TypeError, ValueError):
+        vectors = np.empty(0, np.float32)
+    if vectors.ndim != 2 or len(vectors) != n_texts or not vectors.size:
+        raise InputError(
+            f"The encoder didn't give {n_texts} vectors of one size for {n_texts} texts. "
+            "encode(texts) must return an array of shape (texts, size)."
+        )
+    if not np.isfinite(vectors).all():
+        raise InputError("The encoder gave NaN or infinite values. Check it on empty texts.")
+    return vectors

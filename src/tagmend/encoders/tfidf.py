@@ -1,0 +1,106 @@
+"""TF-IDF of words and, where texts are short or few, of their character 4-grams."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from typing import Self
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.preprocessing import normalize
+
+from tagmend.arrays import Array, Sparse, cells_to_matrix
+from tagmend.encoders.tokens import grams, words
+from tagmend.storage import State
+
+# The 4-grams take four times the work of the words, and add little to many long texts.
+_WORDS_IN_LITTLE_TEXT = 300_000
+_WORDS_IN_A_SHORT_TEXT = 30
+_MOST_TERMS = 200_000
+
+
+@dataclass(frozen=True)
+class _Vocabulary:
+    terms: list[str]
+    idf: Array
+
+    @classmethod
+    def fit(cls, counts: Sparse, terms: list[str]) -> Self:
+        """The terms that occur in two rows or more."""
+        rows_with = np.bincount(counts.indices, minlength=len(terms))
+        commonest = np.argsort(-rows_with, kind="stable")[:_MOST_TERMS]
+        kept = commonest[rows_with[commonest] >= 2]
+        idf = np.log((1 + counts.shape[0]) / (1 + rows_with[kept])) + 1
+        return cls([terms[column] for column in kept], idf.astype(np.float32))
+
+    def weigh(self, counts: Sparse, terms: list[str]) -> Sparse:
+        """Unit-length rows in this vocabulary, from counts whose columns are `terms`."""
+        known = [column for column, term in enumerate(terms) if term in self._columns]
+        targets = [self._columns[terms[column]] for column in known]
+        weights = counts @ cells_to_matrix(known, targets, (len(terms), len(self.terms)))
+        weights.sort_indices()
+        weights.data = (1 + np.log(weights.data)) * self.idf[weights.indices]
+        return normalize(weights, copy=False) if weights.nnz else weights
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {term: column for column, term in enumerate(self.terms)}
+
+
+@dataclass(frozen=True)
+class Tfidf:
+    """Words and 4-grams each make up half of a row's squared length."""
+
+    words: _Vocabulary
+    grams: _Vocabulary | None
+
+    @classmethod
+    def fit_transform(cls, texts: Sequence[str]) -> tuple[Self, Sparse]:
+        word_counts = _count(map(words, texts))
+        gram_counts = None
+        if word_counts[0].nnz <= max(_WORDS_IN_LITTLE_TEXT, _WORDS_IN_A_SHORT_TEXT * len(texts)):
+            gram_counts = _count_grams(*word_counts)
+        fitted = cls(_Vocabulary.fit(*word_counts), gram_counts and _Vocabulary.fit(*gram_counts))
+        return fitted, fitted._weigh(*word_counts)
+
+    def transform(self, values: Sequence[str]) -> Sparse:
+        return self._weigh(*_count(map(words, values)))
+
+    def to_state(self) -> State:
+        parts = {"words": self.words, "grams": self.grams}
+        return {
+            name: part and {"terms": part.terms, "idf": part.idf} for name, part in parts.items()
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(_Vocabulary(**state["words"]), state["grams"] and _Vocabulary(**state["grams"]))
+
+    def _weigh(self, counts: Sparse, terms: list[str]) -> Sparse:
+        rows = self.words.weigh(counts, terms)
+        if self.grams is None:
+            return rows
+        both = sp.hstack([rows, self.grams.weigh(*_count_grams(counts, terms))], format="csr")
+        return normalize(both, copy=False) if both.nnz else both
+
+
+def _count(rows: Iterable[list[str]]) -> tuple[Sparse, list[str]]:
+    """How often each term occurs in each row, and the terms in the order of the columns."""
+    column_of: defaultdict[str, int] = defaultdict(count().__next__)
+    columns, ends = array("i"), [0]
+    for terms in rows:
+        columns.extend(map(column_of.__getitem__, terms))
+        ends.append(len(columns))
+    ones = np.ones(len(columns), np.float32)
+    counts = sp.csr_matrix((ones, np.array(columns), ends), shape=(len(ends) - 1, len(column_of)))
+    counts.sum_duplicates()
+    return counts, list(column_of)
+
+
+def _count_grams(word_counts: Sparse, terms: list[str]) -> tuple[Sparse, list[str]]:
+    """Each distinct word is cut up once; a product then gives every row's counts."""
+    grams_of_words, gram_terms = _count(map(grams, terms))
+    return word_counts @ grams_of_words, gram_terms

@@ -1,0 +1,1 @@
+"""The classifiers. They see matrices, never files or terminals."""

@@ -1,0 +1,207 @@
+"""What all classifiers share: input at the boundary, the cut-off, and saving."""
+
+import os
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.special import expit, logit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from tagmend import metrics, parallel, storage
+from tagmend.arrays import Array, dense
+from tagmend.data.dataset import as_dataset, features_of, labels_of, name_of
+from tagmend.data.features import Features
+from tagmend.data.labels import tag_lists
+from tagmend.encoders.embedding import Embedding
+from tagmend.encoders.protocol import View
+from tagmend.encoders.views import AUTO, EncoderChoice, view_from_state, view_to_state
+from tagmend.errors import InputError, warn
+from tagmend.methods.cells import Cells
+from tagmend.methods.findings import Findings
+from tagmend.storage import State
+from tagmend.wording import listed
+
+
+class TagClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """A subclass fits and predicts on matrices, and sets the three attributes that `_fit` names."""
+
+    method_name: ClassVar[str]
+    encoder: EncoderChoice
+    n_jobs: int | None
+
+    views_: list[View]
+    cutoff_: float
+    findings_: Findings  # About the training rows, and so not part of a saved model.
+
+    @abstractmethod
+    def _fit(self, features: Features, cells: Cells) -> None:
+        """Set `views_`, `cutoff_` and `findings_`."""
+
+    @abstractmethod
+    def _log_odds(self, features: Features) -> Array:
+        """That each tag is true; shape (rows, labels)."""
+
+    @abstractmethod
+    def _fitted_state(self) -> State:
+        """What `_fit` learnt, beyond the views and the cut-off."""
+
+    @abstractmethod
+    def _restore_fitted_state(self, state: State) -> None: ...
+
+    def fit(self, X: Any, y: Any = None, verified: Any = None) -> Self:
+        """Learn the true tags from noisy ones.
+
+        Args:
+            X: texts, a matrix, a data frame, or a `Dataset` (then leave `y` out).
+            y: each row's tags, or a 0/1 matrix in which NaN means "not assessed".
+            verified: a person's answers, shaped like y: +1 true, -1 not true, 0 unchecked.
+        """
+        data = as_dataset(X, y)
+        features, cells = features_of(data), Cells.of(labels_of(data), verified)
+        _check_trainable(name_of(data), features, cells)
+        with parallel.threads(self.n_jobs):
+            self._fit(features, cells)
+        values = features.values
+        n_features = None if isinstance(values, list) else values.shape[1]
+        self._remember(data.label_names, n_features, features.names)
+        return self
+
+    def predict_proba(self, X: Any) -> Array:
+        """The probability that each tag is true; shape (rows, labels)."""
+        return expit(self._checked_log_odds(X))
+
+    def decision_function(self, X: Any) -> Array:
+        """Log odds relative to the cut-off: positive exactly where `predict` says 1."""
+        return self._checked_log_odds(X) - logit(self.cutoff_)
+
+    def predict(self, X: Any) -> Array:
+        """A 0/1 array of shape (rows, labels), with columns as in `label_names_`."""
+        return (self.decision_function(X) > 0).astype(int)
+
+    def predict_tags(self, X: Any) -> list[list[str]]:
+        """Each row's predicted tags, by name."""
+        return tag_lists(sp.csr_matrix(self.predict(X)), self.label_names_)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Micro-F1 against `y`, over the labels that the model knows."""
+        data = as_dataset(X, y)
+        return metrics.micro_f1(self.true_cells(data), self.predict(data))
+
+    def true_cells(self, y: Any) -> Array:
+        """Any form of `y` as a 0/1 array with the model's columns; NaN where not assessed.
+
+        Tags are matched by name. The columns of a bare matrix are taken in order.
+        """
+        check_is_fitted(self)
+        labels, names = labels_of(y), self.label_names_
+        numbered = labels.names == [str(column) for column in range(len(names))]
+        if not numbered or any(name.isdecimal() for name in names):
+            if unseen := labels.outside(names):
+                if len(unseen) == len(labels.names):
+                    raise InputError(
+                        f"{name_of(y)} has none of the model's tags, only {listed(unseen)}. "
+                        f"Use data with its labels: {listed(names)}."
+                    )
+                warn(f"Tags that the model never saw are left out: {listed(unseen)}.")
+            labels = labels.in_columns(names)
+        return np.where(dense(labels.unassessed), np.nan, dense(labels.given))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as a folder of JSON and safetensors, for `tagmend.load`."""
+        check_is_fitted(self)
+        plain = (str, int, float, np.integer)
+        parameters = self.get_params(deep=False)
+        del parameters["encoder"]  # The views say which it was.
+        state = {
+            "method": self.method_name,
+            "parameters": {k: v if isinstance(v, plain) else None for k, v in parameters.items()},
+            "label_names": self.label_names_,
+            "n_features": getattr(self, "n_features_in_", None),
+            "feature_names": self._feature_names(),
+            "cutoff": self.cutoff_,
+            "views": [view_to_state(view) for view in self.views_],
+            "fitted": self._fitted_state(),
+        }
+        storage.save_state(Path(path), state)
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        model = cls(**state["parameters"])
+        model.views_ = [view_from_state(view) for view in state["views"]]
+        embeddings = [view.name for view in model.views_ if isinstance(view, Embedding)]
+        model.encoder = next(filter(None, embeddings), AUTO)
+        model.cutoff_ = float(state["cutoff"])
+        model._restore_fitted_state(state["fitted"])
+        model._remember(state["label_names"], state["n_features"], state["feature_names"])
+        return model
+
+    def _remember(self, labels: list[str], n_features: int | None, names: list[str] | None) -> None:
+        self.label_names_ = list(labels)
+        self.classes_ = np.arange(len(labels))
+        # scikit-learn's convention is that these are absent, not None, where they don't apply.
+        self.__dict__.pop("n_features_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
+        if n_features is not None:
+            self.n_features_in_ = n_features
+        if names is not None:
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def _feature_names(self) -> list[str] | None:
+        return list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
+
+    def _checked_log_odds(self, X: Any) -> Array:
+        check_is_fitted(self, "label_names_")
+        if isinstance(X, list) and not X:
+            return np.empty((0, len(self.label_names_)))
+        features = self._like_training(features_of(X), name_of(X))
+        with parallel.threads(self.n_jobs):
+            return self._log_odds(features).astype(np.float64)
+
+    def _like_training(self, features: Features, source: str) -> Features:
+        values, names = features.values, self._feature_names()
+        if isinstance(values, list) == hasattr(self, "n_features_in_"):
+            held, needed = (
+                ("texts", "numbers") if isinstance(values, list) else ("numbers", "texts")
+            )
+            raise InputError(
+                f"{source} holds {held}. The model was fitted on {needed}, and needs them."
+            )
+        if isinstance(values, list):
+            return features
+        if names is not None and features.names is not None and names != features.names:
+            position = {name: column for column, name in enumerate(features.names)}
+            if lacking := [name for name in names if name not in position]:
+                raise InputError(
+                    f"{source} lacks the features {listed(lacking)}. Add these columns."
+                )
+            return Features(values[:, [position[name] for name in names]], names)
+        if values.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"{source} doesn't fit the model: X has {values.shape[1]} features, but "
+                f"{type(self).__name__} is expecting {self.n_features_in_} features as input."
+            )
+        return features
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.target_tags.multi_output = True
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+def _check_trainable(name: str, features: Features, cells: Cells) -> None:
+    if len(features) < 2:
+        raise InputError(f"{name} has only 1 sample. A row is judged by the others, so add more.")
+    if not cells.targets.nnz:
+        raise InputError(f"{name} holds no tags. At least some rows must be tagged.")
+    if isinstance(features.values, list) and not any(text.strip() for text in features.values):
+        raise InputError(f"{name} holds only empty texts. Pass the texts that were tagged.")
+    first = features.digests([0])
+    if all(features.digests([row]) == first for row in range(1, len(features))):
+        raise InputError(f"{name} has the same features in every row. Check the feature columns.")

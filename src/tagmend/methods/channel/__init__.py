@@ -1,0 +1,1 @@
+"""The default method: true tags are hidden, and reach the file through a noisy channel."""

@@ -1,0 +1,73 @@
+"""Fits the channel by penalised maximum likelihood."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import Bounds, minimize
+
+from tagmend import parallel, progress
+from tagmend.arrays import Array, column_sums
+from tagmend.methods.cells import Cells
+from tagmend.methods.channel.model import FEATURES_A_SCORE, Block, Parameters
+
+# The likelihood has long, nearly flat valleys; the ranking settles well within these steps.
+_STEPS = 80
+_LEAST_SKILL = 0.01
+
+
+def fit_channel(blocks: Sequence[Block], cells: Cells) -> tuple[Parameters, float]:
+    """The fitted parameters, and the negative log-likelihood that they reach."""
+    n_features, n_labels = len(blocks[0].features), cells.given.shape[1]
+
+    def filled(*values: float | Array) -> Parameters:
+        sizes = (n_features, 1, 1, 1, 1, 1, n_labels, n_labels, n_labels, n_labels)
+        return Parameters(*(np.full(size, v, float) for size, v in zip(sizes, values, strict=True)))
+
+    #               w                                  b  v  m0    c0  c1  a  b  d  g
+    start = filled(3 * FEATURES_A_SCORE / n_features, 0, 0, -1.5, -3, -2, 0, 0, 0, 0)
+    centre = filled(0, 0, 0, -1.5, -3, -2, 0, 0, 0, 0).flat()
+    strength = filled(0.1, 0, 0, 0.05, 0.1, 0.1, 5, 0.5, 10, 2).flat()
+    # Far outside any fit; they only keep a wild trial step from overflowing float32.
+    reach = filled(100, 100, 20, 12, 10, 10, 3, 30, 8, 8).flat()
+    # L-BFGS needs far fewer steps when each parameter is in units of its rough standard error.
+    tags = column_sums(cells.targets)
+    shared = 0.01 * tags.sum() + 1
+    curvature = filled(*[shared] * 6, 0.1 * tags, 0.1 * tags, 0.05 * tags, 0.05 * tags).flat()
+    unit = 1 / np.sqrt(curvature + 2 * strength)
+
+    def parameters_at(vector: Array) -> Parameters:
+        return start.like(vector.astype(np.float32))
+
+    def objective(scaled: Array) -> tuple[float, Array]:
+        parameters, offset = parameters_at(scaled * unit), scaled * unit - centre
+        loss, gradient = float(strength @ offset**2), 2 * strength * offset
+        for part, slope in parallel.each(lambda block: block.loss_and_gradient(parameters), blocks):
+            loss, gradient = loss + part, gradient + slope
+        return loss, gradient * unit
+
+    with progress.step("Fitting the noise model", _STEPS) as advance:
+        result = minimize(
+            objective,
+            start.flat() / unit,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=Bounds((centre - reach) / unit, (centre + reach) / unit),
+            callback=lambda _: advance(),
+            options={"maxiter": _STEPS, "maxcor": 30, "ftol": 1e-7},
+        )
+    fitted = result.x * unit
+    return parameters_at(fitted), float(result.fun - strength @ (fitted - centre) ** 2)
+
+
+def measure_skill(loss: float, n_features: int, cells: Cells) -> tuple[float, bool]:
+    """The share of the given tags' entropy that the fit explains, and whether that beats chance."""
+    assessed = cells.given.shape[0] - column_sums(cells.unassessed)
+    given = column_sums(cells.given)
+    counts = np.concatenate([given, assessed - given])
+    shares = np.maximum(counts, 1) / np.maximum(np.tile(assessed, 2), 1)
+    entropy = -float(counts @ np.log(shares))
+    gain = entropy - loss
+    skill = max(gain, 0) / max(entropy, 1)
+    # On unrelated tags, every free parameter still gains about half a nat.
+    by_chance = (n_features + 5 + np.count_nonzero(given)) / 2
+    return skill, bool(skill > _LEAST_SKILL and gain > 2 * by_chance)

@@ -1,0 +1,76 @@
+"""Evidence from kernel ridge regression with exact leave-one-out, for small dense data."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.linalg import lapack
+
+from tagmend import progress
+from tagmend.arrays import Array, Matrix, dense, row_blocks
+from tagmend.methods.cells import Cells
+from tagmend.neighbours import group_members
+
+_MOST_ROWS = 4000  # The kernel is dense in rows x rows: 128 MB here.
+_WIDTH = 1.5
+_STRENGTH = 1.0
+_BLOCK_CELLS = 4_000_000
+
+
+@dataclass(frozen=True)
+class KernelRidge:
+    rows: Array
+    coefficients: Array
+    means: Array
+
+    @staticmethod
+    def suits(rows: Matrix, cells: Cells, groups: Array) -> bool:
+        if not isinstance(rows, np.ndarray) or len(rows) > _MOST_ROWS:
+            return False
+        usable = _fully_known(cells, groups)
+        return 2 * usable.sum() >= len(rows) and len(np.unique(groups[usable])) > 1
+
+    @classmethod
+    def fit(cls, rows: Array, cells: Cells, groups: Array) -> tuple[Self, Array]:
+        """The model, and each row's scores as if it and its duplicates had been left out."""
+        used = _fully_known(cells, groups)
+        targets = dense(cells.targets[used]).astype(np.float64)
+        means = targets.mean(axis=0)
+        centred = targets - means
+        with progress.step("Fitting a kernel model"):
+            # With K + strength I = LL', the inverse is R'R, where R is the inverse of L.
+            system = _kernel(rows[used], rows[used])
+            system[np.diag_indices_from(system)] += _STRENGTH
+            factor, _ = lapack.dpotrf(system.T, lower=True, overwrite_a=True)
+            root, _ = lapack.dtrtri(factor, lower=True, overwrite_c=True)
+            coefficients = root.T @ (root @ centred)
+        model = cls(rows[used], coefficients.astype(np.float32), means.astype(np.float32))
+
+        # Duplicates have equal leverage on each other, so a whole group leaves in closed form.
+        leverage = 1 - _STRENGTH * np.einsum("ij,ij->j", root, root)[:, None]
+        group = groups[used]
+        own_tags, size = (group_members(group) @ centred)[group], np.bincount(group)[group, None]
+        fitted = centred - _STRENGTH * coefficients
+        scores = np.empty(cells.targets.shape, np.float32)
+        scores[used] = (fitted - leverage * own_tags) / (1 - leverage * size) + means
+        if not used.all():
+            scores[~used] = model.scores(rows[~used])
+        return model, scores
+
+    def scores(self, rows: Matrix) -> Array:
+        blocks = row_blocks((rows.shape[0], len(self.rows)), _BLOCK_CELLS)
+        parts = [_kernel(rows[block], self.rows) @ self.coefficients for block in blocks]
+        return (np.concatenate(parts) + self.means).astype(np.float32)
+
+
+def _fully_known(cells: Cells, groups: Array) -> Array:
+    """All labels share one kernel, so only groups with no unassessed cell can be fitted."""
+    return ~np.isin(groups, groups[np.diff(cells.unknown.indptr) > 0])
+
+
+def _kernel(left: Array, right: Array) -> Array:
+    left, right = left.astype(np.float64), right.astype(np.float64)
+    exponents = left @ (2 / _WIDTH * right.T)
+    exponents -= (left * left).sum(axis=1)[:, None] / _WIDTH
+    exponents -= (right * right).sum(axis=1) / _WIDTH
+    return np.exp(exponents, out=exponents)

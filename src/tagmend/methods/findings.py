@@ -1,0 +1,80 @@
+"""What every fitted method offers to an audit."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import scipy.sparse as sp
+
+from tagmend.arrays import Array, Sparse, column_sums, dense
+from tagmend.methods.cells import Cells
+
+FEWEST_TAGS_TO_JUDGE = 5
+_FLOOR = 0.001
+_MOST_ABSENT_A_ROW = 100
+
+
+class Reasons(Protocol):
+    def __call__(self, rows: Array, labels: Array) -> list[str]:
+        """For each of the cells, one short sentence on what the evidence says."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A method's view of its own training set.
+
+    Attributes:
+        scores: for every given tag, and for the likelier absent ones, the probability that the
+            cell is an error; CSR of shape (rows, labels).
+        wrong, missing: the expected number of errors of each label.
+        too_rare: for each label, whether it has too few tags to be judged.
+        skill: the share of the given tags' entropy that the features explain out of sample.
+        informative: whether that is more than chance would give.
+    """
+
+    scores: Sparse
+    wrong: Array
+    missing: Array
+    too_rare: Array
+    skill: float
+    informative: bool
+    reasons: Reasons
+
+
+def collect_findings(
+    errors: Iterable[tuple[slice, Array]],
+    cells: Cells,
+    *,
+    skill: float,
+    informative: bool,
+    reasons: Reasons,
+) -> Findings:
+    """Findings from a method's error probabilities, which come in consecutive blocks of rows.
+
+    The rules that hold for every method are applied here. Verified cells are facts. An unassessed
+    cell is no error. Where the evidence can't be trusted, probabilities are halved: the cells
+    keep their order, and none is changed without a review.
+    """
+    too_rare = column_sums(cells.targets) < FEWEST_TAGS_TO_JUDGE
+    trust = np.where(too_rare | (not informative), 0.5, 1.0).astype(np.float32)
+    blocks, wrong, missing = [], np.zeros(len(trust)), np.zeros(len(trust))
+    for rows, probabilities in errors:
+        given, verified = dense(cells.given[rows]) > 0, dense(cells.verified[rows])
+        probabilities = np.where(dense(cells.unassessed[rows]), 0, probabilities * trust)
+        probabilities = np.where(verified, (verified > 0) != given, probabilities)
+        wrong += column_sums(probabilities * given)
+        missing += column_sums(probabilities * ~given)
+        blocks.append(_stored(probabilities, always=given | (verified != 0)))
+    scores = sp.vstack(blocks, format="csr")
+    return Findings(scores, wrong, missing, too_rare, skill, informative, reasons)
+
+
+def _stored(probabilities: Array, always: Array) -> Sparse:
+    floor: Array | float = _FLOOR
+    if probabilities.shape[1] > _MOST_ABSENT_A_ROW:
+        last = -_MOST_ABSENT_A_ROW - 1
+        best_left_out = np.partition(probabilities * ~always, last, axis=1)[:, last, None]
+        floor = np.maximum(best_left_out, _FLOOR)
+    kept = np.nonzero(always | (probabilities > floor))
+    return sp.csr_matrix((probabilities[kept].astype(np.float64), kept), shape=always.shape)

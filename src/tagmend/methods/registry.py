@@ -1,0 +1,49 @@
+"""The methods by name, for `method=` and for saved models."""
+
+import os
+from pathlib import Path
+
+from tagmend import storage
+from tagmend.encoders.embedding import Embedding
+from tagmend.encoders.views import EncoderChoice
+from tagmend.errors import InputError
+from tagmend.methods.base import TagClassifier
+from tagmend.methods.channel.classifier import ChannelClassifier
+from tagmend.wording import listed
+
+_METHODS: dict[str, type[TagClassifier]] = {ChannelClassifier.method_name: ChannelClassifier}
+
+
+def method_named(name: str) -> type[TagClassifier]:
+    if name not in _METHODS:
+        raise InputError(f"There is no method {name!r}. Choose from: {listed(_METHODS)}.")
+    return _METHODS[name]
+
+
+def load(path: str | os.PathLike[str], *, encoder: EncoderChoice | None = None) -> TagClassifier:
+    """Open a model folder. Nothing in it is run as code.
+
+    Args:
+        path: the folder that `save` or `tagmend train` wrote.
+        encoder: the object with `encode` that the model was fitted with, or the new place of
+            its ONNX model.
+    """
+    folder = Path(path)
+    state = storage.load_state(folder)
+    with storage.damage_explained(folder, "its contents"):
+        if state["method"] not in _METHODS:
+            raise InputError(f"{folder} uses the method {state['method']!r}. Upgrade tagmend.")
+        model = _METHODS[state["method"]]._from_state(state)
+
+    embedding = next((view for view in model.views_ if isinstance(view, Embedding)), None)
+    if encoder is not None:
+        if embedding is None:
+            raise InputError(f"{folder} was fitted without an encoder. Leave the encoder out.")
+        embedding.use(encoder)
+        model.encoder = encoder
+    elif embedding is not None and embedding.name is None:
+        raise InputError(
+            f"{folder} was fitted with an encoder object, which isn't saved. "
+            "Pass it again, in Python: tagmend.load(path, encoder=...)."
+        )
+    return model
