@@ -1,0 +1,5 @@
+import sys
+
+from tagmend.cli import main
+
+sys.exit(main())

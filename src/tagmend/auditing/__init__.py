@@ -1,0 +1,1 @@
+"""From a fitted method to suggestions, and from decisions to a mended file."""

@@ -1,0 +1,18 @@
+"""Keys that find a row again in a sample, or in a re-sorted or mended copy of the data."""
+
+import hashlib
+from collections.abc import Sequence
+
+from tagmend.data.dataset import Dataset, features_of, source_of
+
+
+def row_keys(data: Dataset, rows: Sequence[int]) -> list[str]:
+    """A hash of each row's id and features. Decisions files hold these, so they never change."""
+    source = source_of(data)
+    has_ids = source is not None and source.id_column is not None
+    keys = []
+    for row, digest in zip(rows, features_of(data).digests(rows), strict=True):
+        content = digest + (data.ids[row].encode() if has_ids else b"")
+        # The letter keeps a spreadsheet from reading a key such as 123e45 as a number.
+        keys.append("k" + hashlib.blake2b(content, digest_size=8).hexdigest())
+    return keys

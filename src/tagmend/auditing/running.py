@@ -1,0 +1,74 @@
+"""`tagmend.audit`."""
+
+import os
+from typing import Any
+
+from sklearn.base import clone
+
+from tagmend.arrays import Sparse
+from tagmend.auditing.decision_lines import name_of_decisions
+from tagmend.auditing.decisions import match_decisions
+from tagmend.auditing.result import Audit
+from tagmend.data.dataset import Dataset, as_dataset
+from tagmend.data.reading import read
+from tagmend.encoders.views import AUTO, EncoderChoice
+from tagmend.errors import InputError, warn
+from tagmend.methods.base import TagClassifier
+from tagmend.methods.findings import FEWEST_TAGS_TO_JUDGE
+from tagmend.methods.registry import method_named
+from tagmend.wording import counted, listed
+
+_DEFAULTS = {"encoder": AUTO, "n_jobs": None, "random_state": 0}
+
+
+def audit(
+    X: Any,
+    y: Any = None,
+    *,
+    method: str | TagClassifier = "channel",
+    encoder: EncoderChoice = AUTO,
+    decisions: Any = None,
+    n_jobs: int | None = None,
+    random_state: int | None = 0,
+) -> Audit:
+    """Find the wrong and the missing tags.
+
+    Args:
+        X: a `Dataset` or a file's path (then leave `y` out), texts, a matrix or a data frame.
+        y: each row's tags, or a 0/1 matrix in which NaN means "not assessed".
+        method: a method's name, or a configured estimator, of which a copy is fitted. The
+            options below override the estimator's own where they differ from their defaults.
+        encoder: as for `ChannelClassifier`.
+        decisions: the table of `suggestions()` with `decision` filled in, or its path. The
+            decided cells are taken as facts.
+        n_jobs: threads to use; all cores by default.
+        random_state: the seed.
+    """
+    data = read(X) if isinstance(X, str | os.PathLike) and y is None else as_dataset(X, y)
+    model = _configured(method, encoder=encoder, n_jobs=n_jobs, random_state=random_state)
+    verified = verified_cells(data, decisions)
+    model.fit(data, verified=verified)
+
+    too_rare = model.findings_.too_rare
+    if rare := [name for name, is_rare in zip(data.label_names, too_rare, strict=True) if is_rare]:
+        warn(
+            f"Too rare to judge, with under {FEWEST_TAGS_TO_JUDGE} tags each, and so never changed "
+            f"without a review: {counted(len(rare), 'label')} ({listed(rare)})."
+        )
+    return Audit(data, model, verified)
+
+
+def verified_cells(data: Dataset, decisions: Any) -> Sparse:
+    verified = match_decisions(data, decisions).verified()
+    if decisions is not None and not verified.nnz:
+        warn(f"{name_of_decisions(decisions)} has no accept or reject, so it changes nothing.")
+    return verified
+
+
+def _configured(method: str | TagClassifier, **options: Any) -> TagClassifier:
+    if isinstance(method, str):
+        return method_named(method)(**options)
+    if not isinstance(method, TagClassifier):
+        raise InputError("method must be a name, such as 'channel', or a tagmend estimator.")
+    chosen = {name: value for name, value in options.items() if value != _DEFAULTS[name]}
+    return clone(method).set_params(**chosen)

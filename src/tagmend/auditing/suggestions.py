@@ -1,0 +1,104 @@
+"""The table of suggestions, and its form as a CSV file."""
+
+import numpy as np
+import polars as pl
+
+from tagmend.arrays import Array, Sparse, dense, row_entries
+from tagmend.auditing.keys import row_keys
+from tagmend.data.dataset import Dataset
+from tagmend.methods.findings import Findings
+
+AUTO_ABOVE = 0.5
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+SCHEMA = {
+    "row": pl.Int64,
+    "id": pl.String,
+    "label": pl.String,
+    "action": pl.String,
+    "probability": pl.Float64,
+    "decision": pl.String,
+    "tags": pl.String,
+    "reason": pl.String,
+    "text": pl.String,
+    "key": pl.String,
+}
+_LISTED_FROM = 0.2
+_FEWEST_UNSURE = 100
+_TEXT_LENGTH = 2000
+
+
+def suggestion_table(
+    data: Dataset, findings: Findings, verified: Sparse, min_probability: float | None
+) -> pl.DataFrame:
+    """The chosen cells, likeliest error first. Verified cells are listed with their decision."""
+    cells = findings.scores.tocoo()
+    order = np.argsort(-cells.data, kind="stable")
+    rows, labels, probabilities = cells.row[order], cells.col[order], cells.data[order]
+    decided = _at(verified, rows, labels) != 0
+    if min_probability is None:
+        unsure = np.cumsum((probabilities <= AUTO_ABOVE) & ~decided)
+        chosen = (probabilities >= _LISTED_FROM) | (unsure <= _FEWEST_UNSURE) | decided
+    else:
+        chosen = probabilities >= min_probability
+    rows, labels, probabilities, decided = (
+        column[chosen] for column in (rows, labels, probabilities, decided)
+    )
+
+    decisions = np.where(decided, np.where(probabilities > AUTO_ABOVE, "accept", "reject"), "")
+    by_cell = pl.DataFrame(
+        {
+            "row": rows,
+            "label": [data.label_names[label] for label in labels],
+            "action": np.where(_at(data.Y, rows, labels), "remove", "add").tolist(),
+            "probability": probabilities,
+            "decision": decisions.tolist(),
+            "reason": findings.reasons(rows, labels),
+        }
+    )
+    distinct, of_cell = np.unique(rows, return_inverse=True)
+    by_row = _row_details(data, distinct.tolist())[of_cell]
+    return by_cell.hstack(by_row).select(pl.col(name).cast(kind) for name, kind in SCHEMA.items())
+
+
+def present_tags(data: Dataset, row: int) -> str:
+    return "; ".join(data.label_names[label] for label in sorted(row_entries(data.Y, row)))
+
+
+def to_csv(table: pl.DataFrame) -> bytes:
+    probability = pl.col("probability")
+    # Rounding must not carry a line to the other side of what `fix --auto` applies.
+    shown = pl.when(probability > AUTO_ABOVE).then(probability.clip(AUTO_ABOVE + 1e-4))
+    columns = [_as_plain_text(name) for name in ("id", "label", "tags", "text")]
+    table = table.with_columns(*columns, probability=shown.otherwise(probability))
+    return (
+        table.with_columns(pl.col(pl.String).replace("", None))
+        .write_csv(float_precision=4)
+        .encode()
+    )
+
+
+def _as_plain_text(name: str) -> pl.Expr:
+    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
+    cell = pl.col(name)
+    risky = cell.str.head(1).is_in(FORMULA_STARTS)
+    return pl.when(risky).then("'" + cell).otherwise(cell).alias(name)
+
+
+def _row_details(data: Dataset, rows: list[int]) -> pl.DataFrame:
+    texts = data.X
+    details = {
+        "id": [data.ids[row] for row in rows],
+        "tags": [present_tags(data, row) for row in rows],
+        "text": [_cut(texts[row]) if isinstance(texts, list) else "" for row in rows],
+        "key": row_keys(data, rows),
+    }
+    return pl.DataFrame(details, schema=dict.fromkeys(details, pl.String))
+
+
+def _cut(text: str) -> str:
+    cut = text if len(text) <= _TEXT_LENGTH else text[:_TEXT_LENGTH] + " [...]"
+    return cut.encode(errors="replace").decode()
+
+
+def _at(matrix: Sparse, rows: Array, labels: Array) -> Array:
+    return dense(matrix[rows, labels]).ravel()

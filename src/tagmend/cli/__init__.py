@@ -1,0 +1,61 @@
+"""The command line. Commands import the library when they run, so that --help is quick."""
+
+import os
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError, Parameter
+
+from tagmend import progress
+from tagmend.cli import terminal
+from tagmend.cli.audit import audit
+from tagmend.cli.evaluate import evaluate
+from tagmend.cli.fix import fix
+from tagmend.cli.inspect import inspect
+from tagmend.cli.predict import predict
+from tagmend.cli.train import train
+from tagmend.errors import TagmendError, TagmendWarning
+
+_BAD_INPUT = 2
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+app = App(
+    name="tagmend",
+    help="Find wrong and missing tags in multi-label data, mend them, and train on noisy tags.",
+    version=lambda: version("tagmend"),
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+_COMMANDS: list[Callable[..., None]] = [inspect, audit, fix, train, predict, evaluate]
+for position, command in enumerate(_COMMANDS):
+    app.command(command, sort_key=position)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        with warnings.catch_warnings(), progress.shown_by(terminal.show_step):
+            warnings.simplefilter("always", TagmendWarning)
+            warnings.showwarning = terminal.show_warning
+            app(arguments, exit_on_error=False, print_error=False)
+            sys.stdout.flush()
+    except CycloptsError as error:
+        command = f" {arguments[0]}" if arguments[0] in app else ""
+        terminal.show_error(f"{' '.join(str(error).split())} See: tagmend{command} --help")
+        return _BAD_INPUT
+    except TagmendError as error:
+        terminal.show_error(str(error))
+        return _BAD_INPUT
+    except MemoryError:
+        terminal.show_error("This job needs more memory than there is. Try a sample of the rows.")
+        return _BAD_INPUT
+    except BrokenPipeError:
+        # As after `| head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return 0

@@ -1,0 +1,54 @@
+import math
+
+from tagmend.cli.describing import say_how_read
+from tagmend.cli.options import DEFAULT_READING, Data, Jobs, Json, Model, MovedEncoder, Reading
+from tagmend.cli.terminal import say, say_json, say_table
+from tagmend.wording import counted
+
+_TITLES = {
+    "micro_f1": "micro-F1",
+    "macro_f1": "macro-F1",
+    "mean_average_precision": "mAP (ranks each label's rows)",
+    "average_precision": "average precision (ranks each row's labels)",
+    "ranking_loss": "ranking loss (lower is better)",
+    "one_error": "one-error (lower is better)",
+}
+
+
+def evaluate(
+    model: Model,
+    data: Data,
+    /,
+    *,
+    encoder: MovedEncoder = None,
+    jobs: Jobs = None,
+    reading: Reading = DEFAULT_READING,
+    json: Json = False,
+) -> None:
+    """Score a trained model against the tags of a file."""
+    from tagmend import metrics
+    from tagmend.cli.model_input import read_for
+    from tagmend.data.dataset import labels_of
+    from tagmend.methods.registry import load
+
+    classifier = load(model, encoder=encoder).set_params(n_jobs=jobs)
+    dataset = read_for(classifier, data, reading, tagged=True)
+    truth = classifier.true_cells(dataset)
+    margins = classifier.decision_function(dataset)
+    measures = metrics.evaluate(truth, margins > 0, margins)
+
+    summary = dataset.summary()
+    unseen = labels_of(dataset).outside(classifier.label_names_)
+    unseen_tags = {label: summary["label_counts"][label] for label in unseen}
+    if json:
+        defined = {name: None if math.isnan(value) else value for name, value in measures.items()}
+        say_json({**defined, "rows": len(dataset), "unseen": unseen_tags, "file": summary["file"]})
+        return
+    say_how_read(summary)
+    say()
+    say("Scores against the file's tags, which are taken to be true", heading=True)
+    lines = [(f"{measures[name]:.3f}", title) for name, title in _TITLES.items()]
+    say_table(("score", "measure"), lines, right=(0,))
+    if unseen:
+        left_out = counted(sum(unseen_tags.values()), "tag")
+        say(f"  Left out: {left_out} of {counted(len(unseen), 'label')} that the model never saw.")

@@ -1,0 +1,52 @@
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from tagmend.cli.describing import say_how_read
+from tagmend.cli.options import DEFAULT_READING, Data, Json, Reading
+from tagmend.cli.terminal import say, say_command, say_json
+from tagmend.wording import counted
+
+
+def fix(
+    data: Data,
+    /,
+    *,
+    decisions: Path,
+    out: Path,
+    auto: Annotated[bool, Parameter(show_default=False)] = False,
+    reading: Reading = DEFAULT_READING,
+    json: Json = False,
+) -> None:
+    """Write a copy of the file with the accepted changes.
+
+    Parameters
+    ----------
+    decisions
+        The audit's suggestions.csv, with accept or reject typed in.
+    out
+        The mended file. It keeps the format and every other column.
+    auto
+        Also apply the undecided suggestions above 0.5.
+    """
+    from tagmend.auditing import mending
+    from tagmend.data.reading import read
+
+    dataset = read(data, **reading.keywords())
+    done = mending.fix(dataset, decisions, out=out, auto=auto)
+    if json:
+        counts = {name: value for name, value in vars(done).items() if name != "Y"}
+        say_json({"out": str(out), **counts, "file": dataset.summary()["file"]})
+        return
+    say_how_read(dataset.summary())
+    say()
+    say(f"Wrote {out}", heading=True)
+    changes = f"added {counted(done.added, 'tag')} and removed {done.removed:,}"
+    say(f"  {changes}, in {counted(done.rows_changed, 'row')}")
+    if not done.rows_changed and not auto:
+        say(f"  Nothing changed. Type accept on some lines of {decisions}, or add --auto.")
+        return
+    say()
+    say("Next, train. The model learns the noise, so give it the original file:", heading=True)
+    say_command("train", data, "--decisions", decisions, "--out", "model", *reading.flags())

@@ -1,0 +1,27 @@
+from tagmend.cli.describing import say_how_read
+from tagmend.cli.options import DEFAULT_READING, Data, Json, Reading
+from tagmend.cli.terminal import say, say_command, say_json, say_table
+
+_MOST_LABELS = 25
+
+
+def inspect(data: Data, /, *, reading: Reading = DEFAULT_READING, json: Json = False) -> None:
+    """Show how a file is read, and its label statistics."""
+    from tagmend.data.reading import read
+
+    summary = read(data, **reading.keywords()).summary()
+    if json:
+        say_json(summary)
+        return
+    say_how_read(summary)
+    rows = summary["rows"]
+    counts = sorted(summary["label_counts"].items(), key=lambda item: -item[1])
+    say()
+    say(f"Labels ({summary['tags'] / rows:.2f} tags a row)", heading=True)
+    shown = [(f"{n:,}", f"{n / rows:.1%}", label) for label, n in counts[:_MOST_LABELS]]
+    say_table(("tags", "of rows", "label"), shown, right=(0, 1))
+    if rest := counts[_MOST_LABELS:]:
+        say(f"  and {len(rest):,} more, with {rest[-1][1]:,} to {rest[0][1]:,} tags; see --json")
+    say()
+    say("Next, look for wrong and missing tags:", heading=True)
+    say_command("audit", data, "--out", "audit", *reading.flags())
