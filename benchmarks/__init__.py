@@ -1,0 +1,1 @@
+"""Scores tagmend and cleanlab side by side. Run `python -m benchmarks --help`."""

@@ -1,0 +1,78 @@
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from cyclopts import App
+
+from benchmarks.datasets import find_sets, load_set
+from benchmarks.scoring import score_cleanlab, score_tagmend
+from benchmarks.tables import placed_in, to_markdown
+from tagmend.storage import write_file
+
+app = App(name="python -m benchmarks")
+
+
+@app.default
+def main(
+    folder: Path,
+    /,
+    *,
+    sets: str | None = None,
+    embed: str | None = None,
+    encoder: str = "minilm",
+    peer_results: Path | None = None,
+    out: Path | None = None,
+) -> None:
+    """Score tagmend and cleanlab side by side, and print the tables.
+
+    Parameters
+    ----------
+    folder
+        Holds the data sets, at any depth.
+    sets
+        The sets to run, joined by commas; all by default.
+    embed
+        The text sets to run with the sentence encoder too, joined by commas.
+    encoder
+        That encoder.
+    peer_results
+        A JSON file that keeps cleanlab's results, which are slow to get, for the next run.
+    out
+        A Markdown page whose tables are replaced.
+    """
+    paths = find_sets(folder)
+    names = sets.split(",") if sets else list(paths)
+    embedded = embed.split(",") if embed else []
+    if not paths:
+        sys.exit(f"{folder} holds no data set. docs/benchmarks.md gives the layout.")
+    if unknown := {*names, *embedded} - paths.keys():
+        sys.exit(f"{folder} has no set {', '.join(sorted(unknown))}. It has: {', '.join(paths)}.")
+
+    kept = json.loads(peer_results.read_text()) if peer_results and peer_results.exists() else {}
+    results = {}
+    # An empty cache, so that the times include the embedding.
+    with tempfile.TemporaryDirectory() as os.environ["TAGMEND_CACHE"]:
+        for name in dict.fromkeys(names + embedded):
+            data = load_set(paths[name])
+            if name not in kept:
+                kept[name] = score_cleanlab(data)
+                if peer_results:
+                    write_file(peer_results, json.dumps(kept).encode())
+            results[name] = {"cleanlab": kept[name], "tagmend": score_tagmend(data)}
+            if name in embedded:
+                with_encoder = score_tagmend(data, encoder)
+                results[f"{name}, `--encoder {encoder}`"] = {"tagmend": with_encoder}
+            found = (f"{tool} {scores['detection']:.3f}" for tool, scores in results[name].items())
+            print(f"{name}: detection {', '.join(found)}", file=sys.stderr)
+
+    tables = to_markdown(results)
+    print(tables)
+    if out is not None:
+        page = out.read_text(encoding="utf-8") if out.exists() else ""
+        write_file(out, placed_in(page, tables).encode())
+
+
+if __name__ == "__main__":
+    app()

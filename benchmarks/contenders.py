@@ -1,0 +1,79 @@
+"""The two tools, each run from raw features and given labels alone."""
+
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from cleanlab.multilabel_classification.filter import find_multilabel_issues_per_class
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import precision_recall_curve
+from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.preprocessing import MaxAbsScaler, StandardScaler
+
+import tagmend
+from tagmend.arrays import Array
+
+
+@dataclass(frozen=True)
+class Run:
+    """`seconds` go from raw features to ranked cells. `predict` gives tags and their scores."""
+
+    error_scores: Array
+    flagged: Array
+    seconds: float
+    predict: Callable[[Any], tuple[Array, Array]]
+
+
+def run_tagmend(X: Any, given: Array, encoder: str = "auto") -> Run:
+    start = time.perf_counter()
+    with warnings.catch_warnings(action="ignore", category=tagmend.TagmendWarning):
+        audit = tagmend.audit(X, given, encoder=encoder)
+    audit.suggestions()
+    seconds = time.perf_counter() - start
+
+    def predict(rows: Any) -> tuple[Array, Array]:
+        margins = audit.model.decision_function(rows)
+        return margins > 0, margins
+
+    return Run(audit.scores.toarray(), audit.corrected().toarray() != given, seconds, predict)
+
+
+def run_cleanlab(X: Any, given: Array, C: float) -> Run:
+    start = time.perf_counter()
+    if isinstance(X, list):
+        encoder = TfidfVectorizer(sublinear_tf=True, min_df=2)
+    else:
+        encoder = MaxAbsScaler() if sp.issparse(X) else StandardScaler()
+    features = encoder.fit_transform(X)
+    if sp.issparse(features):
+        features.sort_indices()  # Or each worker would sort the shared matrix in place.
+    model = OneVsRestClassifier(LogisticRegression(solver="liblinear", C=C, random_state=0))
+    folds = KFold(5, shuffle=True, random_state=0)
+    # The peer gets every core, as tagmend does. It warns of each rare label.
+    with warnings.catch_warnings(action="ignore"):
+        model.set_params(n_jobs=-1)
+        probabilities = cross_val_predict(model, features, given, cv=folds, method="predict_proba")
+        # cleanlab takes lists of label numbers, and would silently misread a 0/1 matrix.
+        tags = [np.flatnonzero(row).tolist() for row in given]
+        flagged = find_multilabel_issues_per_class(tags, probabilities, n_jobs=1)
+    error_scores = np.abs(given - probabilities)
+    seconds = time.perf_counter() - start
+
+    def predict(rows: Any) -> tuple[Array, Array]:
+        with warnings.catch_warnings(action="ignore"):
+            scores = model.fit(features, given).predict_proba(encoder.transform(rows))
+        return scores >= _best_f1_cutoff(given, probabilities), scores
+
+    return Run(error_scores, np.asarray(flagged, dtype=bool), seconds, predict)
+
+
+def _best_f1_cutoff(given: Array, probabilities: Array) -> float:
+    precision, recall, cutoffs = precision_recall_curve(given.ravel(), probabilities.ravel())
+    f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-12)
+    return float(cutoffs[f1[:-1].argmax()])

@@ -1,0 +1,62 @@
+"""Loads data sets that have both given and true labels. docs/benchmarks.md gives the layout."""
+
+import gzip
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.preprocessing import MultiLabelBinarizer
+
+from tagmend.arrays import Array, Matrix, dense
+
+
+@dataclass(frozen=True)
+class BenchmarkSet:
+    X: list[str] | Matrix
+    given: Array
+    true: Array
+    test_X: list[str] | Matrix
+    test_true: Array
+
+
+def find_sets(folder: Path) -> dict[str, Path]:
+    texts = {path.parent.name: path.parent for path in sorted(folder.rglob("train.jsonl*"))}
+    return texts | {path.stem: path for path in sorted(folder.rglob("*.npz"))}
+
+
+def load_set(path: Path) -> BenchmarkSet:
+    return _load_texts(path) if path.is_dir() else _load_features(path)
+
+
+def _load_texts(folder: Path) -> BenchmarkSet:
+    train, test = _records(folder, "train"), _records(folder, "test")
+    given, true = ([row[key] for row in train] for key in ("labels", "true_labels"))
+    test_true = [row["labels"] for row in test]
+    columns = MultiLabelBinarizer().fit(given + true + test_true)
+    return BenchmarkSet(
+        [row["text"] for row in train],
+        columns.transform(given),
+        columns.transform(true),
+        [row["text"] for row in test],
+        columns.transform(test_true),
+    )
+
+
+def _records(folder: Path, split: str) -> list[dict]:
+    plain = folder / f"{split}.jsonl"
+    with plain.open("rb") if plain.exists() else gzip.open(f"{plain}.gz") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def _load_features(path: Path) -> BenchmarkSet:
+    with np.load(path) as archive:
+        if "X" in archive:
+            X = archive["X"]
+        else:
+            parts = (archive["X_data"], archive["X_indices"], archive["X_indptr"])
+            X = sp.csr_matrix(parts, shape=tuple(archive["X_shape"]))
+        given, true = dense(archive["Y"]).astype(int), dense(archive["Y_true"]).astype(int)
+        is_test = archive["is_test"].astype(bool)
+    return BenchmarkSet(X[~is_test], given[~is_test], true[~is_test], X[is_test], true[is_test])
