@@ -9,6 +9,7 @@ from tagmend.auditing.decision_lines import Line, name_of_decisions, read_lines
 from tagmend.auditing.keys import row_keys
 from tagmend.auditing.suggestions import AUTO_ABOVE, present_tags
 from tagmend.data.dataset import Dataset, name_of
+from tagmend.data.labels import tag_key
 from tagmend.errors import InputError, warn
 from tagmend.wording import counted, listed
 
@@ -50,14 +51,14 @@ def match_decisions(data: Dataset, decisions: Any) -> Decisions:
     rows_with: defaultdict[str, list[int]] = defaultdict(list)
     for row, key in enumerate(row_keys(data, range(len(data)))):
         rows_with[key].append(row)
-    columns = {label.casefold(): column for column, label in enumerate(data.label_names)}
+    columns = {tag_key(label): column for column, label in enumerate(data.label_names)}
     columns |= {label: column for column, label in enumerate(data.label_names)}
 
     decided: dict[CellIndex, Line] = {}
     undecided: dict[CellIndex, Line] = {}
     without_row, without_label = 0, []
     for line in lines:
-        spellings = (line.label, line.label.casefold(), line.label.removeprefix("'"))
+        spellings = (line.label, tag_key(line.label), line.label.removeprefix("'"))
         column = next((columns[label] for label in spellings if label in columns), None)
         if line.key not in rows_with:
             without_row += 1

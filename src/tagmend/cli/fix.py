@@ -48,5 +48,5 @@ def fix(
         say(f"  Nothing changed. Type accept on some lines of {decisions}, or add --auto.")
         return
     say()
-    say("Next, train. The model learns the noise, so give it the original file:", heading=True)
-    say_command("train", data, "--decisions", decisions, "--out", "model", *reading.flags())
+    say("Next, train a classifier:", heading=True)
+    say_command("train", out, "--out", "model", *reading.flags())

@@ -1,8 +1,10 @@
 """Every accepted form of `y`, turned into one."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any
 
@@ -26,17 +28,23 @@ class Labels:
 
     def outside(self, names: Sequence[str]) -> list[str]:
         """The labels that `names` lacks."""
-        known = {name.casefold() for name in names}
-        return [name for name in self.names if name.casefold() not in known]
+        known = {tag_key(name) for name in names}
+        return [name for name in self.names if tag_key(name) not in known]
 
     def in_columns(self, names: Sequence[str]) -> "Labels":
         """These labels rearranged under `names`; the others are dropped, the new ones empty."""
         exact = {name: column for column, name in enumerate(names)}
-        folded = {name.casefold(): column for column, name in enumerate(names)}
-        targets = [exact.get(name, folded.get(name.casefold())) for name in self.names]
+        folded = {tag_key(name): column for column, name in enumerate(names)}
+        targets = [exact.get(name, folded.get(tag_key(name))) for name in self.names]
         known = [source for source, target in enumerate(targets) if target is not None]
         move = cells_to_matrix(known, [targets[k] for k in known], (len(targets), len(names)))
         return Labels((self.given @ move).sign(), (self.unassessed @ move).sign(), list(names))
+
+
+@lru_cache(maxsize=100_000)
+def tag_key(name: str) -> str:
+    """The same for spellings that differ only in case or in how Unicode writes the letters."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def tag_lists(matrix: Sparse, names: Sequence[str]) -> list[list[str]]:
@@ -49,12 +57,12 @@ def from_tag_names(rows: Sequence[Iterable[str]]) -> tuple[Labels, list[str]]:
     uses = Counter(tag for row in rows for tag in row)
     commonest: dict[str, str] = {}
     for tag in sorted(uses, key=lambda tag: (-uses[tag], tag)):
-        commonest.setdefault(tag.casefold(), tag)
+        commonest.setdefault(tag_key(tag), tag)
     names = sorted(commonest.values(), key=_numbers_first)
-    column = {name.casefold(): position for position, name in enumerate(names)}
-    labels = _from_columns([{column[tag.casefold()] for tag in row} for row in rows], names)
+    column = {tag_key(name): position for position, name in enumerate(names)}
+    labels = _from_columns([{column[tag_key(tag)] for tag in row} for row in rows], names)
     variants = sorted(uses.keys() - set(names))
-    note = f"Merged {listed(variants)} into tags that differ only in case and are more common."
+    note = f"Merged {listed(variants)} into commoner tags that differ only in case or form."
     return labels, [note] if variants else []
 
 
@@ -183,4 +191,4 @@ def _from_columns(rows: Sequence[set[int]], names: list[str]) -> Labels:
 
 def _numbers_first(name: str) -> tuple[bool, int, str]:
     """Sorts '2' before '10', so that tag numbers in a file keep their order."""
-    return (not name.isdecimal(), len(name) if name.isdecimal() else 0, name.casefold())
+    return (not name.isdecimal(), len(name) if name.isdecimal() else 0, tag_key(name))

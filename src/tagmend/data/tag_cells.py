@@ -14,7 +14,7 @@ NO_SEPARATOR = "none"
 _SEPARATOR_NAMES = {"space": " ", "tab": "\t", NO_SEPARATOR: ""}
 _CANDIDATES = ("|", ";", ",", "\n", "#", " ")
 # Seen even once, these mark a list. ", " and " " also occur within the names of tags.
-_SURE_SIGNS = re.compile(r"[|;\n]|,\S|\w#\w")
+_SURE_SIGNS = re.compile(r"[|;\n]|,(?=\S)|(?<=[\w#])#(?=\w)")
 
 
 @dataclass(frozen=True)
@@ -95,20 +95,19 @@ def unsplit_tags(names: Sequence[str]) -> list[str]:
 
 def _find_separator(texts: Counter[str]) -> str:
     """Of the plausible separators, the one that leaves the fewest distinct tags."""
+    signs = Counter(sign for text in texts for sign in set(_SURE_SIGNS.findall(text)))
     vocabulary_size = {}
     for separator in _CANDIDATES:
         parts = {text: _split(text, separator) for text in texts}
-        if _is_plausible(separator, parts):
+        lists = {text: tags for text, tags in parts.items() if len(tags) > 1}
+        # A doubtful separator competes only where the sure signs are strays.
+        commonest = len(lists) > 5 * max(signs.values(), default=0)
+        if (lists and separator in signs) or (commonest and _is_plausible(separator, parts, lists)):
             vocabulary_size[separator] = len({tag for tags in parts.values() for tag in tags})
     return min(vocabulary_size, key=vocabulary_size.__getitem__, default="")
 
 
-def _is_plausible(separator: str, parts: dict[str, list[str]]) -> bool:
-    lists = {text: tags for text, tags in parts.items() if len(tags) > 1}
-    if not lists:
-        return False
-    if any(separator in sign for text in lists for sign in _SURE_SIGNS.findall(text)):
-        return True
+def _is_plausible(separator: str, parts: dict[str, list[str]], lists: dict[str, list[str]]) -> bool:
     cells_with = Counter(tag for tags in parts.values() for tag in set(tags))
     listed_tags = [tag for tags in lists.values() for tag in tags]
     if separator != " ":

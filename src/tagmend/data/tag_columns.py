@@ -2,21 +2,20 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
 
 from tagmend.data.formats.table import Cell, Table, cell_text
-from tagmend.data.labels import Labels, from_indicators, from_tag_names
+from tagmend.data.labels import Labels, from_indicators, from_tag_names, tag_key
 from tagmend.data.tag_cells import find_style, unsplit_tags
 from tagmend.errors import InputError
 from tagmend.wording import counted, listed, shortened
 
-_OPPOSITES = {"1": "0", "1.0": "0.0", "true": "false", "yes": "no", "y": "n", "x": ""}
-_PRESENT = {*_OPPOSITES, "+1", "1,0", "1.00"}
-_ZERO = {"0", "0.0", "0,0", "0.00"}
-_MINUS_ONE = {"-1", "-1.0", "-1,0"}
-_ABSENT = {*_OPPOSITES.values(), *_ZERO, *_MINUS_ONE} - {""}
+_OPPOSITES = {"1": "0", "true": "false", "yes": "no", "y": "n", "x": ""}
+_PRESENT = set(_OPPOSITES)
+_ABSENT = {*_OPPOSITES.values(), "-1"} - {""}
 _UNKNOWN = {"?", "nan", "na", "n/a", "null"}
 
 
@@ -60,10 +59,10 @@ class ListColumns:
     def changed_cells(
         self, row: int, add: Collection[str], remove: Collection[str]
     ) -> dict[str, Cell]:
-        removed = {name.casefold() for name in remove}
+        removed = {tag_key(name) for name in remove}
         before = {column: self._tags(row, column) for column in self.columns}
         after = {
-            column: [tag for tag in tags if _name(tag).casefold() not in removed]
+            column: [tag for tag in tags if tag_key(_name(tag)) not in removed]
             for column, tags in before.items()
         }
         for name in add:
@@ -86,8 +85,8 @@ class ListColumns:
     def _refuse_indicator_vectors(self, rows: list[list[Cell]]) -> None:
         """Read as tag numbers, [0, 1, 0] would silently become the tags 0 and 1."""
         if len({len(row) for row in rows}) == 1 and len(rows[0]) > 2:
-            spellings = {_name(tag).rstrip(".") for row in rows for tag in row}
-            if spellings <= _PRESENT | _ZERO | _MINUS_ONE:
+            spellings = {_word(tag) for row in rows for tag in row}
+            if spellings <= _PRESENT | _ABSENT:
                 remedy = "Write the names of the tags instead, or one column a label."
                 raise self._table.error(0, self.columns[0], f"holds a 0/1 vector. {remedy}")
 
@@ -99,9 +98,9 @@ class FlagColumns:
         self.columns, self._table = columns, table
         self.notes: list[str] = []
         words = {column: [_word(cell) for cell in table.columns[column]] for column in columns}
-        unknown = _UNKNOWN | _spellings_of(unassessed)
+        unknown = _UNKNOWN if unassessed is None else {*_UNKNOWN, _word(unassessed)}
         seen = set().union(*words.values()) - unknown
-        if seen & _MINUS_ONE and seen & _ZERO:
+        if seen >= {"-1", "0"}:
             raise InputError(
                 f"{table.file.path}: the label columns hold -1, 0 and 1. Say which value means "
                 "'not assessed', with --unassessed=-1 or --unassessed=0."
@@ -159,15 +158,18 @@ def flag_share(cells: Sequence[Cell]) -> float:
 
 
 def _word(cell: Cell) -> str:
-    return cell_text(cell).casefold()
+    """A flag's spelling, with all ways to write -1, 0 and 1 made one."""
+    return _plain_word(cell_text(cell))
+
+
+@lru_cache(maxsize=1024)
+def _plain_word(text: str) -> str:
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return text.casefold()
+    return str(int(number)) if number in (-1, 0, 1) else text.casefold()
 
 
 def _name(tag: Cell) -> str:
     return str(int(tag)) if isinstance(tag, float) and tag.is_integer() else cell_text(tag)
-
-
-def _spellings_of(value: str | None) -> set[str]:
-    if value is None:
-        return set()
-    word = _word(value)
-    return next((same for same in (_ZERO, _MINUS_ONE) if word in same), {word})

@@ -72,12 +72,21 @@ def _in_folder(folder: Path, name: str, revision: str | None) -> ModelFiles:
 def _download(name: str, revision: str | None) -> Path:
     try:
         from huggingface_hub import snapshot_download
+        from huggingface_hub.utils.tqdm import tqdm
     except ImportError:
         raise MissingExtraError("Sentence embeddings", "embed") from None
 
+    class NoBar(tqdm):
+        """The client's own bars would show on every run, also when nothing is fetched."""
+
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **{**options, "disable": True})  # type: ignore[no-untyped-call]
+
     def snapshot(graph: str) -> Path:
         wanted = [graph, f"{graph}_data", f"{graph}.data", _TOKENIZER, *SETTINGS]
-        return Path(snapshot_download(name, revision=revision, allow_patterns=wanted))
+        return Path(
+            snapshot_download(name, revision=revision, allow_patterns=wanted, tqdm_class=NoBar)
+        )
 
     try:
         with progress.step(f"Fetching {name}"):

@@ -13,6 +13,9 @@ from tagmend.methods.cells import Cells
 FEWEST_TAGS_TO_JUDGE = 5
 _FLOOR = 0.001
 _MOST_ABSENT_A_ROW = 100
+_LEAST_SKILL = 0.05
+# Two rows are each other's evidence, which doubles the variance: this is about 3 true sigmas.
+_SIGMAS = 4
 
 
 class Reasons(Protocol):
@@ -29,7 +32,7 @@ class Findings:
             cell is an error; CSR of shape (rows, labels).
         wrong, missing: the expected number of errors of each label.
         too_rare: for each label, whether it has too few tags to be judged.
-        skill: the share of the given tags' entropy that the features explain out of sample.
+        skill: the correlation, within labels, of the tags with scores that didn't see them.
         informative: whether that is more than chance would give.
     """
 
@@ -46,8 +49,7 @@ def collect_findings(
     errors: Iterable[tuple[slice, Array]],
     cells: Cells,
     *,
-    skill: float,
-    informative: bool,
+    held_out_scores: Array,
     reasons: Reasons,
 ) -> Findings:
     """Findings from a method's error probabilities, which come in consecutive blocks of rows.
@@ -56,6 +58,7 @@ def collect_findings(
     cell is no error. Where the evidence can't be trusted, probabilities are halved: the cells
     keep their order, and none is changed without a review.
     """
+    skill, informative = _skill(held_out_scores, cells)
     too_rare = column_sums(cells.targets) < FEWEST_TAGS_TO_JUDGE
     trust = np.where(too_rare | (not informative), 0.5, 1.0).astype(np.float32)
     blocks, wrong, missing = [], np.zeros(len(trust)), np.zeros(len(trust))
@@ -68,6 +71,21 @@ def collect_findings(
         blocks.append(_stored(probabilities, always=given | (verified != 0)))
     scores = sp.vstack(blocks, format="csr")
     return Findings(scores, wrong, missing, too_rare, skill, informative, reasons)
+
+
+def _skill(scores: Array, cells: Cells) -> tuple[float, bool]:
+    known = 1 - dense(cells.unknown)
+    counts = np.maximum(column_sums(known), 1)
+
+    def centred(values: Array) -> Array:
+        return (values - (column_sums(values * known) / counts).astype(np.float32)) * known
+
+    scores, tags = centred(scores), centred(dense(cells.targets))
+    product = column_sums(scores * tags).sum()
+    score_squares, tag_squares = column_sums(scores * scores), column_sums(tags * tags)
+    correlation = product / max(np.sqrt(score_squares.sum() * tag_squares.sum()), 1e-12)
+    by_chance = np.sqrt(score_squares @ (tag_squares / counts))
+    return float(correlation), bool(correlation > _LEAST_SKILL and product > _SIGMAS * by_chance)
 
 
 def _stored(probabilities: Array, always: Array) -> Sparse:

@@ -18,6 +18,7 @@ from tagmend.wording import counted, listed
 
 UNNAMED = "unnamed column"
 _DELIMITERS = ",;\t|"
+_TOTALS = ("total", "total:", "totals", "grand total")
 _SAMPLE_RECORDS = 200
 _MOST_TITLE_RECORDS = 12
 
@@ -109,6 +110,8 @@ def _read_table(file: TextFile, delimiter: str, *, quoted: bool) -> DelimitedTab
         rows.append(record.fields)
         table.lines.append(record.line)
         table.spans.append(record.span)
+    if rows and rows[-1][0].strip().casefold() in _TOTALS and not all(rows[-1]):
+        raise error_at(file.path, table.lines[-1], "this looks like a line of totals. Delete it.")
     if empty:
         table.notes.append(f"Skipped {counted(empty, 'line')} whose cells are all empty.")
     table.columns = {name: [row[index] for row in rows] for index, name in enumerate(names)}
@@ -150,7 +153,8 @@ def _header_position(records: list[_Record]) -> int:
     # A file of one column may have a delimiter in some texts; there, no record is a title.
     sample = [record for record in records[:_SAMPLE_RECORDS] if record.filled]
     several_columns = 2 * sum(len(record.fields) > 1 for record in sample[1:]) >= len(sample) - 1
-    for position in range(1, len(top)):
+    # From the bottom, since the first line of such a block may pass for a header itself.
+    for position in reversed(range(1, len(top))):
         above = top[:position]
         titles_only = all(not "".join(record.fields[1:]).strip() for record in above)
         set_apart = filled[position - 1] == 0 and all(

@@ -84,7 +84,7 @@ def _read_bytes(path: Path) -> bytes:
 
 def _guess_encoding(path: Path, raw: bytes) -> str:
     head = raw[:4096]
-    if b"\0" in head or head.startswith(b"BZh9"):
+    if head.count(0) > max(4, 0.005 * len(head)) or head.startswith(b"BZh9"):
         for encoding, high_bytes in (("utf-16-le", head[1:64:2]), ("utf-16-be", head[:64:2])):
             if head.count(0) < 0.6 * len(head) and high_bytes.count(0) > 0.8 * len(high_bytes):
                 return encoding

@@ -13,7 +13,7 @@ from tagmend.encoders.views import AUTO, EncoderChoice, fit_views
 from tagmend.methods.base import TagClassifier
 from tagmend.methods.cells import Cells
 from tagmend.methods.channel.evidence import Evidence
-from tagmend.methods.channel.fitting import fit_channel, measure_skill
+from tagmend.methods.channel.fitting import fit_channel
 from tagmend.methods.channel.model import Block, Parameters, log_odds, score_features
 from tagmend.methods.cutoff import best_cutoff
 from tagmend.methods.findings import collect_findings
@@ -64,27 +64,28 @@ class ChannelClassifier(TagClassifier):
         related = cooccurrence(cells.targets)
         slices = row_blocks(cells.given.shape, _BLOCK_CELLS)
         blocks = list(parallel.each(lambda block: Block(block, scores, cells, related), slices))
-        parameters, loss = fit_channel(blocks, cells)
+        parameters = fit_channel(blocks, cells)
 
         self.views_, self._evidence = list(views), evidence
         self._parameters, self._frequencies = parameters, cells.frequencies
         self.cutoff_ = best_cutoff(expit(self._combined(scores)))
-        skill, informative = measure_skill(loss, len(parameters.weights), cells)
         self.findings_ = collect_findings(
             ((block.rows, block.error_probabilities(parameters)) for block in blocks),
             cells,
-            skill=skill,
-            informative=informative,
+            held_out_scores=sum(scores[1:], scores[0]),
             reasons=similar or _by_linear_model,
         )
 
     def _log_odds(self, features: Features) -> Array:
         rows = [view.transform(features.values) for view in self.views_]
+        # In float32, BLAS would round a row differently alone than in a batch.
+        rows = [r.astype(np.float64) if isinstance(r, np.ndarray) else r for r in rows]
         return self._combined(self._evidence.scores(rows))
 
     def _combined(self, scores: Sequence[Array]) -> Array:
         def combine(rows: slice) -> Array:
-            features = score_features([score[rows] for score in scores], self._frequencies)
+            block = [score[rows].astype(np.float64) for score in scores]
+            features = score_features(block, self._frequencies)
             return log_odds(self._parameters, features, self._frequencies)
 
         slices = row_blocks(scores[0].shape, _BLOCK_CELLS)

@@ -12,11 +12,9 @@ from tagmend.methods.channel.model import FEATURES_A_SCORE, Block, Parameters
 
 # The likelihood has long, nearly flat valleys; the ranking settles well within these steps.
 _STEPS = 80
-_LEAST_SKILL = 0.01
 
 
-def fit_channel(blocks: Sequence[Block], cells: Cells) -> tuple[Parameters, float]:
-    """The fitted parameters, and the negative log-likelihood that they reach."""
+def fit_channel(blocks: Sequence[Block], cells: Cells) -> Parameters:
     n_features, n_labels = len(blocks[0].features), cells.given.shape[1]
 
     def filled(*values: float | Array) -> Parameters:
@@ -55,19 +53,4 @@ def fit_channel(blocks: Sequence[Block], cells: Cells) -> tuple[Parameters, floa
             callback=lambda _: advance(),
             options={"maxiter": _STEPS, "maxcor": 30, "ftol": 1e-7},
         )
-    fitted = result.x * unit
-    return parameters_at(fitted), float(result.fun - strength @ (fitted - centre) ** 2)
-
-
-def measure_skill(loss: float, n_features: int, cells: Cells) -> tuple[float, bool]:
-    """The share of the given tags' entropy that the fit explains, and whether that beats chance."""
-    assessed = cells.given.shape[0] - column_sums(cells.unassessed)
-    given = column_sums(cells.given)
-    counts = np.concatenate([given, assessed - given])
-    shares = np.maximum(counts, 1) / np.maximum(np.tile(assessed, 2), 1)
-    entropy = -float(counts @ np.log(shares))
-    gain = entropy - loss
-    skill = max(gain, 0) / max(entropy, 1)
-    # On unrelated tags, every free parameter still gains about half a nat.
-    by_chance = (n_features + 5 + np.count_nonzero(given)) / 2
-    return skill, bool(skill > _LEAST_SKILL and gain > 2 * by_chance)
+    return parameters_at(result.x * unit)

@@ -60,7 +60,7 @@ class KernelRidge:
     def scores(self, rows: Matrix) -> Array:
         blocks = row_blocks((rows.shape[0], len(self.rows)), _BLOCK_CELLS)
         parts = [_kernel(rows[block], self.rows) @ self.coefficients for block in blocks]
-        return (np.concatenate(parts) + self.means).astype(np.float32)
+        return np.concatenate(parts) + self.means
 
 
 def _fully_known(cells: Cells, groups: Array) -> Array:

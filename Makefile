@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test format
+
+demo: .venv/.installed
+	$(BIN)/tagmend audit examples/tickets.csv --out demo
+	@echo "(To have the tagmend command in this shell: . $(BIN)/activate)"
+
+test: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/pytest
+
+format: .venv/.installed-dev
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "tagmend needs Python 3.11 or later. Try: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	@echo "Installing tagmend into .venv ..."
+	$(PIP) --editable .
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml constraints-dev.txt | $(BIN)/python
+	@echo "Installing tagmend and its development tools into .venv ..."
+	$(PIP) --constraint constraints-dev.txt --editable ".[embed,dev]"
+	@touch $@ .venv/.installed

@@ -1,0 +1,151 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import tagmend
+from tagmend.cli import terminal
+from tests.samples import blobs, tags_of
+
+
+def next_command(result):
+    return re.search(r"^  tagmend (.*)$", result.out, re.MULTILINE)[1]
+
+
+def test_the_printed_commands_lead_through_the_whole_job(run):
+    renamed = pl.read_csv("tickets.csv").rename({"tags": "my topics"})
+    renamed.write_csv("my tickets.csv")
+    audit = run(next_command(run("inspect 'my tickets.csv' --labels 'my topics'")))
+    for part in ("500 rows, 10 labels", "rough until some cells are verified", "Top suggestions"):
+        assert part in audit.out
+    fix = run(next_command(audit) + " --auto")
+    train = run(next_command(fix))
+    run(next_command(train).replace("NEW_FILE", "tickets_test.csv"))
+
+    predicted, true = pl.read_csv("predictions.csv"), pl.read_csv("tickets_test.csv")
+    assert predicted["id"].equals(true["id"])
+    assert (predicted["tags"] == true["tags"]).sum() > 170
+    assert re.search(r"0\.9\d\d  micro-F1", run("evaluate model tickets_test.csv").out)
+
+
+def test_every_command_prints_one_json_object(run):
+    assert run("inspect tickets.csv --json").json["rows"] == 500
+    audit = run("audit tickets.csv --out a --json").json
+    fix = run("fix tickets.csv --decisions a/suggestions.csv --out m.csv --auto --json").json
+    assert (fix["added"], fix["removed"]) == (audit["auto_add"], audit["auto_remove"])
+    assert run("train m.csv --out model --json").json["cutoff"] == tagmend.load("model").cutoff_
+    assert run("predict model tickets_test.csv --out p.jsonl --json").json["rows"] == 200
+    score = tagmend.load("model").score(tagmend.read("tickets_test.csv"))
+    assert run("evaluate model tickets_test.csv --json").json["micro_f1"] == score
+
+
+def test_numeric_columns_are_found_by_name_in_a_new_file(run):
+    X, given, true = blobs()
+    features = pl.DataFrame(X)
+    features.hstack(pl.DataFrame(given, schema=list("abcd"))).write_csv("train.csv")
+    shuffled = features.select(features.columns[::-1]).with_columns(extra=7.5)
+    shuffled.write_csv("new.csv")
+    pl.DataFrame(true, schema=list("abcd")).hstack(shuffled).write_csv("test.csv")
+    run("train train.csv --out model")
+    run("predict model new.csv --out p.jsonl")
+    assert pl.read_ndjson("p.jsonl")["tags"].to_list() == tagmend.load("model").predict_tags(X)
+    assert run("evaluate model test.csv --json").json["micro_f1"] > 0.95
+
+
+def test_a_file_of_texts_alone_and_tags_never_seen(run):
+    run("train tickets.csv --out model")
+    Path("new.csv").write_text('text\n"Hi, where is my parcel?"\nI forgot my password\n')
+    run("predict model new.csv --out p.tsv")
+    assert Path("p.tsv").read_text() == "row\tid\ttags\n0\t0\tshipping\n1\t1\tlogin\n"
+    Path("test.csv").write_text("text,tags\nWhere is my parcel?,Shipping;legal\nSue,legal\n")
+    assert run("evaluate model test.csv --json").json["unseen"] == {"legal": 2}
+
+
+def test_an_audit_with_decisions_in_its_own_folder_loses_none(run):
+    run("audit tickets.csv --out a")
+    table = pl.read_csv("a/suggestions.csv")
+    table.with_columns(decision=pl.Series(["accept"] * 3 + [None] * (len(table) - 3))).write_csv(
+        "a/suggestions.csv"
+    )
+    assert "only 3 verified" in run("audit tickets.csv --out a --decisions a/suggestions.csv").out
+    run("fix tickets.csv --decisions a/suggestions.csv --out m.csv")
+    before, after = (tags_of(tagmend.read(name)) for name in ("tickets.csv", "m.csv"))
+    changed = {row for row in range(500) if before[row] != after[row]}
+    assert changed == set(table["row"][:3])
+
+
+def test_texts_cannot_steer_the_terminal(run):
+    table = pl.read_csv("tickets.csv").with_columns(text="\x1b[2J[/bold]" + pl.col("text"))
+    table.write_csv("odd.csv")
+    out = run("audit odd.csv --out a").out
+    assert "[/bold]" in out
+    assert "\x1b" not in out
+
+
+def test_a_long_step_reports_to_a_log(run, monkeypatch):
+    monkeypatch.setattr(terminal, "_SECONDS_BETWEEN_LOG_LINES", -1)
+    assert "Fitting linear models: 100%" in run("audit tickets.csv --out a --json").err
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("audit nowhere.csv --out o", "nowhere.csv: no such file"),
+        ("audit . --out o", "is a folder"),
+        ("audit tickets.csv --out o --labels topic", "no column 'topic'"),
+        ("audit untagged.csv --out o", "no row has a tag"),
+        ("audit blank.csv --out o", "every text in 'text' is empty"),
+        ("audit one.csv --out o", "one.csv has only 1 sample"),
+        ("audit tickets.csv --out tickets.csv", "where a folder is needed"),
+        ("audit tickets.csv --out o --method nope", "no method 'nope'"),
+        ("audit tickets.csv --out o --encoder nope", "no folder and no known name"),
+        ("audit tickets.csv --out o --jobs 0", "number of jobs"),
+        ("audit tickets.csv --out o --seed -1", "seed"),
+        ("audit tickets.csv --out o --decisions other.csv", "made for other data"),
+        ("audit tickets.csv", "--out"),
+        ("audit tickets.csv --out o --nope", "--nope"),
+        ("frobnicate", "frobnicate"),
+        ("fix tickets.csv --decisions other.csv --out o.csv", "made for other data"),
+        ("fix tickets.csv --decisions other.csv --out tickets.csv", "never written over"),
+        ("train tickets.csv --out .", "holds other files"),
+        ("predict nowhere tickets.csv --out o.csv", "no such folder"),
+        ("predict broken tickets.csv --out o.csv", "the model is damaged"),
+        ("predict broken tickets.csv --out o.xlsx", "end the name with"),
+        ("evaluate . tickets.csv", "it is no model"),
+    ],
+)
+def test_bad_input_gets_one_message_and_leaves_nothing(run, line, message):
+    files = {
+        "untagged.csv": "text,tags\na,\nb,\n",
+        "blank.csv": "text,tags\n,a\n,b\n",
+        "one.csv": "text,tags\na,b\n",
+        "other.csv": "key,label,action,decision\nk0,bug,add,accept\n",
+        "broken/model.json": "{",
+    }
+    Path("broken").mkdir()
+    for name, content in files.items():
+        Path(name).write_text(content)
+    before = set(Path().rglob("*"))
+    result = run(line, status=2)
+    assert (result.out, result.err.count("\n")) == ("", 1)
+    assert message in result.err
+    assert set(Path().rglob("*")) == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [
+        (["--help"], {"numpy", "polars", "sklearn"}),
+        (["audit", "tickets.csv", "--out", "a"], {"torch", "onnxruntime", "huggingface_hub"}),
+    ],
+)
+def test_a_command_imports_only_what_it_needs(run, arguments, unwanted):
+    script = f"import sys, tagmend.cli as c; assert not c.main({arguments}); print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    assert "cyclopts" in done.stdout.split()
+    assert not unwanted & set(done.stdout.split())

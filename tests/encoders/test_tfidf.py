@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
+
+from tagmend.encoders.tfidf import Tfidf
+from tagmend.encoders.tokens import grams, words
+
+
+def test_similarities_equal_scikit_learns(tickets):
+    old, new = tickets.X[:100], [*tickets.X[100:130], "", "unheardof refunding"]
+    analyzers = (words, lambda text: [gram for word in words(text) for gram in grams(word)])
+    parts = [TfidfVectorizer(analyzer=a, sublinear_tf=True, min_df=2).fit(old) for a in analyzers]
+
+    def reference(texts):
+        return normalize(sp.hstack([part.transform(texts) for part in parts]))
+
+    fitted, rows = Tfidf.fit_transform(old)
+    np.testing.assert_allclose(
+        (fitted.transform(new) @ rows.T).toarray(),
+        (reference(new) @ reference(old).T).toarray(),
+        atol=1e-5,
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Can't log_in!", ["can", "log_in", "!"]),
+        ("Größe 😀", ["grösse", "😀"]),
+        ("किताब पढ़ो", ["किताब", "पढ़ो"]),
+        ("ok退款了", ["ok", "退", "款", "了", "退款", "款了", "退款了"]),
+    ],
+)
+def test_words(text, expected):
+    assert words(text) == expected

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from sklearn import kernel_ridge, linear_model
+
+from tagmend.arrays import dense
+from tagmend.methods.channel import ridge
+from tagmend.methods.channel.evidence import Evidence
+from tagmend.methods.channel.kernel import KernelRidge
+from tagmend.methods.channel.votes import Votes
+from tests.samples import blobs, cells_of
+
+
+@pytest.fixture
+def data():
+    """Rows 0, 1 and 2 are duplicates."""
+    X, given, _ = blobs(60)
+    X[1:3] = X[0]
+    return (X / 8).astype(np.float32), given, np.maximum(np.arange(60) - 2, 0)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sp.csr_matrix])
+@pytest.mark.parametrize("masked", [False, True])
+def test_ridge_equals_scikit_learns(data, container, masked):
+    X, given, _ = data
+    known = np.random.default_rng(0).random(given.shape) < (0.7 if masked else 1)
+    mask = known.astype(np.float32) if masked else None
+    weights, intercepts = ridge.solve_ridge(container(X), given.astype(np.float32), mask)
+    for label, rows in enumerate(known.T):
+        reference = linear_model.Ridge(alpha=3).fit(X[rows], given[rows, label])
+        np.testing.assert_allclose(weights[:, label], reference.coef_, atol=1e-4)
+        assert intercepts[label] == pytest.approx(reference.intercept_, abs=1e-4)
+
+
+def test_large_weights_are_pruned_to_the_largest(data, monkeypatch):
+    X, given, _ = data
+    arguments = (sp.csr_matrix(X), cells_of(given), np.arange(60) % 5)
+    full = ridge.Ridge.fit(*arguments)[0].weights
+    for name, value in {
+        "_MOST_WEIGHTS": 0,
+        "_FEWEST_WEIGHTS_A_LABEL": 5,
+        "_LABELS_A_BLOCK": 3,
+    }.items():
+        monkeypatch.setattr(ridge, name, value)
+    pruned = dense(ridge.Ridge.fit(*arguments)[0].weights)
+    expected = full * (np.abs(full) >= np.sort(np.abs(full), axis=0)[-5])
+    np.testing.assert_allclose(pruned, expected, atol=1e-6)
+
+
+def test_kernel_scores_equal_refitting_without_each_group(data):
+    X, given, groups = data
+    model, scores = KernelRidge.fit(X, cells_of(given), groups)
+    means = given.mean(axis=0)
+
+    def refitted(rows):
+        reference = kernel_ridge.KernelRidge(alpha=1, kernel="rbf", gamma=1 / 1.5)
+        return reference.fit(X[rows], given[rows] - means).predict(X) + means
+
+    for row in (0, 2, 3, 40):
+        np.testing.assert_allclose(scores[row], refitted(groups != groups[row])[row], atol=1e-4)
+    np.testing.assert_allclose(model.scores(X), refitted(groups >= 0), atol=1e-4)
+
+
+def test_votes_equal_a_plain_loop(data):
+    X, given, groups = data
+    unassessed = np.zeros_like(given)
+    unassessed[::4, 1] = 1
+    cells = cells_of(given * (1 - unassessed), unassessed)
+    scores = Votes.fit(X, cells, groups)[1]
+    unit = X / np.linalg.norm(X, axis=1, keepdims=True)
+    for row in (0, 7):
+        others = [i for i in np.argsort(-unit @ unit[row]) if groups[i] != groups[row]][:30]
+        for label in range(4):
+            voters = [i for i in others if not unassessed[i, label] and unit[i] @ unit[row] > 0]
+            weights = np.exp(8 * unit[voters] @ unit[row])
+            votes = weights @ given[voters, label] + cells.frequencies[label]
+            assert scores[row, label] == pytest.approx(votes / (weights.sum() + 1), abs=1e-4)
+
+
+def test_no_score_sees_its_own_row_or_a_duplicate(data):
+    X, given, groups = data
+    given[:3] = 0
+    changed = given.copy()
+    changed[:3] = 1
+    before, after = (
+        Evidence.fit([X], cells_of(y), groups, np.random.RandomState(0), keep_rows=True)[1]
+        for y in (given, changed)
+    )
+    assert len(before) == 3
+    for one, other in zip(before, after, strict=True):
+        # Only the labels' overall frequencies may move.
+        assert np.abs(one[:3] - other[:3]).max() < 0.02 < np.abs(one - other).max()

@@ -1,0 +1,30 @@
+"""What users stored with any release must open whole in this one."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tagmend
+from tagmend import storage
+
+HERE = Path(__file__).parent
+SAMPLES = sorted(str(p.relative_to(HERE)).removesuffix("-model") for p in HERE.glob("*/*-model"))
+
+
+def test_every_format_version_has_a_sample():
+    versions = {json.loads(path.read_text())["version"] for path in HERE.rglob("model.json")}
+    assert versions == set(range(1, storage.MODEL_VERSION + 1))
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_a_stored_model_and_its_decisions_mean_what_they_meant(sample):
+    data = tagmend.read(HERE / f"{sample}.csv")
+    expected = json.loads((HERE / f"{sample}-expected.json").read_text())
+    margins = tagmend.load(HERE / f"{sample}-model").decision_function(data.X[:3])
+    np.testing.assert_allclose(margins, expected["margins"], atol=1e-3)
+
+    changed = tagmend.fix(data, HERE / f"{sample}-decisions.csv").Y != data.Y
+    cells = zip(*changed.nonzero(), strict=True)
+    assert sorted([row, data.label_names[label]] for row, label in cells) == expected["changed"]

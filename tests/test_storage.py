@@ -1,0 +1,96 @@
+import errno
+import json
+import os
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+from tagmend import InputError, storage
+
+STATE = {"a": [np.arange(6.0).reshape(2, 3).T, None], "b": {"c": sp.csr_matrix(np.eye(2))}}
+
+
+def fill_disk_after(monkeypatch, n_files):
+    left = iter(range(n_files))
+
+    def fsync(_):
+        if next(left, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+
+
+def test_state_comes_back(tmp_path):
+    storage.save_state(tmp_path / "m", STATE)
+    state = storage.load_state(tmp_path / "m")
+    np.testing.assert_array_equal(state["a"][0], STATE["a"][0])
+    np.testing.assert_array_equal(state["b"]["c"].toarray(), np.eye(2))
+
+
+def test_a_full_disk_leaves_earlier_files_whole(tmp_path, monkeypatch):
+    first, second = tmp_path / "first", tmp_path / "second"
+    storage.write_files({first: b"old", second: b"old"})
+    fill_disk_after(monkeypatch, 1)
+    with pytest.raises(InputError, match=r"second can't be written: No space"):
+        storage.write_files({first: b"new", second: b"new"})
+    assert {p.name: p.read_bytes() for p in tmp_path.iterdir()} == {
+        "first": b"old",
+        "second": b"old",
+    }
+
+
+def test_a_full_disk_leaves_the_earlier_model_whole(tmp_path, monkeypatch):
+    storage.save_state(tmp_path / "m", {"version": "old"})
+    fill_disk_after(monkeypatch, 1)
+    with pytest.raises(InputError, match="No space"):
+        storage.save_state(tmp_path / "m", STATE)
+    assert storage.load_state(tmp_path / "m") == {"version": "old"}
+    assert [path.name for path in tmp_path.iterdir()] == ["m"]
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "model.json"])
+def test_a_folder_of_other_files_is_not_replaced(tmp_path, write, name):
+    mine = write(name, "mine")
+    with pytest.raises(InputError, match="holds other files"):
+        storage.save_state(tmp_path, STATE)
+    assert mine.read_text() == "mine"
+
+
+def test_an_input_is_recognised_through_a_link(tmp_path, write):
+    data = write("data.csv", "x")
+    (tmp_path / "link.csv").symlink_to(data)
+    with pytest.raises(InputError, match="is an input"):
+        storage.check_file_target(tmp_path / "link.csv", data)
+
+
+@pytest.mark.parametrize("name", ["model.json", "arrays.safetensors"])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda b: b[: len(b) // 2], lambda b: b"", lambda b: b"[]", lambda b: b[:-1] + b"\x07"],
+)
+def test_damage_is_named(tmp_path, name, damage):
+    storage.save_state(tmp_path / "m", STATE)
+    path = tmp_path / "m" / name
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(InputError, match="the model is damaged"):
+        storage.load_state(tmp_path / "m")
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"), [({"version": 99}, "Upgrade tagmend"), ({"model": {}}, "checksum")]
+)
+def test_an_edited_manifest_is_refused(tmp_path, edit, message):
+    storage.save_state(tmp_path / "m", STATE)
+    path = tmp_path / "m" / "model.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | edit))
+    with pytest.raises(InputError, match=message):
+        storage.load_state(tmp_path / "m")
+
+
+def test_indices_outside_a_sparse_matrix_are_refused(tmp_path):
+    matrix = sp.csr_matrix(np.eye(2))
+    matrix.indices[1] = 10**6
+    storage.save_state(tmp_path / "m", {"c": matrix})
+    with pytest.raises(InputError, match="damaged"):
+        storage.load_state(tmp_path / "m")
