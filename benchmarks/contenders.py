@@ -14,7 +14,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_curve
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.multiclass import OneVsRestClassifier
-from sklearn.preprocessing import MaxAbsScaler, StandardScaler
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer, StandardScaler
 
 import tagmend
 from tagmend.arrays import Array
@@ -46,10 +47,7 @@ def run_tagmend(X: Any, given: Array, encoder: str = "auto") -> Run:
 
 def run_cleanlab(X: Any, given: Array, C: float) -> Run:
     start = time.perf_counter()
-    if isinstance(X, list):
-        encoder = TfidfVectorizer(sublinear_tf=True, min_df=2)
-    else:
-        encoder = MaxAbsScaler() if sp.issparse(X) else StandardScaler()
+    encoder = _peer_encoder(X)
     features = encoder.fit_transform(X)
     if sp.issparse(features):
         features.sort_indices()  # Or each worker would sort the shared matrix in place.
@@ -71,6 +69,16 @@ def run_cleanlab(X: Any, given: Array, C: float) -> Run:
         return scores >= _best_f1_cutoff(given, probabilities), scores
 
     return Run(error_scores, np.asarray(flagged, dtype=bool), seconds, predict)
+
+
+def _peer_encoder(X: Any) -> Any:
+    """Rows of about unit length, which suit the two strengths that the peer is tried at."""
+    if isinstance(X, list):
+        return TfidfVectorizer(sublinear_tf=True, min_df=2)
+    if sp.issparse(X):
+        return Normalizer()
+    shrink = FunctionTransformer(lambda rows: rows / np.sqrt(rows.shape[1]))
+    return make_pipeline(StandardScaler(), shrink)
 
 
 def _best_f1_cutoff(given: Array, probabilities: Array) -> float:

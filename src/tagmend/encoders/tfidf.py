@@ -1,4 +1,4 @@
-"""TF-IDF of words and, where texts are short or few, of their character 4-grams."""
+"""TF-IDF of words and, where there is little text, of their character 4-grams."""
 
 from array import array
 from collections import defaultdict
@@ -16,9 +16,8 @@ from tagmend.arrays import Array, Sparse, cells_to_matrix
 from tagmend.encoders.tokens import grams, words
 from tagmend.storage import State
 
-# The 4-grams take four times the work of the words, and add little to many long texts.
-_WORDS_IN_LITTLE_TEXT = 300_000
-_WORDS_IN_A_SHORT_TEXT = 30
+# The 4-grams take four times the work of the words, and add less the more text there is.
+_MOST_WORDS_FOR_GRAMS = 300_000
 _MOST_TERMS = 200_000
 
 
@@ -61,7 +60,7 @@ class Tfidf:
     def fit_transform(cls, texts: Sequence[str]) -> tuple[Self, Sparse]:
         word_counts = _count(map(words, texts))
         gram_counts = None
-        if word_counts[0].nnz <= max(_WORDS_IN_LITTLE_TEXT, _WORDS_IN_A_SHORT_TEXT * len(texts)):
+        if word_counts[0].nnz <= _MOST_WORDS_FOR_GRAMS:
             gram_counts = _count_grams(*word_counts)
         fitted = cls(_Vocabulary.fit(*word_counts), gram_counts and _Vocabulary.fit(*gram_counts))
         return fitted, fitted._weigh(*word_counts)
