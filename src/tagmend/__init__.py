@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tagmend import metrics
+    from tagmend import metrics, noise
     from tagmend.auditing.mending import Mending, fix
     from tagmend.auditing.result import Audit
     from tagmend.auditing.running import audit
@@ -19,6 +19,8 @@ __all__ = [
     "ChannelClassifier",
     "Dataset",
     "InputError",
+    "LeDClassifier",
+    "MLDNClassifier",
     "Mending",
     "MissingExtraError",
     "TagmendError",
@@ -27,6 +29,7 @@ __all__ = [
     "fix",
     "load",
     "metrics",
+    "noise",
     "read",
 ]
 
@@ -36,6 +39,8 @@ _MODULE_OF = {
     "ChannelClassifier": "methods.channel.classifier",
     "Dataset": "data.dataset",
     "InputError": "errors",
+    "LeDClassifier": "methods.led.classifier",
+    "MLDNClassifier": "methods.mldn.classifier",
     "Mending": "auditing.mending",
     "MissingExtraError": "errors",
     "TagmendError": "errors",

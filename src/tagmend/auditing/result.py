@@ -87,6 +87,7 @@ class Audit:
             "auto_remove": (corrected < given).nnz,
             "skill": round(findings.skill, 4),
             "features_predict_tags": findings.informative,
+            "method_details": findings.details,
             "noise": noise.to_dicts(),
         }
 

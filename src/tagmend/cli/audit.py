@@ -2,7 +2,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tagmend.cli.describing import say_how_read
-from tagmend.cli.options import DEFAULT_FITTING, DEFAULT_READING, Data, Fitting, Json, Reading
+from tagmend.cli.fitting_options import DEFAULT_FITTING, Fitting
+from tagmend.cli.options import Json
+from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_command, say_json, say_table
 from tagmend.wording import counted, shortened
 
@@ -34,14 +36,7 @@ def audit(
 
     dataset = read(data, **reading.keywords())
     check_audit_folder(out, dataset)
-    result = running.audit(
-        dataset,
-        method=fitting.method,
-        encoder=fitting.encoder,
-        decisions=fitting.decisions,
-        n_jobs=fitting.jobs,
-        random_state=fitting.seed,
-    )
+    result = running.audit(dataset, method=fitting.estimator(), decisions=fitting.decisions)
     result.save(out)
     summary = result.summary()
     if json:

@@ -4,7 +4,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from tagmend.cli.describing import say_how_read
-from tagmend.cli.options import DEFAULT_READING, Data, Json, Reading
+from tagmend.cli.options import Json
+from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_command, say_json
 from tagmend.wording import counted
 

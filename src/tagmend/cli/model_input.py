@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tagmend.cli.options import Reading
+from tagmend.cli.reading_options import Reading
 from tagmend.data.dataset import Dataset
 from tagmend.data.formats import read_table
 from tagmend.data.reading import from_table

@@ -1,7 +1,8 @@
 from pathlib import Path
 
 from tagmend.cli.describing import say_how_read
-from tagmend.cli.options import DEFAULT_READING, Data, Jobs, Json, Model, MovedEncoder, Reading
+from tagmend.cli.options import Jobs, Json, Model, MovedEncoder
+from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_json
 from tagmend.wording import counted
 

@@ -4,7 +4,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from tagmend.cli.describing import say_how_read
-from tagmend.cli.options import DEFAULT_FITTING, DEFAULT_READING, Data, Fitting, Json, Reading
+from tagmend.cli.fitting_options import DEFAULT_FITTING, Fitting
+from tagmend.cli.options import Json
+from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_command, say_json
 from tagmend.errors import warn
 
@@ -14,7 +16,7 @@ def train(
     /,
     *,
     out: Path,
-    keep_rows: Annotated[bool, Parameter(negative="--no-keep-rows")] = True,
+    keep_rows: Annotated[bool | None, Parameter(negative="--no-keep-rows")] = None,
     fitting: Fitting = DEFAULT_FITTING,
     reading: Reading = DEFAULT_READING,
     json: Json = False,
@@ -26,16 +28,13 @@ def train(
     out
         The model's folder.
     keep_rows
-        Keep the training rows' features in the model, to find similar rows.
+        Keep the training rows' features in the model, to find similar rows (the default).
     """
     from tagmend import storage
     from tagmend.auditing.running import verified_cells
     from tagmend.data.reading import read
-    from tagmend.methods.registry import method_named
 
-    model = method_named(fitting.method)().set_params(
-        encoder=fitting.encoder, keep_rows=keep_rows, n_jobs=fitting.jobs, random_state=fitting.seed
-    )
+    model = fitting.estimator(keep_rows=keep_rows)
     storage.check_model_target(out)
     dataset = read(data, **reading.keywords())
     model.fit(dataset, verified=verified_cells(dataset, fitting.decisions)).save(out)

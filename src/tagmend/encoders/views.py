@@ -19,19 +19,25 @@ AUTO = "auto"
 _KINDS: dict[str, type[View]] = {"tfidf": Tfidf, "scaling": Scaling, "embedding": Embedding}
 
 
-def fit_views(features: Features, encoder: EncoderChoice) -> list[tuple[View, Matrix]]:
-    """Each view with its rows: scaled numbers, or TF-IDF and then any sentence embedding."""
+def fit_view(features: Features, encoder: EncoderChoice) -> tuple[View, Matrix]:
+    """A view with its rows: scaled numbers, TF-IDF, or a sentence embedding in its place."""
     values, embeds = features.values, not (isinstance(encoder, str) and encoder == AUTO)
     if not isinstance(values, list):
         if embeds:
             raise InputError("A sentence encoder needs texts, not numbers. Leave the encoder out.")
-        return [Scaling.fit_transform(values)]
-    embedding = Embedding.of(encoder) if embeds else None  # A wrong name fails before any work.
+        return Scaling.fit_transform(values)
+    if embeds:
+        embedding = Embedding.of(encoder)
+        return embedding, embedding.transform(values)
     with progress.step("Counting words"):
-        views: list[tuple[View, Matrix]] = [Tfidf.fit_transform(values)]
-    if embedding is not None:
-        views.append((embedding, embedding.transform(values)))
-    return views
+        return Tfidf.fit_transform(values)
+
+
+def fit_views(features: Features, encoder: EncoderChoice) -> list[tuple[View, Matrix]]:
+    """As `fit_view`, but a sentence embedding comes after TF-IDF, and doesn't replace it."""
+    view, rows = fit_view(features, encoder)
+    before = [fit_view(features, AUTO)] if isinstance(view, Embedding) else []
+    return [*before, (view, rows)]
 
 
 def view_to_state(view: View) -> State:

@@ -1,14 +1,15 @@
 """What every fitted method offers to an audit."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 from tagmend.arrays import Array, Sparse, column_sums, dense
 from tagmend.methods.cells import Cells
+from tagmend.methods.reasons import Reasons
 
 FEWEST_TAGS_TO_JUDGE = 5
 _FLOOR = 0.001
@@ -16,11 +17,6 @@ _MOST_ABSENT_A_ROW = 100
 _LEAST_SKILL = 0.05
 # Two rows are each other's evidence, which doubles the variance: this is about 3 true sigmas.
 _SIGMAS = 4
-
-
-class Reasons(Protocol):
-    def __call__(self, rows: Array, labels: Array) -> list[str]:
-        """For each of the cells, one short sentence on what the evidence says."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +30,8 @@ class Findings:
         too_rare: for each label, whether it has too few tags to be judged.
         skill: the correlation, within labels, of the tags with scores that didn't see them.
         informative: whether that is more than chance would give.
+        reasons: the reasons for chosen cells.
+        details: what only this method can say, as JSON values for summary.json.
     """
 
     scores: Sparse
@@ -43,6 +41,7 @@ class Findings:
     skill: float
     informative: bool
     reasons: Reasons
+    details: dict[str, Any] = field(default_factory=dict)
 
 
 def collect_findings(

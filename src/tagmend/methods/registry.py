@@ -1,6 +1,7 @@
 """The methods by name, for `method=` and for saved models."""
 
 import os
+from importlib import import_module
 from pathlib import Path
 
 from tagmend import storage
@@ -8,16 +9,16 @@ from tagmend.encoders.embedding import Embedding
 from tagmend.encoders.views import EncoderChoice
 from tagmend.errors import InputError
 from tagmend.methods.base import TagClassifier
-from tagmend.methods.channel.classifier import ChannelClassifier
 from tagmend.wording import listed
 
-_METHODS: dict[str, type[TagClassifier]] = {ChannelClassifier.method_name: ChannelClassifier}
+# Each class is in the module `classifier` of the method's own package.
+_METHODS = {"channel": "ChannelClassifier", "led": "LeDClassifier", "mldn": "MLDNClassifier"}
 
 
 def method_named(name: str) -> type[TagClassifier]:
     if name not in _METHODS:
         raise InputError(f"There is no method {name!r}. Choose from: {listed(_METHODS)}.")
-    return _METHODS[name]
+    return getattr(import_module(f"tagmend.methods.{name}.classifier"), _METHODS[name])
 
 
 def load(path: str | os.PathLike[str], *, encoder: EncoderChoice | None = None) -> TagClassifier:
@@ -33,7 +34,7 @@ def load(path: str | os.PathLike[str], *, encoder: EncoderChoice | None = None) 
     with storage.damage_explained(folder, "its contents"):
         if state["method"] not in _METHODS:
             raise InputError(f"{folder} uses the method {state['method']!r}. Upgrade tagmend.")
-        model = _METHODS[state["method"]]._from_state(state)
+        model = method_named(state["method"])._from_state(state)
 
     embedding = next((view for view in model.views_ if isinstance(view, Embedding)), None)
     if encoder is not None:

@@ -4,7 +4,7 @@ import scipy.sparse as sp
 from sklearn import kernel_ridge, linear_model
 
 from tagmend.arrays import dense
-from tagmend.methods.channel import ridge
+from tagmend.methods import ridge
 from tagmend.methods.channel.evidence import Evidence
 from tagmend.methods.channel.kernel import KernelRidge
 from tagmend.methods.channel.votes import Votes

@@ -17,6 +17,7 @@ from tagmend.methods.channel.fitting import fit_channel
 from tagmend.methods.channel.model import Block, Parameters, log_odds, score_features
 from tagmend.methods.cutoff import best_cutoff
 from tagmend.methods.findings import collect_findings
+from tagmend.methods.reasons import Reasons
 from tagmend.noise.cooccurrence import cooccurrence
 from tagmend.storage import State
 
@@ -68,12 +69,13 @@ class ChannelClassifier(TagClassifier):
 
         self.views_, self._evidence = list(views), evidence
         self._parameters, self._frequencies = parameters, cells.frequencies
-        self.cutoff_ = best_cutoff(expit(self._combined(scores)))
+        beliefs = expit(self._combined(scores)).astype(np.float32)
+        self.cutoff_ = best_cutoff(beliefs)
         self.findings_ = collect_findings(
             ((block.rows, block.error_probabilities(parameters)) for block in blocks),
             cells,
             held_out_scores=sum(scores[1:], scores[0]),
-            reasons=similar or _by_linear_model,
+            reasons=Reasons(features, cells, beliefs, rows[-1], similar),
         )
 
     def _log_odds(self, features: Features) -> Array:
@@ -102,7 +104,3 @@ class ChannelClassifier(TagClassifier):
         self._evidence = Evidence.from_state(state["evidence"])
         self._parameters = Parameters(**state["channel"])
         self._frequencies = state["frequencies"]
-
-
-def _by_linear_model(rows: Array, labels: Array) -> list[str]:
-    return ["judged by a linear model of the other rows"] * len(rows)

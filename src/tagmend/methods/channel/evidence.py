@@ -9,13 +9,12 @@ import numpy as np
 from tagmend.arrays import Array, Matrix
 from tagmend.methods.cells import Cells
 from tagmend.methods.channel.kernel import KernelRidge
-from tagmend.methods.channel.ridge import Ridge
-from tagmend.methods.channel.votes import SimilarRows, Votes
+from tagmend.methods.channel.votes import Votes
+from tagmend.methods.ridge import Ridge, assign_folds
 from tagmend.storage import State
 
 Scorer: TypeAlias = Ridge | Votes | KernelRidge
 
-_FOLDS = 5
 _KINDS: dict[str, type[Scorer]] = {"ridge": Ridge, "votes": Votes, "kernel": KernelRidge}
 
 
@@ -34,12 +33,12 @@ class Evidence:
         rng: np.random.RandomState,
         *,
         keep_rows: bool,
-    ) -> tuple[Self, list[Array], SimilarRows | None]:
+    ) -> tuple[Self, list[Array], Array | None]:
         """The evidence, its out-of-sample scores, and the similar rows in the last view.
 
         Rows that share a number in `groups` are left out together.
         """
-        folds = rng.permutation(groups.max() + 1)[groups] % _FOLDS
+        folds = assign_folds(groups, rng)
         scorers, scores, similar = [], [], None
         for rows in views:
             fitted: list[tuple[Scorer, Array]] = [Ridge.fit(rows, cells, folds)]

@@ -14,8 +14,6 @@ from tagmend.neighbours import RowProducts, nearest
 
 _NEIGHBOURS = 30
 _SHARPNESS = 8
-_ROWS_IN_A_REASON = 10
-_EXAMPLES_IN_A_REASON = 3
 _SEARCHING = "Finding similar rows"
 
 
@@ -29,14 +27,14 @@ class Votes:
     frequencies: Array
 
     @classmethod
-    def fit(cls, rows: Matrix, cells: Cells, groups: Array) -> tuple[Self, Array, "SimilarRows"]:
+    def fit(cls, rows: Matrix, cells: Cells, groups: Array) -> tuple[Self, Array, Array]:
         """The model, each row's scores from rows outside its group, and which rows those were."""
         votes = cls(normalize(rows), cells.targets, cells.unknown, cells.frequencies)
         positions, cosines = nearest(
             votes.rows, votes._products, _NEIGHBOURS, groups=groups, description=_SEARCHING
         )
-        closest = np.where(cosines > 0, positions, -1)[:, :_ROWS_IN_A_REASON]
-        return votes, votes._tally(positions, cosines), SimilarRows(closest, cells)
+        closest = np.where(cosines > 0, positions, -1)
+        return votes, votes._tally(positions, cosines), closest
 
     def scores(self, rows: Matrix) -> Array:
         found = nearest(normalize(rows), self._products, _NEIGHBOURS, description=_SEARCHING)
@@ -56,37 +54,3 @@ class Votes:
             total = np.maximum(total - dense(voters @ self.unknown), 0)
         # One vote for the label's frequency serves the rows that resemble no other.
         return (dense(voters @ self.targets) + self.frequencies) / (total + 1)
-
-
-@dataclass(frozen=True)
-class SimilarRows:
-    """Gives reasons for cells from each training row's closest rows (-1 where there is none)."""
-
-    closest: Array
-    cells: Cells
-
-    def __call__(self, rows: Array, labels: Array) -> list[str]:
-        if not len(rows):
-            return []
-        neighbours = self.closest[rows]
-        places = np.maximum(neighbours, 0).ravel(), np.repeat(labels, neighbours.shape[1])
-        counted = (neighbours >= 0) & (dense(self.cells.unknown[places]) == 0).reshape(
-            len(rows), -1
-        )
-        tagged = counted & (dense(self.cells.targets[places]) > 0).reshape(len(rows), -1)
-        given = dense(self.cells.given[rows, labels]).ravel() > 0
-        # The examples are rows that speak for the change.
-        examples = np.where(given[:, None], counted & ~tagged, tagged)
-        return [
-            _sentence(with_tag, total, row[speaks][:_EXAMPLES_IN_A_REASON].tolist())
-            for with_tag, total, row, speaks in zip(
-                tagged.sum(axis=1), counted.sum(axis=1), neighbours, examples, strict=True
-            )
-        ]
-
-
-def _sentence(with_tag: int, total: int, examples: list[int]) -> str:
-    if not total:
-        return "no similar rows"
-    see = f" (see row{'s' * (len(examples) > 1)} {', '.join(map(str, examples))})"
-    return f"given to {with_tag} of the {total} most similar rows{see if examples else ''}"

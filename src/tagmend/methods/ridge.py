@@ -10,11 +10,17 @@ from tagmend import parallel
 from tagmend.arrays import Array, Matrix, dense
 from tagmend.methods.cells import Cells
 
+_FOLDS = 5
 _STRENGTH = 3.0
 _STEPS = 15
 _LABELS_A_BLOCK = 48
 _MOST_WEIGHTS = 5_000_000
 _FEWEST_WEIGHTS_A_LABEL = 2_000
+
+
+def assign_folds(groups: Array, rng: np.random.RandomState) -> Array:
+    """A fold for each row. `groups` are numbered from 0, and each stays in one fold."""
+    return rng.permutation(groups.max() + 1)[groups] % _FOLDS
 
 
 def solve_ridge(

@@ -1,0 +1,57 @@
+"""The options on how a data file is read."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+from cyclopts import Group, Parameter
+
+Data: TypeAlias = Annotated[Path, Parameter(help="A CSV, TSV or JSON Lines file, or its .gz.")]
+
+
+@Parameter(name="*", group=Group("Reading the data (guessed when absent)", sort_key=2))
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """
+    Parameters
+    ----------
+    text
+        The text columns.
+    labels
+        The tag column, or one column a label: `a,b`, `prefix_*` or `first..last`.
+    id
+        The column of row ids.
+    ignore
+        Columns that must not be used.
+    separator
+        What stands between the tags in a cell; also `space` or `none`.
+    delimiter
+        What stands between the columns; also `tab`.
+    encoding
+        The text encoding, such as `cp1252`.
+    unassessed
+        The value that means "not assessed" in label columns.
+    """
+
+    text: list[str] | None = None
+    labels: list[str] | None = None
+    id: str | None = None
+    ignore: list[str] | None = None
+    separator: str | None = None
+    delimiter: str | None = None
+    encoding: str | None = None
+    unassessed: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+
+    def keywords(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def flags(self) -> list[str]:
+        """These options as they must be typed again in the next command."""
+        flags = []
+        for name, given in asdict(self).items():
+            values = given if isinstance(given, list) else [given]
+            flags += [f"--{name}={value}" for value in values if value is not None]
+        return flags
+
+
+DEFAULT_READING = Reading()
