@@ -159,7 +159,6 @@ def test_mixed_separators_are_pointed_out(write):
         ("t.csv", "text,tags\n,a\n ,b\n", "every text in 'text' is empty"),
         ("t.csv", "text,other\na,b\n", "found no tags.*--labels"),
         ("t.csv", "text,tags,labels\na,b,c\n", "could each hold the tags"),
-        ("t.csv", "fname,labels\na.wav,b\n", "no text and no numeric features"),
         ("t.csv", "x,tags\n1,a\n2,b\noops,a\n", "line 4: column 'x' holds 'oops'"),
         ("t.csv", "x,y,tags\n1,2,a\n2,,b\n", "line 3: column 'y' is empty"),
         ("t.csv", "x,y,tags\n1,2-,a\n2,3-,b\n", "line 2: column 'y' holds '2-'"),

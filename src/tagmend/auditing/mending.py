@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from tagmend import storage
-from tagmend.arrays import Sparse, row_entries
+from tagmend.arrays import Sparse
 from tagmend.auditing.decisions import match_decisions
-from tagmend.data.dataset import Dataset, Source, source_of
-from tagmend.data.formats import FORMAT_OF_SUFFIX
-from tagmend.data.formats.text_file import format_suffix
+from tagmend.data.dataset import Dataset, source_of
+from tagmend.data.writing import check_retagged_target, write_retagged
 from tagmend.errors import InputError
 
 
@@ -55,7 +53,7 @@ def fix(
         raise InputError("fix needs a tagged file from tagmend.read. For arrays, use corrected().")
     if out is not None:
         inputs = [Path(decisions)] if isinstance(decisions, str | os.PathLike) else []
-        _check_target(Path(out), source, inputs)
+        check_retagged_target(data, Path(out), *inputs)
 
     matched = match_decisions(data, decisions)
     wanted = matched.changes(auto=auto)
@@ -63,25 +61,7 @@ def fix(
     added = sp.csr_matrix(mended > data.Y)
     # Verifying an unassessed cell as untrue removes no tag, and so leaves the cell as it is.
     removed = sp.csr_matrix(mended < data.Y)
-    rows = np.flatnonzero(np.diff(added.indptr) + np.diff(removed.indptr)).tolist()
-
+    rows_changed = np.count_nonzero(np.diff(added.indptr) + np.diff(removed.indptr))
     if out is not None:
-
-        def names(matrix: Sparse, row: int) -> list[str]:
-            return [data.label_names[label] for label in sorted(row_entries(matrix, row))]
-
-        cells = {r: source.tags.changed_cells(r, names(added, r), names(removed, r)) for r in rows}
-        storage.write_file(Path(out), source.table.rewritten(cells))
-    return Mending(mended, added.nnz, removed.nnz, len(rows), matched.unmatched)
-
-
-def _check_target(out: Path, source: Source, inputs: list[Path]) -> None:
-    storage.check_file_target(out, source.path, *inputs)
-    suffix, own = format_suffix(out), format_suffix(source.path)
-    if suffix not in (own, "", ".txt") and not source.table.format.startswith(
-        FORMAT_OF_SUFFIX.get(suffix, "another format")
-    ):
-        raise InputError(
-            f"{out}: the mended file keeps the format of {source.path}, {source.table.format}. "
-            f"End its name with {own or '.txt'}."
-        )
+        write_retagged(data, mended, out)
+    return Mending(mended, added.nnz, removed.nnz, int(rows_changed), matched.unmatched)

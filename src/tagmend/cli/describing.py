@@ -12,20 +12,23 @@ def say_how_read(summary: dict[str, Any]) -> None:
     sizes = [counted(summary["rows"], "row")]
     if file["tag_layout"]:
         sizes += [counted(summary["labels"], "label"), counted(summary["tags"], "tag")]
-    say(f"Read {file['path']} ({file['format']}, {file['encoding']})", heading=True)
+    kind = ", ".join(filter(None, (file["format"], file["encoding"])))
+    say(f"Read {file['path']} ({kind})", heading=True)
     say("  " + ", ".join(sizes))
 
-    columns = listed(file["feature_columns"], 5)
+    origin = file["features_path"] or listed(file["feature_columns"], 5)
     is_text = summary["features"] is None
     empty = [
         f"{counted(summary[f'rows_without_{what}'], 'row')} without {what}"
         for what in (("tags", "text") if file["tag_layout"] else ("text",))
         if summary[f"rows_without_{what}"]
     ]
+    roles = {"id": "id_column", "group": "group_column", "by": "annotator_column"}
     lines = [
-        ("text", columns) if is_text else ("numbers", f"{summary['features']:,} from {columns}"),
+        ("text", origin) if is_text else ("numbers", f"{summary['features']:,} from {origin}"),
         ("tags", file["tag_layout"]),
-        ("id", file["id_column"] and repr(file["id_column"])),
+        *((name, file[key] and repr(file[key])) for name, key in roles.items()),
+        ("probs.", file["probabilities_path"]),
         ("unused", listed(file["unused_columns"])),
         ("empty", ", ".join(empty)),
         *(("note", note) for note in file["notes"]),

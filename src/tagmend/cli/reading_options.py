@@ -21,6 +21,14 @@ class Reading:
         The tag column, or one column a label: `a,b`, `prefix_*` or `first..last`.
     id
         The column of row ids.
+    group
+        A column whose rows with one value belong together, and never judge each other.
+    annotator
+        The column that says who tagged each row.
+    features
+        A file of numbers, such as image embeddings, to use as the features.
+    probabilities
+        A file of out-of-sample probabilities from your own model, one column a label.
     ignore
         Columns that must not be used.
     separator
@@ -36,6 +44,10 @@ class Reading:
     text: list[str] | None = None
     labels: list[str] | None = None
     id: str | None = None
+    group: str | None = None
+    annotator: str | None = None
+    features: Path | None = None
+    probabilities: Path | None = None
     ignore: list[str] | None = None
     separator: str | None = None
     delimiter: str | None = None

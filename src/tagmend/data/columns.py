@@ -1,18 +1,14 @@
 """Which column is what: as the user says, or else guessed from names and contents."""
 
 import re
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
-from typing import TypeAlias
 
+from tagmend.data.choices import Selection, matching
 from tagmend.data.formats.delimited import UNNAMED
 from tagmend.data.formats.table import Table, cell_text
 from tagmend.data.numbers import looks_numeric
 from tagmend.data.tag_columns import flag_share
 from tagmend.errors import InputError
-from tagmend.wording import did_you_mean, listed
-
-Selection: TypeAlias = str | Sequence[str] | None
+from tagmend.wording import listed
 
 # Patterns match a column's name in lower case, with _ between its words.
 _ID = re.compile(r"(.*_)?(id|uuid|guid|uid)|idx|key|fname|file_?name|image_name")
@@ -29,6 +25,7 @@ _TEXT = re.compile(
 )
 _REFERENCE = re.compile(r"(true|gold|clean|reference|ground_truth)(_.*)?|.*_(true|gold)")
 _BOOKKEEPING = re.compile(rf"{UNNAMED.replace(' ', '_')}_\d+|unnamed_\d+|index|annotator|fold")
+_ANNOTATOR = re.compile(r"annotator(_id)?")
 _PROSE_WORDS = 3
 _PROSE_CHARACTERS = 8  # For scripts that are written without spaces.
 _MOSTLY = 0.9
@@ -46,12 +43,23 @@ class Columns:
         """The columns that the user named: names, `a,b`, `prefix_*` or `first..last`."""
         if selection is None:
             return None
-        patterns = [selection] if isinstance(selection, str) else selection
-        named = [column for pattern in patterns for column in self._matching(pattern, option)]
+        named = self._matching(selection, option)
         for column in named:
             if column not in self.free:
                 raise self._error(f"column {column!r} is named for two roles. Name it once.")
-        return self._claim(list(dict.fromkeys(named)))
+        return self.claim(named)
+
+    def one(self, selection: str | None, option: str) -> str | None:
+        """The one column that the user named. It may have another role too."""
+        if selection is None:
+            return None
+        named = self._matching(selection, option)
+        if len(named) != 1:
+            raise self._error(f"{option} matches {listed(named)}. Name one column.")
+        return self.claim(named)[0]
+
+    def guess_annotator(self) -> str | None:
+        return next(iter(self.claim(self._named(_ANNOTATOR)[:1])), None)
 
     def references(self) -> list[str]:
         return [column for column in self.free if _REFERENCE.fullmatch(_plain(column))]
@@ -60,7 +68,7 @@ class Columns:
         named = self._named(_ID)
         exact = [column for column in named if _plain(column) == "id"]
         unique = [c for c in named if len(set(map(cell_text, self._table.columns[c]))) == self._n]
-        return self._claim((exact or unique)[:1])
+        return self.claim((exact or unique)[:1])
 
     def guess_named_tags(self) -> list[str]:
         slots = self._named(_TAG_SLOT)
@@ -72,9 +80,9 @@ class Columns:
                 )
             # A 0/1 column named "class" among other such columns is one label of many.
             if named and not (self.are_flags(named) and len(self._flags()) > 1):
-                return self._claim(named)
+                return self.claim(named)
             if len(slots) > 1 and pattern is _TAG_NAMES[1]:
-                return self._claim(slots)
+                return self.claim(slots)
         return []
 
     def guess_flags(self, *, beside_text: bool) -> list[str]:
@@ -93,14 +101,14 @@ class Columns:
                     f"can't tell the labels from the features: {listed(flags)} all hold yes or "
                     "no. Name the labels, as in --labels a,b or --labels first..last."
                 )
-        return self._claim(flags)
+        return self.claim(flags)
 
     def guess_text(self) -> list[str]:
         named = [column for column in self._named(_TEXT) if self._holds_strings(column)]
-        return self._claim(named or self._prose()[:1])
+        return self.claim(named or self._prose()[:1])
 
     def guess_numbers(self) -> list[str]:
-        return self._claim([column for column in self._candidates() if self.is_numeric(column)])
+        return self.claim([column for column in self._candidates() if self.is_numeric(column)])
 
     def is_numeric(self, column: str) -> bool:
         return looks_numeric(self._table.columns[column])
@@ -150,23 +158,10 @@ class Columns:
         usable = set(self.free) - set(self.references())
         return [c for c in self.free if c in usable and pattern.fullmatch(_plain(c))]
 
-    def _matching(self, pattern: str, option: str) -> list[str]:
-        names = list(self._table.columns)
-        if pattern in self._table.columns:
-            return [pattern]
-        if "," in pattern:
-            return [c for part in pattern.split(",") for c in self._matching(part.strip(), option)]
-        first, _, last = pattern.partition("..")
-        if first in names and last in names and names.index(first) <= names.index(last):
-            return names[names.index(first) : names.index(last) + 1]
-        if matches := [name for name in names if fnmatchcase(name, pattern)]:
-            return matches
-        raise self._error(
-            f"no column {pattern!r} for {option}.{did_you_mean(pattern, names)} "
-            f"The columns are {listed(names, 12)}."
-        )
+    def _matching(self, selection: Selection, option: str) -> list[str]:
+        return matching(selection, list(self._table.columns), option, self._table.file.path)
 
-    def _claim(self, columns: list[str]) -> list[str]:
+    def claim(self, columns: list[str]) -> list[str]:
         taken = set(columns)
         self.free = [column for column in self.free if column not in taken]
         return columns

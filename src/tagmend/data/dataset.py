@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from tagmend.arrays import Matrix, Sparse, column_sums
+from tagmend.arrays import Array, Matrix, Sparse, column_sums
 from tagmend.data.features import Features, as_features
 from tagmend.data.formats.table import Table, cell_text
+from tagmend.data.formats.text_file import TextFile
 from tagmend.data.labels import Labels, as_labels
-from tagmend.data.tag_columns import TagColumns
+from tagmend.data.tag_columns import Tags
 from tagmend.errors import InputError
+from tagmend.wording import listed
 
 
 @dataclass(frozen=True)
@@ -22,22 +24,43 @@ class Source:
     table: Table
     id_column: str | None
     feature_columns: list[str]
-    tags: TagColumns | None
+    features: Features  # The file's own, even where others are joined; empty texts for none.
+    tags: Tags | None
     unused: list[str]
     notes: list[str]
+    group_column: str | None = None
+    annotator_column: str | None = None
+    features_path: Path | None = None
+    probabilities_path: Path | None = None
 
     @property
     def path(self) -> Path:
         return self.table.file.path
 
+    @property
+    def has_features(self) -> bool:
+        return bool(self.feature_columns or self.features_path)
+
+    def paths(self) -> list[Path]:
+        """Every file that was read."""
+        return [*self.table.paths(), *filter(None, (self.features_path, self.probabilities_path))]
+
+    def texts(self, column: str | None) -> list[str] | None:
+        return None if column is None else [cell_text(cell) for cell in self.table.columns[column]]
+
     def describe(self) -> dict[str, Any]:
+        file = self.table.file
         return {
             "path": str(self.path),
             "format": self.table.format,
-            "encoding": self.table.file.encoding,
-            "gzipped": self.table.file.gzipped,
+            "encoding": file.encoding if isinstance(file, TextFile) else None,
+            "gzipped": file.compression == "gzip",
             "id_column": self.id_column,
+            "group_column": self.group_column,
+            "annotator_column": self.annotator_column,
             "feature_columns": self.feature_columns,
+            "features_path": self.features_path and str(self.features_path),
+            "probabilities_path": self.probabilities_path and str(self.probabilities_path),
             "tag_columns": self.tags.columns if self.tags else [],
             "tag_layout": self.tags.describe() if self.tags else None,
             "unused_columns": self.unused,
@@ -55,11 +78,14 @@ class Dataset:
         unassessed: the cells that nobody judged; CSR, 0/1, of the same shape.
         label_names: the names of Y's columns.
         ids: each row's id as typed, or its position where the file has no ids.
+        groups, annotators: each row's group and annotator as typed, or None.
+        probabilities: those of the user's own model, of shape (rows, labels), or None.
     """
 
     _features: Features
     _labels: Labels
     _source: Source | None = None
+    probabilities: Array | None = None
 
     @property
     def X(self) -> list[str] | Matrix:
@@ -79,9 +105,16 @@ class Dataset:
 
     @cached_property
     def ids(self) -> list[str]:
-        if self._source is None or self._source.id_column is None:
-            return [str(row) for row in range(len(self))]
-        return [cell_text(cell) for cell in self._source.table.columns[self._source.id_column]]
+        ids = self._source.texts(self._source.id_column) if self._source else None
+        return ids or [str(row) for row in range(len(self))]
+
+    @cached_property
+    def groups(self) -> list[str] | None:
+        return self._source.texts(self._source.group_column) if self._source else None
+
+    @cached_property
+    def annotators(self) -> list[str] | None:
+        return self._source.texts(self._source.annotator_column) if self._source else None
 
     def __len__(self) -> int:
         return len(self._features)
@@ -92,6 +125,7 @@ class Dataset:
     def summary(self) -> dict[str, Any]:
         """How the file was read, and the label statistics, as `inspect --json` prints them."""
         values = self.X
+        has_texts = isinstance(values, list) and (not self._source or self._source.has_features)
         counts = column_sums(self.Y).astype(int).tolist()
         return {
             "rows": len(self),
@@ -100,16 +134,22 @@ class Dataset:
             "tags": self.Y.nnz,
             "unassessed": self.unassessed.nnz,
             "rows_without_tags": int((np.diff(self.Y.indptr) == 0).sum()),
-            "rows_without_text": (
-                sum(not text.strip() for text in values) if isinstance(values, list) else None
-            ),
+            "rows_without_text": (sum(not text.strip() for text in values) if has_texts else None),
             "label_counts": dict(zip(self.label_names, counts, strict=True)),
             "file": self._source.describe() if self._source else None,
         }
 
 
 def features_of(X: Any) -> Features:
-    return X._features if isinstance(X, Dataset) else as_features(X)
+    if not isinstance(X, Dataset):
+        return as_features(X)
+    if X._source is not None and not X._source.has_features:
+        raise InputError(
+            f"{X._source.path}: found no text and no numeric features among "
+            f"{listed(X._source.table.names(), 12)}. Name the text column with --text, or join "
+            "another file with --features or --probabilities."
+        )
+    return X._features
 
 
 def labels_of(y: Any) -> Labels:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Integral, Real
@@ -39,6 +39,22 @@ class Labels:
         known = [source for source, target in enumerate(targets) if target is not None]
         move = cells_to_matrix(known, [targets[k] for k in known], (len(targets), len(names)))
         return Labels((self.given @ move).sign(), (self.unassessed @ move).sign(), list(names))
+
+    def without_rows(self, rows: Sequence[int]) -> "Labels":
+        """These labels, with every cell of `rows` not assessed."""
+        if not len(rows):
+            return self
+        chosen = cells_to_matrix(rows, np.zeros(len(rows)), (self.given.shape[0], 1))
+        blank = chosen @ sp.csr_matrix(np.ones((1, len(self.names)), np.int8))
+        given = sp.csr_matrix(self.given > blank, dtype=np.int8)
+        return Labels(given, self.unassessed.maximum(blank), self.names)
+
+    def differences(self, Y: Sparse) -> Iterator[tuple[int, list[str], list[str]]]:
+        """Each row in which `Y` differs, with the tags that it adds and those that it removes."""
+        added, removed = Y > self.given, Y < self.given
+        for row in np.flatnonzero(np.diff(added.indptr) + np.diff(removed.indptr)).tolist():
+            add, remove = (sorted(row_entries(cells, row)) for cells in (added, removed))
+            yield row, [self.names[j] for j in add], [self.names[j] for j in remove]
 
 
 @lru_cache(maxsize=100_000)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from tagmend.data.formats.table import Cell, cell_text
 
 NO_SEPARATOR = "none"
+NO_TAGS = "[]"
 _SEPARATOR_NAMES = {"space": " ", "tab": "\t", NO_SEPARATOR: ""}
 _CANDIDATES = ("|", ";", ",", "\n", "#", " ")
 # Seen even once, these mark a list. ", " and " " also occur within the names of tags.
@@ -40,6 +41,8 @@ class ListStyle:
         if not isinstance(cell, str):
             return [] if cell is None or cell != cell else [_checked_tag(cell)]
         text = cell.strip()
+        if text == NO_TAGS:
+            return []
         if not self.bracketed or not text.startswith("["):
             return _split(text, self.separator)
         if not text.endswith("]"):
@@ -59,9 +62,12 @@ class ListStyle:
         return "[" + self.joiner.join(names) + "]"
 
 
-def find_style(cells: Iterable[Cell], separator: str | None = None) -> ListStyle:
+def find_style(
+    cells: Iterable[Cell], separator: str | None = None, known: Sequence[str] = ()
+) -> ListStyle:
     """The style that the string cells show, with the user's separator if one is given."""
     texts = Counter(cell.strip() for cell in cells if isinstance(cell, str) and cell.strip())
+    del texts[NO_TAGS]
     separator = _SEPARATOR_NAMES.get(separator, separator) if separator else None
     lists = [text for text in texts if text.startswith("[") and text.endswith("]")]
     if separator != "" and 2 * sum(texts[text] for text in lists) > texts.total():
@@ -72,10 +78,15 @@ def find_style(cells: Iterable[Cell], separator: str | None = None) -> ListStyle
         separator = separator or _find_separator(inner) or ","
         return ListStyle(separator, _joiner(separator, inner), bracketed=True, quote=quote)
     if separator is None:
-        separator = _find_separator(texts)
+        separator = _best_known_separator(texts, known) if known else _find_separator(texts)
     if separator:
         return ListStyle(separator, _joiner(separator, texts))
     return ListStyle(joiner=safe_separator(texts))  # A mended row may get a second tag.
+
+
+def mostly_empty(cells: Sequence[Cell]) -> bool:
+    """Whether empty cells of a reference column stand for "not checked", and not for "no tags"."""
+    return 2 * sum(not cell for cell in cells) > len(cells)
 
 
 def safe_separator(names: Collection[str]) -> str:
@@ -105,6 +116,16 @@ def _find_separator(texts: Counter[str]) -> str:
         if (lists and separator in signs) or (commonest and _is_plausible(separator, parts, lists)):
             vocabulary_size[separator] = len({tag for tags in parts.values() for tag in tags})
     return min(vocabulary_size, key=vocabulary_size.__getitem__, default="")
+
+
+def _best_known_separator(texts: Counter[str], known: Sequence[str]) -> str:
+    """The separator that leaves the fewest tags that aren't known."""
+    names = {name.casefold() for name in known}
+
+    def strangers(separator: str) -> int:
+        return len({tag.casefold() for text in texts for tag in _split(text, separator)} - names)
+
+    return min((_find_separator(texts), "", *_CANDIDATES), key=strangers)
 
 
 def _is_plausible(separator: str, parts: dict[str, list[str]], lists: dict[str, list[str]]) -> bool:

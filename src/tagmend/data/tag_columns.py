@@ -1,15 +1,16 @@
 """The two layouts of tags in a table. Each reads the labels and spells changed cells."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Protocol
 
 import numpy as np
 
-from tagmend.data.formats.table import Cell, Table, cell_text
-from tagmend.data.labels import Labels, from_indicators, from_tag_names, tag_key
-from tagmend.data.tag_cells import find_style, unsplit_tags
+from tagmend.arrays import Sparse
+from tagmend.data.formats.table import TRUE_LABELS, Cell, Table, cell_text
+from tagmend.data.labels import Labels, from_indicators, from_tag_names, tag_key, tag_lists
+from tagmend.data.tag_cells import NO_TAGS, find_style, mostly_empty, safe_separator, unsplit_tags
 from tagmend.errors import InputError
 from tagmend.wording import counted, listed, shortened
 
@@ -19,26 +20,57 @@ _ABSENT = {*_OPPOSITES.values(), "-1"} - {""}
 _UNKNOWN = {"?", "nan", "na", "n/a", "null"}
 
 
-class TagColumns(Protocol):
+class Tags(ABC):
+    """A file's tags, which can write the file again with others."""
+
     columns: list[str]
     labels: Labels
     notes: list[str]
 
+    @abstractmethod
     def describe(self) -> str: ...
 
-    def changed_cells(
-        self, row: int, add: Collection[str], remove: Collection[str]
-    ) -> dict[str, Cell]:
+    @abstractmethod
+    def rewritten(self, Y: Sparse, *, with_original: bool) -> bytes:
+        """The file with the tags `Y`, and if wanted the present ones as `true_labels`."""
+
+
+class TagColumns(Tags):
+    _table: Table
+
+    @abstractmethod
+    def _changed_cells(self, row: int, add: list[str], remove: list[str]) -> dict[str, Cell]:
         """New values, by column, for the cells of one row that the changes touch."""
 
+    @abstractmethod
+    def _as_cell(self, names: list[str]) -> Cell:
+        """A list of tags as one cell of this file."""
 
-class ListColumns:
+    def rewritten(self, Y: Sparse, *, with_original: bool) -> bytes:
+        changes = {
+            row: self._changed_cells(row, add, remove)
+            for row, add, remove in self.labels.differences(Y)
+        }
+        if not with_original:
+            return self._table.rewritten(changes)
+        rows = tag_lists(self.labels.given, self.labels.names)
+        spell_out = not self._table.holds_lists and mostly_empty(rows)
+        for row, names in enumerate(rows):
+            cell = NO_TAGS if spell_out and not names else self._as_cell(names)
+            changes.setdefault(row, {})[TRUE_LABELS] = cell
+        return self._table.rewritten(changes, TRUE_LABELS)
+
+
+class ListColumns(TagColumns):
     """Tags by name, in one column or spread over several (tag1, tag2, ...)."""
 
-    def __init__(self, table: Table, columns: list[str], separator: str | None) -> None:
+    def __init__(
+        self, table: Table, columns: list[str], separator: str | None, known: Sequence[str] = ()
+    ) -> None:
+        """`known` are names of tags, which help to find the separator."""
         self.columns, self._table = columns, table
         cells = [cell for column in columns for cell in table.columns[column]]
-        self._style = find_style(cells, separator)
+        self._style = find_style(cells, separator, known)
         has_strings = any(isinstance(cell, str) and cell.strip() for cell in cells)
         self._as_lists = table.holds_lists and (
             any(isinstance(cell, list) for cell in cells) or not has_strings
@@ -56,9 +88,7 @@ class ListColumns:
     def describe(self) -> str:
         return f"{listed(self.columns)}, {'as lists' if self._as_lists else self._style.describe()}"
 
-    def changed_cells(
-        self, row: int, add: Collection[str], remove: Collection[str]
-    ) -> dict[str, Cell]:
+    def _changed_cells(self, row: int, add: list[str], remove: list[str]) -> dict[str, Cell]:
         removed = {tag_key(name) for name in remove}
         before = {column: self._tags(row, column) for column in self.columns}
         after = {
@@ -69,10 +99,14 @@ class ListColumns:
             free = next((column for column in self.columns if not after[column]), self.columns[-1])
             after[free].append(self._as_typed[name])
         return {
-            column: tags if self._as_lists else self._style.spell(tags)
-            for column, tags in after.items()
-            if tags != before[column]
+            column: self._spelled(tags) for column, tags in after.items() if tags != before[column]
         }
+
+    def _as_cell(self, names: list[str]) -> Cell:
+        return self._spelled([self._as_typed[name] for name in names])
+
+    def _spelled(self, tags: list[Cell]) -> Cell:
+        return tags if self._as_lists else self._style.spell(tags)
 
     def _tags(self, row: int, column: str) -> list[Cell]:
         cell = self._table.columns[column][row]
@@ -91,7 +125,7 @@ class ListColumns:
                 raise self._table.error(0, self.columns[0], f"holds a 0/1 vector. {remedy}")
 
 
-class FlagColumns:
+class FlagColumns(TagColumns):
     """One column a label, holding 1/0, true/false, yes/no or x/empty."""
 
     def __init__(self, table: Table, columns: list[str], unassessed: str | None) -> None:
@@ -117,14 +151,16 @@ class FlagColumns:
         if self.labels.unassessed.nnz:
             cells = counted(self.labels.unassessed.nnz, "label cell")
             self.notes.append(f"Left out as not assessed (neither yes nor no): {cells}.")
+        self._separator = safe_separator(columns)
         self._spellings = self._commonest_spellings()
 
     def describe(self) -> str:
         return f"one column a label: {listed(self.columns, 5)}"
 
-    def changed_cells(
-        self, row: int, add: Collection[str], remove: Collection[str]
-    ) -> dict[str, Cell]:
+    def _as_cell(self, names: list[str]) -> Cell:
+        return names if self._table.holds_lists else self._separator.join(names)
+
+    def _changed_cells(self, row: int, add: list[str], remove: list[str]) -> dict[str, Cell]:
         present, absent = self._spellings
         return {**dict.fromkeys(add, present), **dict.fromkeys(remove, absent)}
 

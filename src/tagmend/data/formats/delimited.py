@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from tagmend.data.formats.table import Cell, Table
+from tagmend.data.formats.table import Cell, Changes, TextTable
 from tagmend.data.formats.text_file import TextFile, format_suffix
 from tagmend.errors import InputError, error_at
 from tagmend.wording import counted, listed
@@ -24,13 +24,21 @@ _MOST_TITLE_RECORDS = 12
 
 
 @dataclass
-class DelimitedTable(Table):
+class DelimitedTable(TextTable):
     delimiter: str = ","
     quoted: bool = True
+    header_span: tuple[int, int] = (0, 0)
 
     @property
     def format(self) -> str:
         return {",": "CSV", "\t": "TSV"}.get(self.delimiter, f"CSV with {self.delimiter!r}")
+
+    def rewritten(self, changes: Changes, new_column: str | None = None) -> bytes:
+        edits = self._edits(changes)
+        if new_column is not None:
+            header = self.file.text[slice(*self.header_span)]
+            edits[self.header_span] = self._patched(header, {new_column: new_column})
+        return self.file.edited(edits)
 
     def _patched(self, record: str, cells: Mapping[str, Cell]) -> str:
         plain = rf"[^{re.escape(self.delimiter)}\r\n]*"
@@ -41,6 +49,7 @@ class DelimitedTable(Table):
             assert match is not None  # The pattern also matches an empty field.
             old, position = match.group(), match.end() + 1
             pieces.append(self._spelled(cells[column], old) if column in cells else old)
+        pieces += [self._spelled(cells[name], "") for name in cells if name not in self.columns]
         return self.delimiter.join(pieces) + record[position - 1 :]
 
     def _spelled(self, value: str, old: str) -> str:
@@ -90,7 +99,7 @@ def _read_table(file: TextFile, delimiter: str, *, quoted: bool) -> DelimitedTab
     records = list(_records(file, delimiter, quoted=quoted))
     start = _header_position(records)
     header, table = records[start], DelimitedTable(file, delimiter=delimiter, quoted=quoted)
-    names = _column_names(file, header)
+    names, table.header_span = _column_names(file, header), header.span
     if any(record.filled for record in records[:start]):
         table.notes.append(f"The header is on line {header.line}; what is above it is skipped.")
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from tagmend.data.formats.table import Cell, Table
+from tagmend.data.formats.table import Cell, TextTable
 from tagmend.data.formats.text_file import TextFile
 from tagmend.errors import error_at
 
@@ -19,14 +19,12 @@ _ONE_A_LINE = "Each line must hold one whole JSON object."
 
 
 @dataclass
-class JsonLinesTable(Table):
+class JsonLinesTable(TextTable):
+    holds_lists = True
+
     @property
     def format(self) -> str:
         return "JSON Lines"
-
-    @property
-    def holds_lists(self) -> bool:
-        return True
 
     def _patched(self, record: str, cells: Mapping[str, Cell]) -> str:
         for key, value in cells.items():

@@ -3,50 +3,94 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from pathlib import Path
+from typing import Any, ClassVar, TypeAlias
 
-from tagmend.data.formats.text_file import TextFile
-from tagmend.errors import InputError, error_at
+from tagmend.data.formats.text_file import File, TextFile
+from tagmend.errors import InputError
 
-Cell: TypeAlias = Any  # A string in CSV; any JSON value in JSON Lines, and None for a missing key.
+Cell: TypeAlias = Any  # A string in CSV; any JSON value in JSON, and None for a missing key.
+Changes: TypeAlias = Mapping[int, Mapping[str, Cell]]  # {row: {column: new value}}
+
+TRUE_LABELS = "true_labels"
+
+
+@dataclass
+class Roles:
+    """What a format itself says about its columns. The user's options come first."""
+
+    labels: list[str] | None = None
+    text: list[str] | None = None
+    id: str | None = None
+    separator: str | None = None
+    label_names: dict[str, str] = field(default_factory=dict)  # Where not the column's own.
+    offered: list[str] = field(default_factory=list)  # Labels that exist, even if never used.
+    unassessed_rows: list[int] = field(default_factory=list)
 
 
 @dataclass
 class Table(ABC):
-    file: TextFile
+    holds_lists: ClassVar[bool] = (
+        False  # Whether a cell can be a list, not a string that spells one.
+    )
+    row_word: ClassVar[str] = "line"
+
+    file: File
     columns: dict[str, list[Cell]] = field(default_factory=dict)
     lines: list[int] = field(default_factory=list)  # Where each row starts, from 1.
-    spans: list[tuple[int, int]] = field(default_factory=list)  # Each row's place in file.text.
     notes: list[str] = field(default_factory=list)
+    roles: Roles = field(default_factory=Roles)
+    has_room: bool = True  # Whether a column can be added.
 
     @property
     @abstractmethod
     def format(self) -> str:
         """The format's name, for people."""
 
-    @property
-    def holds_lists(self) -> bool:
-        """Whether a cell can be a list, rather than a string that spells one."""
-        return False
+    @abstractmethod
+    def rewritten(self, changes: Changes, new_column: str | None = None) -> bytes:
+        """The file with new values in some cells. A new column has a value in every row."""
+
+    def files(self, out: Path, content: bytes) -> dict[Path, bytes]:
+        """All that must be written for `out` to be read again, given the rewritten file."""
+        return {out: content}
+
+    def paths(self) -> list[Path]:
+        """The files that were read."""
+        return [self.file.path]
+
+    def names(self) -> list[str]:
+        """All that an option can name."""
+        return list(self.columns)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def place(self, row: int) -> str:
+        return f"{self.file.path}, {self.row_word} {self.lines[row]}"
+
+    def error(self, row: int, column: str, problem: str) -> InputError:
+        return InputError(f"{self.place(row)}: column {column!r} {problem}")
+
+
+@dataclass
+class TextTable(Table):
+    """A table whose rows are stretches of a text, which are patched and never written anew."""
+
+    file: TextFile
+    spans: list[tuple[int, int]] = field(default_factory=list)  # Each row's place in file.text.
 
     @abstractmethod
     def _patched(self, record: str, cells: Mapping[str, Cell]) -> str:
         """One row's text with `cells` replaced, and every other character kept."""
 
-    def __len__(self) -> int:
-        return len(self.lines)
+    def rewritten(self, changes: Changes, new_column: str | None = None) -> bytes:
+        return self.file.edited(self._edits(changes))
 
-    def error(self, row: int, column: str, problem: str) -> InputError:
-        return error_at(self.file.path, self.lines[row], f"column {column!r} {problem}")
-
-    def rewritten(self, changes: Mapping[int, Mapping[str, Cell]]) -> bytes:
-        """The file with new values in some cells, given as {row: {column: value}}."""
-        text, pieces, copied = self.file.text, [], 0
-        for row in sorted(changes):
-            start, end = self.spans[row]
-            pieces += [text[copied:start], self._patched(text[start:end], changes[row])]
-            copied = end
-        return self.file.encoded("".join([*pieces, text[copied:]]))
+    def _edits(self, changes: Changes) -> dict[tuple[int, int], str]:
+        text = self.file.text
+        spans = ((self.spans[row], cells) for row, cells in changes.items())
+        return {span: self._patched(text[slice(*span)], cells) for span, cells in spans}
 
 
 def cell_text(cell: Cell) -> str:

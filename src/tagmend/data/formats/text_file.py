@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,15 +24,24 @@ _SAVE_AS = "Save it as CSV, TSV or JSON Lines."
 
 
 @dataclass(frozen=True)
-class TextFile:
+class File:
     path: Path
+    compression: str | None
+
+
+@dataclass(frozen=True)
+class TextFile(File):
     text: str
     encoding: str
     byte_order_mark: bytes
-    gzipped: bool
 
-    def encoded(self, text: str) -> bytes:
-        """`text` as this file would store it, before compression."""
+    def edited(self, edits: Mapping[tuple[int, int], str]) -> bytes:
+        """The file, before compression, with new text in some spans of its text."""
+        pieces, copied = [], 0
+        for (start, end), new in sorted(edits.items()):
+            pieces += [self.text[copied:start], new]
+            copied = end
+        text = "".join([*pieces, self.text[copied:]])
         try:
             return self.byte_order_mark + text.encode(self.encoding)
         except UnicodeEncodeError as error:
@@ -69,7 +79,7 @@ def read_text_file(path: Path, encoding: str | None = None) -> TextFile:
         raise error_at(path, line, f"these bytes aren't valid {encoding}. {remedy}") from None
     if not text.strip():
         raise InputError(f"{path}: the file is empty. Check that the export finished.")
-    return TextFile(path, text, encoding, mark, gzipped)
+    return TextFile(path, "gzip" if gzipped else None, text, encoding, mark)
 
 
 def _read_bytes(path: Path) -> bytes:

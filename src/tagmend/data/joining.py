@@ -1,0 +1,70 @@
+"""Finds a data set's rows in another file: by id where both have ids, or else by position."""
+
+from pathlib import Path
+
+import numpy as np
+
+from tagmend.arrays import Array
+from tagmend.data.columns import Columns
+from tagmend.data.dataset import Source
+from tagmend.data.features import Features
+from tagmend.data.formats import read_table
+from tagmend.data.formats.table import Table, cell_text
+from tagmend.data.numbers import read_numbers
+from tagmend.errors import InputError
+from tagmend.wording import counted, listed
+
+ABSENT = -1
+ROW = "row"  # The column of positions in the files that tagmend writes.
+
+
+def joined_features(path: Path, source: Source) -> Features:
+    other = read_table(path)
+    columns = Columns(other)
+    rows = rows_in(other, columns, source)
+    numeric = columns.guess_numbers()
+    if not numeric:
+        raise InputError(
+            f"{path}: found no numeric columns among {listed(other.columns, 12)}. "
+            "Give a file with a row of numbers for each row of the data."
+        )
+    values, names = read_numbers(other, numeric)
+    return Features(values[rows], names)
+
+
+def rows_in(other: Table, columns: Columns, source: Source, *, partial: bool = False) -> Array:
+    """For each row of `source`, its row in `other`; if `partial`, ABSENT where it has none.
+
+    The column of ids is taken out of `columns`.
+    """
+    path, n_rows = other.file.path, len(source.table)
+    ids = source.texts(source.id_column)
+    shared = [name for name in columns.free if name == source.id_column]
+    id_column = next(iter(columns.claim(shared) or columns.guess_id()), None)
+    if ROW in columns.free:
+        columns.claim([ROW])
+        if ids is None or id_column is None:
+            ids, id_column = [str(row) for row in range(n_rows)], ROW
+    if ids is None or id_column is None:
+        if len(other) != n_rows:
+            raise InputError(
+                f"{path} has {counted(len(other), 'row')} and {source.path} has {n_rows:,}. "
+                "Give both files a column of ids, or the same rows in the same order."
+            )
+        source.notes.append(f"{path} is joined by position, as the two files share no ids.")
+        return np.arange(n_rows)
+
+    theirs = [cell_text(cell) for cell in other.columns[id_column]]
+    if theirs == ids:
+        return np.arange(n_rows)
+    row_of: dict[str, int] = {}
+    for row, name in enumerate(theirs):
+        if row_of.setdefault(name, row) != row:
+            raise other.error(row, id_column, f"repeats the id {name!r}. Keep one row an id.")
+    lacking = [name for name in ids if name not in row_of]
+    if lacking and (not partial or len(lacking) == n_rows):
+        raise InputError(
+            f"{path}: column {id_column!r} lacks {counted(len(lacking), 'id')} of {source.path}: "
+            f"{listed(lacking, 5)}. Add these rows, or name the right column with --id."
+        )
+    return np.array([row_of.get(name, ABSENT) for name in ids])

@@ -1,0 +1,94 @@
+"""Writes the file that was read again, with other tags."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from tagmend import storage
+from tagmend.data.dataset import Dataset, Source, source_of
+from tagmend.data.formats import FORMAT_OF_SUFFIX
+from tagmend.data.formats.table import TRUE_LABELS
+from tagmend.data.formats.text_file import format_suffix
+from tagmend.data.joining import ROW
+from tagmend.data.labels import tag_lists
+from tagmend.data.tag_columns import Tags
+from tagmend.errors import InputError, warn
+
+
+def write_retagged(
+    data: Dataset, Y: Any, out: str | os.PathLike[str], *, keep_original: bool = False
+) -> Path | None:
+    """Write the file behind `data` to `out` with the tags `Y`, a 0/1 matrix shaped like data.Y.
+
+    With `keep_original`, the present tags are kept as `true_labels`, unless there are some
+    already. Where the format has no room, they go into a file beside `out`, which is returned.
+    """
+    out = Path(out)
+    check_retagged_target(data, out)
+    source, tags = _tagged_source(data)
+    table, Y = source.table, sp.csr_matrix(sp.csr_matrix(Y) > 0, dtype=np.int8)
+    if Y.shape != data.Y.shape:
+        raise InputError(f"The new tags have the shape {Y.shape}, and the data {data.Y.shape}.")
+    if keep_original and TRUE_LABELS in tags.columns:
+        raise InputError(
+            f"{source.path}: {TRUE_LABELS!r} is never written over. Rename that column, or name "
+            "another with --labels."
+        )
+    inside = keep_original and table.has_room
+    if inside and TRUE_LABELS in table.names():
+        warn(f"{source.path} has {TRUE_LABELS!r} already, which is kept as it is.")
+        inside = False
+
+    files = table.files(out, tags.rewritten(Y, with_original=inside))
+    beside = reference_beside(out) if keep_original and not table.has_room else None
+    if beside is not None:
+        files[beside] = _original_tags(data, source, beside)
+    for path in files:
+        storage.check_file_target(path, *source.paths())
+    storage.write_files(files)
+    return beside
+
+
+def check_retagged_target(data: Dataset, out: Path, *inputs: Path) -> None:
+    """Refuse, before any work, an `out` that is an input or is named like another format."""
+    source, _ = _tagged_source(data)
+    storage.check_file_target(out, *source.paths(), *inputs)
+    suffix, own = format_suffix(out), format_suffix(source.path)
+    if suffix not in (own, "", ".txt") and not source.table.format.startswith(
+        FORMAT_OF_SUFFIX.get(suffix, "another format")
+    ):
+        raise InputError(
+            f"{out}: the new file keeps the format of {source.path}, {source.table.format}. "
+            f"End its name with {own or '.txt'}."
+        )
+
+
+def reference_beside(path: Path) -> Path:
+    """Where the original tags are kept for a format that has no room for them."""
+    return path.with_name(f"{path.name}.{TRUE_LABELS}.jsonl")
+
+
+def _tagged_source(data: Dataset) -> tuple[Source, Tags]:
+    source = source_of(data)
+    if source is None or source.tags is None:
+        raise InputError("Only a tagged file from tagmend.read can be written again.")
+    return source, source.tags
+
+
+def _original_tags(data: Dataset, source: Source, target: Path) -> bytes:
+    earlier = reference_beside(source.path)
+    if earlier.is_file():
+        warn(f"{source.path} has its true tags in {earlier}, which is copied as it is.")
+        content = earlier.read_bytes()
+    else:
+        rows = enumerate(tag_lists(data.Y, data.label_names))
+        content = "".join(json.dumps({ROW: i, TRUE_LABELS: t}) + "\n" for i, t in rows).encode()
+    if target.is_file() and target.read_bytes() != content:
+        raise InputError(
+            f"{target} holds other true tags, and is never written over. Choose another --out."
+        )
+    return content
