@@ -1,1 +1,10 @@
-"""Models of how tags go wrong."""
+"""Models of how tags go wrong: generators of noise, and a diagnosis of the noise in real data."""
+
+from tagmend.noise.generators import (
+    NoisyTags,
+    class_conditional,
+    instance_dependent,
+    label_dependent,
+)
+
+__all__ = ["NoisyTags", "class_conditional", "instance_dependent", "label_dependent"]
