@@ -66,6 +66,7 @@ def test_random_tags_are_called_unpredictable_and_left_alone(tickets, seed):
     given = rng.random((500, 5)) < 0.3
     audit = tagmend.audit(X, given)
     assert not audit.summary()["features_predict_tags"]
+    assert not audit.summary()["confusions"]
     np.testing.assert_array_equal(audit.corrected().toarray(), given)
 
 
@@ -104,7 +105,8 @@ def test_a_configured_estimator_is_copied():
 def test_saving_again_keeps_typed_decisions(tickets_audit, tmp_path):
     tickets_audit.save(tmp_path)
     tickets_audit.save(tmp_path)
-    assert {path.name for path in tmp_path.iterdir()} == {"suggestions.csv", "summary.json"}
+    names = {path.name for path in tmp_path.iterdir()}
+    assert names == {"suggestions.csv", "summary.json", "report.html"}
     assert json.loads((tmp_path / "summary.json").read_text()) == tickets_audit.summary()
 
     typed = to_csv(tickets_audit.suggestions().with_columns(decision=pl.lit("y")))

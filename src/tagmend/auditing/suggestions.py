@@ -1,5 +1,7 @@
 """The table of suggestions, and its form as a CSV file."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
@@ -7,6 +9,7 @@ from tagmend.arrays import Array, Sparse, dense, row_entries
 from tagmend.auditing.keys import row_keys
 from tagmend.data.dataset import Dataset
 from tagmend.methods.findings import Findings
+from tagmend.methods.reasons import Reason
 
 AUTO_ABOVE = 0.5
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -27,9 +30,14 @@ _FEWEST_UNSURE = 100
 _TEXT_LENGTH = 2000
 
 
-def suggestion_table(
+class Suggestions(NamedTuple):
+    table: pl.DataFrame
+    reasons: list[Reason]  # One for each line of the table.
+
+
+def list_suggestions(
     data: Dataset, findings: Findings, verified: Sparse, min_probability: float | None
-) -> pl.DataFrame:
+) -> Suggestions:
     """The chosen cells, likeliest error first. Verified cells are listed with their decision."""
     cells = findings.scores.tocoo()
     order = np.argsort(-cells.data, kind="stable")
@@ -45,6 +53,7 @@ def suggestion_table(
     )
 
     decisions = np.where(decided, np.where(probabilities > AUTO_ABOVE, "accept", "reject"), "")
+    reasons = findings.reasons.in_full(rows, labels)
     by_cell = pl.DataFrame(
         {
             "row": rows,
@@ -52,24 +61,29 @@ def suggestion_table(
             "action": np.where(_at(data.Y, rows, labels), "remove", "add").tolist(),
             "probability": probabilities,
             "decision": decisions.tolist(),
-            "reason": findings.reasons(rows, labels),
+            "reason": [reason.short() for reason in reasons],
         }
     )
     distinct, of_cell = np.unique(rows, return_inverse=True)
     by_row = _row_details(data, distinct.tolist())[of_cell]
-    return by_cell.hstack(by_row).select(pl.col(name).cast(kind) for name, kind in SCHEMA.items())
+    table = by_cell.hstack(by_row).select(pl.col(name).cast(kind) for name, kind in SCHEMA.items())
+    return Suggestions(table, reasons)
 
 
 def present_tags(data: Dataset, row: int) -> str:
     return "; ".join(data.label_names[label] for label in sorted(row_entries(data.Y, row)))
 
 
-def to_csv(table: pl.DataFrame) -> bytes:
+def rounded_probability() -> pl.Expr:
+    """To four places, and never across the line above which `fix --auto` applies a change."""
     probability = pl.col("probability")
-    # Rounding must not carry a line to the other side of what `fix --auto` applies.
-    shown = pl.when(probability > AUTO_ABOVE).then(probability.clip(AUTO_ABOVE + 1e-4))
+    above = pl.when(probability > AUTO_ABOVE).then(probability.clip(AUTO_ABOVE + 1e-4))
+    return above.otherwise(probability).round(4)
+
+
+def to_csv(table: pl.DataFrame) -> bytes:
     columns = [_as_plain_text(name) for name in ("id", "label", "tags", "text")]
-    table = table.with_columns(*columns, probability=shown.otherwise(probability))
+    table = table.with_columns(*columns, probability=rounded_probability())
     return (
         table.with_columns(pl.col(pl.String).replace("", None))
         .write_csv(float_precision=4)

@@ -6,12 +6,13 @@ from tagmend.cli.fitting_options import DEFAULT_FITTING, Fitting
 from tagmend.cli.options import Json
 from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_command, say_json, say_table
-from tagmend.wording import counted, shortened
+from tagmend.wording import counted, listed, shortened
 
 if TYPE_CHECKING:
     import polars as pl
 
 _TOP_SUGGESTIONS = 8
+_TOP_CONFUSIONS = 3
 
 
 def audit(
@@ -28,10 +29,10 @@ def audit(
     Parameters
     ----------
     out
-        The folder for suggestions.csv and summary.json.
+        The folder for report.html, suggestions.csv and summary.json.
     """
     from tagmend.auditing import running
-    from tagmend.auditing.result import SUGGESTIONS_FILE, check_audit_folder
+    from tagmend.auditing.result import REPORT_FILE, SUGGESTIONS_FILE, check_audit_folder
     from tagmend.data.reading import read
 
     dataset = read(data, **reading.keywords())
@@ -46,11 +47,14 @@ def audit(
     say_how_read(summary)
     say()
     _say_estimates(summary)
+    _say_sources(summary)
     say()
     _say_top(result.suggestions(), is_text=summary["features"] is None)
     say()
     decisions = out / SUGGESTIONS_FILE
-    say(f"Next, type accept or reject under 'decision' in {decisions}, then run:", heading=True)
+    say(f"Next, review them: open {out / REPORT_FILE} in a browser.", heading=True)
+    say(f"Or type accept or reject under 'decision' in {decisions}.")
+    say("Then mend the file, with that list or with the page's download as --decisions:")
     name = Path(data.name.removesuffix(".gz"))
     mended = out / f"{name.stem}.mended{data.name.removeprefix(name.stem)}"
     say_command("fix", data, "--decisions", decisions, "--out", mended, *reading.flags())
@@ -74,6 +78,16 @@ def _say_estimates(summary: dict[str, Any]) -> None:
     wrong, missing = summary["estimated_wrong"], summary["estimated_missing"]
     say(f"  about {counted(wrong, 'wrong tag')} and {counted(missing, 'missing tag')}")
     say(f"  above 0.5: remove {summary['auto_remove']:,}, add {summary['auto_add']:,}")
+
+
+def _say_sources(summary: dict[str, Any]) -> None:
+    """Where the errors seem to come from."""
+    for pair in summary["confusions"][:_TOP_CONFUSIONS]:
+        given, true, rows = listed([pair["given"]]), listed([pair["true"]]), round(pair["rows"])
+        say(f"  given {given} where {true} is true: about {counted(rows, 'row')}")
+    for kind in ("features", "labels"):
+        if names := summary["method_details"].get(f"noise_{kind}"):
+            say(f"  {kind} that go with the noise: {listed(names, 5)}")
 
 
 def _say_top(suggestions: "pl.DataFrame", *, is_text: bool) -> None:

@@ -1,17 +1,40 @@
 """Why a fitted method judges a cell of its training set as it does."""
 
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from tagmend.arrays import Array, Matrix, dense
+from tagmend.arrays import Array, Matrix, Sparse, dense
 from tagmend.data.features import Features
 from tagmend.methods.cells import Cells
+from tagmend.methods.readout import Readout, Terms
 from tagmend.neighbours import RowProducts, nearest
 
 _ROWS_IN_A_REASON = 10
 _EXAMPLES_IN_A_REASON = 3
+
+
+class Reason(NamedTuple):
+    terms: Terms
+    similar: list[int]  # The most similar rows.
+    examples: list[int]  # The most similar rows that speak for the change.
+    with_tag: int  # Of the `compared` most similar rows, how many have the tag.
+    compared: int
+
+    def short(self) -> str:
+        """One line, for the `reason` column."""
+        parts = [f"for the tag: {', '.join(self.terms.towards) or 'nothing'}"]
+        if self.terms.away:
+            parts.append(f"against: {', '.join(self.terms.away)}")
+        if not self.compared:
+            return "; ".join([*parts, "no similar rows"])
+        votes = f"given to {self.with_tag} of the {self.compared} most similar rows"
+        if examples := self.examples:
+            votes += f" (see row{'s' * (len(examples) > 1)} {', '.join(map(str, examples))})"
+        return "; ".join([*parts, votes])
 
 
 @dataclass(frozen=True)
@@ -32,23 +55,32 @@ class Reasons:
     closest: Array | None = None
 
     def __call__(self, rows: Array, labels: Array) -> list[str]:
+        return [reason.short() for reason in self.in_full(rows, labels)]
+
+    def in_full(self, rows: Array, labels: Array) -> list[Reason]:
+        """A reason for each of the cells (rows[i], labels[i])."""
         if not len(rows):
             return []
         neighbours = self._closest(rows)
         places = np.maximum(neighbours, 0).ravel(), np.repeat(labels, neighbours.shape[1])
-        counted = (neighbours >= 0) & (dense(self.cells.unknown[places]) == 0).reshape(
-            len(rows), -1
-        )
-        tagged = counted & (dense(self.cells.targets[places]) > 0).reshape(len(rows), -1)
+
+        def among_neighbours(matrix: Sparse) -> Array:
+            return dense(matrix[places]).reshape(neighbours.shape) > 0
+
+        counted = (neighbours >= 0) & ~among_neighbours(self.cells.unknown)
+        tagged = counted & among_neighbours(self.cells.targets)
         given = dense(self.cells.given[rows, labels]).ravel() > 0
-        # The examples are rows that speak for the change.
-        examples = np.where(given[:, None], counted & ~tagged, tagged)
-        return [
-            _sentence(with_tag, total, row[speaks][:_EXAMPLES_IN_A_REASON].tolist())
-            for with_tag, total, row, speaks in zip(
-                tagged.sum(axis=1), counted.sum(axis=1), neighbours, examples, strict=True
+        for_the_change = np.where(given[:, None], counted & ~tagged, tagged)
+        return list(
+            map(
+                Reason,
+                Readout.of(self.features).terms(self.beliefs, rows, labels),
+                _first(neighbours, neighbours >= 0),
+                _first(neighbours, for_the_change),
+                tagged.sum(axis=1).tolist(),
+                counted.sum(axis=1).tolist(),
             )
-        ]
+        )
 
     def _closest(self, rows: Array) -> Array:
         if self.closest is not None:
@@ -60,8 +92,7 @@ class Reasons:
         return found[of_cell]
 
 
-def _sentence(with_tag: int, total: int, examples: list[int]) -> str:
-    if not total:
-        return "no similar rows"
-    see = f" (see row{'s' * (len(examples) > 1)} {', '.join(map(str, examples))})"
-    return f"given to {with_tag} of the {total} most similar rows{see if examples else ''}"
+def _first(neighbours: Array, chosen: Array) -> list[list[int]]:
+    chosen = chosen & (np.cumsum(chosen, axis=1) <= _EXAMPLES_IN_A_REASON)
+    flat, ends = neighbours[chosen].tolist(), np.cumsum(chosen.sum(axis=1)).tolist()
+    return [flat[start:end] for start, end in pairwise([0, *ends])]

@@ -1,0 +1,28 @@
+"""Rows with the same text or features, but different tags."""
+
+import numpy as np
+
+from tagmend.arrays import row_entries, squared_lengths
+from tagmend.data.dataset import Dataset, features_of
+from tagmend.neighbours import group_members
+
+
+def conflicting_duplicates(data: Dataset) -> list[list[int]]:
+    """The rows of each group that disagrees on an assessed tag; the largest group first.
+
+    Empty rows are no duplicates of each other.
+    """
+    members = group_members(features_of(data).duplicate_groups())
+    sizes = np.diff(members.indptr)
+    tagged = members @ data.Y
+    not_denied = (tagged + (members @ data.unassessed).multiply(tagged > 0)).tocoo()
+    disputed = np.unique(not_denied.row[not_denied.data < sizes[not_denied.row]])
+    groups = [sorted(row_entries(members, group).tolist()) for group in disputed]
+    return sorted((g for g in groups if not _is_empty(data, g[0])), key=len, reverse=True)
+
+
+def _is_empty(data: Dataset, row: int) -> bool:
+    values = data.X
+    if isinstance(values, list):
+        return not values[row].strip()
+    return not squared_lengths(values[[row]]).any()

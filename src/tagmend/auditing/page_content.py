@@ -1,0 +1,114 @@
+"""Chooses the rows and suggestions that fit into the report, as plain data."""
+
+import hashlib
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from tagmend.arrays import row_entries
+from tagmend.auditing.duplicates import conflicting_duplicates
+from tagmend.auditing.keys import row_keys
+from tagmend.auditing.suggestions import Suggestions, rounded_probability
+from tagmend.data.dataset import Dataset
+from tagmend.methods.reasons import Reason
+from tagmend.report.content import Content, Duplicates, Review, script_json
+from tagmend.wording import shortened
+
+_MOST_SUGGESTIONS = 10_000
+_MOST_BYTES = 8_000_000
+_EXCERPT_LENGTH = 240
+_MOST_DUPLICATES = 30
+_MOST_VARIANTS = 5
+_ROWS_IN_A_FINGERPRINT = 100
+
+
+def page_content(data: Dataset, suggestions: Suggestions) -> Content:
+    groups = conflicting_duplicates(data)
+    return Content(
+        review=_review(data, suggestions),
+        suggestions=len(suggestions.table),
+        duplicates=[_duplicates(data, rows) for rows in groups[:_MOST_DUPLICATES]],
+        duplicate_groups=len(groups),
+    )
+
+
+def _review(data: Dataset, suggestions: Suggestions) -> Review:
+    """Whole rows, by their likeliest open suggestion, for as long as there is room."""
+    table, reasons = suggestions
+    table = table.with_columns(probability=rounded_probability()).with_row_index("line")
+    lines_of: defaultdict[int, list[int]] = defaultdict(list)
+    by_urgency = table.sort(table["decision"] != "", maintain_order=True)
+    for row, line in zip(by_urgency["row"].to_list(), by_urgency["line"].to_list(), strict=True):
+        lines_of[row].append(line)
+    column = {name: table[name].to_list() for name in table.columns if name != "reason"}
+    label_number = {name: number for number, name in enumerate(data.label_names)}
+
+    def change(line: int) -> dict[str, Any]:
+        return {
+            "label": label_number[column["label"][line]],
+            **{name: column[name][line] for name in ("action", "probability", "decision")},
+        }
+
+    def entry(row: int, changes: list[dict[str, Any]]) -> dict[str, Any]:
+        key = column["key"][lines_of[row][0]]
+        return {"row": row, "key": key, **_identity(data, row), "changes": changes}
+
+    review = Review(
+        fingerprint=_fingerprint(data),
+        labels=data.label_names,
+        usual={},
+        rows=[],
+        excerpts={},
+        carried=[],
+    )
+    shown = size = 0
+    for row, lines in lines_of.items():
+        if shown >= _MOST_SUGGESTIONS or size >= _MOST_BYTES:
+            if decided := [change(line) for line in lines if column["decision"][line]]:
+                review["carried"].append(entry(row, decided))
+            continue
+        similar = reasons[lines[0]].similar
+        full = entry(row, [change(line) | _why(reasons[line]) for line in lines])
+        full |= {"text": column["text"][lines[0]], "similar": similar}
+        excerpts = {n: _excerpt(data, n) for n in similar if n not in review["excerpts"]}
+        review["rows"].append(full)
+        review["excerpts"] |= excerpts
+        for line in lines:
+            review["usual"][label_number[column["label"][line]]] = reasons[line].terms.usual
+        shown += len(lines)
+        size += len(script_json([full, excerpts]).encode(errors="replace"))
+    return review
+
+
+def _why(reason: Reason) -> dict[str, Any]:
+    votes = [reason.with_tag, reason.compared]
+    return {"towards": reason.terms.towards, "away": reason.terms.away, "votes": votes}
+
+
+def _identity(data: Dataset, row: int) -> dict[str, Any]:
+    return {"id": data.ids[row], "tags": sorted(row_entries(data.Y, row).tolist())}
+
+
+def _excerpt(data: Dataset, row: int) -> dict[str, Any]:
+    text = shortened(data.X[row], _EXCERPT_LENGTH) if isinstance(data.X, list) else ""
+    return {**_identity(data, row), "text": text}
+
+
+def _duplicates(data: Dataset, rows: list[int]) -> Duplicates:
+    ids_with: defaultdict[tuple[int, ...], list[str]] = defaultdict(list)
+    for identity in (_identity(data, row) for row in rows):
+        ids_with[tuple(identity["tags"])].append(identity["id"])
+    commonest = sorted(ids_with.items(), key=lambda variant: -len(variant[1]))[:_MOST_VARIANTS]
+    return Duplicates(
+        text=_excerpt(data, rows[0])["text"],
+        variants=[([data.label_names[n] for n in tags], ids) for tags, ids in commonest],
+        other_rows=len(rows) - sum(len(ids) for _, ids in commonest),
+    )
+
+
+def _fingerprint(data: Dataset) -> str:
+    """Names the data in a browser's storage, so that a new audit of it finds the decisions."""
+    keys = row_keys(data, range(min(len(data), _ROWS_IN_A_FINGERPRINT)))
+    tags = np.concatenate(data.Y.sorted_indices().nonzero()).astype("<i8").tobytes()
+    return hashlib.blake2b("".join(keys).encode() + tags, digest_size=8).hexdigest()
