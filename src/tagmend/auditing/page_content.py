@@ -62,9 +62,10 @@ def _review(data: Dataset, suggestions: Suggestions) -> Review:
         excerpts={},
         carried=[],
     )
-    shown = size = 0
+    seen = size = 0
     for row, lines in lines_of.items():
-        if shown >= _MOST_SUGGESTIONS or size >= _MOST_BYTES:
+        seen += len(lines)
+        if seen > _MOST_SUGGESTIONS or size >= _MOST_BYTES:
             if decided := [change(line) for line in lines if column["decision"][line]]:
                 review["carried"].append(entry(row, decided))
             continue
@@ -76,7 +77,6 @@ def _review(data: Dataset, suggestions: Suggestions) -> Review:
         review["excerpts"] |= excerpts
         for line in lines:
             review["usual"][label_number[column["label"][line]]] = reasons[line].terms.usual
-        shown += len(lines)
         size += len(script_json([full, excerpts]).encode(errors="replace"))
     return review
 

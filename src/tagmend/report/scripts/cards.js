@@ -27,9 +27,9 @@ function why({ label, towards, away, votes: [withTag, compared] }) {
     "p",
     { class: "why muted" },
     clause("For the tag:", towards, "towards") ||
-      clause("Lacks its usual signs:", data.usual[label], "lacking"),
+      clause("Nothing for the tag. Typical:", data.usual[label], "lacking"),
     clause("Against:", away, "away"),
-    compared && element("span", {}, `${withTag} of ${counted(compared, "similar row")} tagged so`),
+    compared && element("span", {}, `On ${withTag} of ${counted(compared, "similar row")}`),
   );
 }
 
@@ -65,18 +65,25 @@ function showDecision(line) {
   }
 }
 
-/** Says what several changes come to, and decides them in one step. */
-function wholeRow(changes) {
+/** A row's first changes, which read as one step. A far less likely one doesn't ride along. */
+function jointStep(changes) {
+  const least = changes[0].probability / 2;
+  return changes.filter((change) => !change.original && change.probability >= least);
+}
+
+/** Says what the step comes to, and decides it at once. */
+function stepLine(step, outOf) {
   const chips = (action) =>
-    changes.filter((c) => c.action === action).map((c) => tagChip(c.label, action));
+    step.filter((c) => c.action === action).map((c) => tagChip(c.label, action));
   const [removed, added] = [chips("remove"), chips("add")];
-  const all = changes.length === 2 ? "both" : `all ${changes.length}`;
+  const these =
+    step.length < outOf ? `first ${step.length}` : outOf === 2 ? "both" : `all ${outOf}`;
   const button = (decision) =>
-    element("button", { class: "link", "data-row-decision": decision }, `${VERBS[decision]} ${all}`);
+    element("button", { class: "link", "data-step-decision": decision }, `${VERBS[decision]} ${these}`);
   const sentence =
     removed.length && added.length
       ? [element("b", {}, "Replace"), ...removed, "with", ...added]
-      : [element("b", {}, VERBS[changes[0].action]), ...removed, ...added];
+      : [element("b", {}, VERBS[step[0].action]), ...removed, ...added];
   return element(
     "div",
     { class: "together" },
@@ -110,6 +117,7 @@ function showEvidence(card, change) {
 /** `changes` are those of one row that pass the filters. */
 function rowCard(changes) {
   const { row } = changes[0];
+  const step = jointStep(changes);
   const hidden = row.changes.length - changes.length;
   const name = rowName(row.id, row.row);
   const card = element(
@@ -126,12 +134,12 @@ function rowCard(changes) {
         tagChips(row.tags, () => ""),
       ),
       element("p", { class: "text", dir: "auto" }),
-      changes.length > 1 && wholeRow(changes),
+      step.length > 1 && stepLine(step, changes.length),
       changes.map(changeLine),
       hidden && element("p", { class: "filtered muted" }, `The filters hide ${hidden} more for this row.`),
     ),
     element("div", { class: "similar" }, element("h4", {}, "Most similar rows"), element("ul", {})),
   );
   showEvidence(card, changes[0]);
-  return Object.assign(card, { changes });
+  return Object.assign(card, { changes, step });
 }

@@ -2,9 +2,10 @@
 
 const filters = byId("filters");
 
-function decideAndGoOn(decision, wholeRow) {
+function decideAndGoOn(decision, together) {
   if (!cursor) return;
-  decide(wholeRow ? shownRows[rowIndexOf(cursor)] : [cursor], decision);
+  const { step } = cursorLine().closest(".card");
+  decide(together && step.includes(cursor) ? step : [cursor], decision);
   goToNextOpen();
 }
 
@@ -47,10 +48,10 @@ function onCardClick({ target }) {
   const card = target.closest(".card");
   if (!card) return;
   const change = target.closest(".change")?.change;
-  const { decision, rowDecision } = target.dataset;
+  const { decision, stepDecision } = target.dataset;
   cursor = change ?? (card.changes.includes(cursor) ? cursor : card.changes[0]);
   if (decision) decide([cursor], cursor.decision === decision ? "" : decision);
-  if (rowDecision) decide(card.changes, rowDecision);
+  if (stepDecision) decide(card.step, stepDecision);
   draw();
 }
 
@@ -61,7 +62,7 @@ function askToAcceptAll() {
   byId("question").textContent = `Accept ${counted(open.length, "open suggestion")}?`;
   byId("consequence").textContent = [
     `This adds ${counted(added, "tag")} and removes ${number(open.length - added)}, on all pages.`,
-    unlikely ? `${number(unlikely)} of these changes: no likelier to be right than wrong.` : "",
+    unlikely ? `That includes ${counted(unlikely, "change")} at 50% or below.` : "",
     "What you rejected stays rejected, and Undo takes it all back.",
   ].join(" ");
   byId("confirm").showModal();
@@ -69,7 +70,8 @@ function askToAcceptAll() {
 
 function acceptAll() {
   decide(shown.filter(isOpen), "accept");
-  draw();
+  byId("confirm").close();
+  goTo();
 }
 
 function filterByLabel(label) {
@@ -116,7 +118,10 @@ byId("undo").onclick = undo;
 byId("download").onclick = downloadDecisions;
 byId("accept-all").onclick = askToAcceptAll;
 byId("confirmed").onclick = acceptAll;
-byId("clear").onclick = () => filterByLabel("");
+byId("clear").onclick = () => {
+  filterByLabel("");
+  goTo();
+};
 byId("previous").onclick = () => turnPage(-1);
 byId("next").onclick = () => turnPage(1);
 filters.oninput = applyFilters;

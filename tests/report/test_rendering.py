@@ -1,0 +1,104 @@
+"""The overview and the notebook's summary, which need no browser."""
+
+import html
+import re
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import tagmend
+from tagmend import InputError
+from tagmend.auditing import page_content
+from tagmend.auditing.result import Audit
+from tagmend.cli import main
+from tests.samples import EXAMPLES, blobs
+
+
+def words_of(markup):
+    visible = re.sub(r"<(script|style).*?</\1>", "", markup, flags=re.DOTALL)
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", visible)).split())
+
+
+@pytest.fixture
+def overview(tmp_path):
+    def overview(audit):
+        audit.to_html(tmp_path / "report.html")
+        return words_of((tmp_path / "report.html").read_text(encoding="utf-8"))
+
+    return overview
+
+
+def test_the_overview_shows_the_summary(tickets_audit, overview):
+    text, summary = overview(tickets_audit), tickets_audit.summary()
+    assert f"Wrong tags about {summary['estimated_wrong']} " in text
+    assert f"Missing tags about {summary['estimated_missing']} " in text
+    assert f"Well Correlation {summary['skill']:.2f}" in text
+    assert "{given} {true} {rows:.0f}".format(**summary["confusions"][0]) in text
+    for label in summary["noise"]:
+        assert "{label} {given} {wrong:.0f} {missing:.0f}".format(**label) in text
+    assert "File tickets.csv (CSV, utf-8)" in text
+
+
+def test_the_page_names_no_folder_of_its_author(tickets_report):
+    assert str(EXAMPLES) not in tickets_report.read_text(encoding="utf-8")
+
+
+def test_ranges_and_the_verdict_on_auto_are_shown(tickets_audit, overview, monkeypatch):
+    summary = tickets_audit.summary() | {"estimated_wrong_range": [11, 1234], "auto_is_safe": False}
+    summary["noise"][0] |= {"missing_low": 2.2, "missing_high": 77.0}
+    monkeypatch.setattr(Audit, "summary", lambda _: summary)
+    for part in ("likely 11 to 1,234", "likely 2 to 77", "Review before you change anything"):
+        assert part in overview(tickets_audit)
+    assert "(11 to 1,234)" in words_of(tickets_audit._repr_html_())
+
+
+def test_what_goes_with_the_noise_is_shown(monkeypatch, capsys, tmp_path):
+    fit = tagmend.ChannelClassifier._fit
+
+    def fit_with_details(model, *data):
+        fit(model, *data)
+        details = {"noise_features": ["urgent"], "noise_labels": ["bug", "login"]}
+        model.findings_ = replace(model.findings_, details=details)
+
+    monkeypatch.setattr(tagmend.ChannelClassifier, "_fit", fit_with_details)
+    main(["audit", str(EXAMPLES / "tickets.csv"), "--out", str(tmp_path)])
+    assert "labels that go with the noise: 'bug', 'login'" in capsys.readouterr().out
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "Features urgent Labels bug login" in words_of(page)
+
+
+@pytest.mark.filterwarnings("ignore::tagmend.TagmendWarning")
+def test_rare_labels_and_unpredictable_tags_get_no_estimate(overview):
+    X, given, _ = blobs()
+    audit = tagmend.audit(X[::-1], np.c_[given, np.eye(400, 1)])
+    text = overview(audit)
+    assert "Wrong tags Unknown" in text
+    assert "Estimated errors by label" not in text
+    assert "1 label with too few tags" in text
+    assert "guesses" in audit._repr_html_()
+
+
+def test_long_texts_stop_at_the_size_limit(tickets_audit, tickets_report, tmp_path, monkeypatch):
+    def data_size(path):
+        return len(re.search(rb'id="data">(.*?)</script>', path.read_bytes())[1])
+
+    monkeypatch.setattr(page_content, "_MOST_BYTES", 20_000)
+    tickets_audit.to_html(tmp_path / "report.html")
+    assert 18_000 < data_size(tmp_path / "report.html") < 24_000 < data_size(tickets_report)
+
+
+def test_the_page_never_replaces_the_data(tmp_path):
+    path = shutil.copy(EXAMPLES / "tickets.csv", tmp_path)
+    with pytest.raises(InputError, match="is an input"):
+        tagmend.audit(path).to_html(path)
+
+
+def test_the_notebook_summary_is_short_and_escaped(tickets):
+    audit = tagmend.audit([f"<script>{text}" for text in tickets.X], tickets.Y)
+    summary = audit._repr_html_()
+    assert "<script" not in summary
+    assert len(summary) < 5000
+    assert f"{audit.summary()['estimated_missing']} missing tags" in summary
+    assert audit.suggestions()["text"][0][:30] in words_of(summary)
