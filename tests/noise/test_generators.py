@@ -159,7 +159,7 @@ def test_bad_rates_are_refused(name, rate):
         (lambda X, y: noise.instance_dependent(X, y, 0.2, kind="both"), "no kind 'both'"),
         (lambda X, y: noise.instance_dependent(X[:5], y, 0.2), "X has 5 rows, but y has 20"),
         (lambda X, y: noise.instance_dependent(["a text"] * 20, y, 0.2), "X holds texts"),
-        (lambda X, y: noise.class_conditional(y * 0, 0.2), "No row has a tag"),
+        (lambda X, y: noise.class_conditional(y * 0, 0.2), "has no tags"),
         (lambda X, y: noise.class_conditional(y, 0.2, random_state=-1), "The seed is -1"),
     ],
 )

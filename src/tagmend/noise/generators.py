@@ -10,8 +10,8 @@ import scipy.sparse as sp
 from scipy.special import log_softmax, ndtr, ndtri
 
 from tagmend.arrays import Array, Matrix, Sparse, cells_to_matrix, dense, row_blocks
-from tagmend.data.features import as_features
-from tagmend.data.labels import Labels, as_labels
+from tagmend.data.dataset import features_of, labels_of, name_of
+from tagmend.data.labels import Labels
 from tagmend.errors import InputError, warn
 from tagmend.noise.cooccurrence import cooccurrence
 from tagmend.noise.weighted import WeightedCells, balancing_log_factor, draw
@@ -137,9 +137,9 @@ def _prepared(y: Any, rate: float, seed: int | None) -> tuple[Labels, np.random.
         rng = np.random.default_rng(seed)
     except (TypeError, ValueError):
         raise InputError(f"The seed is {seed!r}. Give a whole number from 0.") from None
-    labels = as_labels(y)
+    labels = labels_of(y)
     if not labels.given.nnz:
-        raise InputError("No row has a tag, and noise is measured in true tags. Give tagged rows.")
+        raise InputError(f"{name_of(y)} has no tags, and the rate is a share of them. Add some.")
     return labels, rng
 
 
@@ -149,7 +149,7 @@ def _check_choice(name: str, value: str, choices: Sequence[str]) -> None:
 
 
 def _numeric_rows(X: Any, n_rows: int) -> Matrix:
-    values = as_features(X).values
+    values = features_of(X).values
     if isinstance(values, list):
         raise InputError("X holds texts. Pass numbers for them, such as TF-IDF or embeddings.")
     if values.shape[0] != n_rows:
