@@ -11,6 +11,8 @@ from cyclopts import App, CycloptsError, Parameter
 from tagmend import progress
 from tagmend.cli import terminal
 from tagmend.cli.audit import audit
+from tagmend.cli.corrupt import corrupt
+from tagmend.cli.diagnose import diagnose
 from tagmend.cli.evaluate import evaluate
 from tagmend.cli.fix import fix
 from tagmend.cli.inspect import inspect
@@ -29,7 +31,16 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-_COMMANDS: list[Callable[..., None]] = [inspect, audit, fix, train, predict, evaluate]
+_COMMANDS: list[Callable[..., None]] = [
+    inspect,
+    audit,
+    fix,
+    train,
+    predict,
+    evaluate,
+    corrupt,
+    diagnose,
+]
 for position, command in enumerate(_COMMANDS):
     app.command(command, sort_key=position)
 

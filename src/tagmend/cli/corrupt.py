@@ -1,0 +1,95 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from tagmend.cli.describing import say_how_read
+from tagmend.cli.options import Json
+from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
+from tagmend.cli.terminal import say, say_command, say_json
+from tagmend.errors import InputError
+from tagmend.wording import counted
+
+if TYPE_CHECKING:
+    from tagmend.data.dataset import Dataset
+    from tagmend.noise import NoisyTags
+
+_SCALES = {
+    "ldn": ("balanced", "printed", "x100"),
+    "ccn": ("balanced",),
+    "extra": ("balanced", "printed"),
+    "missing": ("balanced", "printed"),
+}
+
+
+def corrupt(
+    data: Data,
+    /,
+    *,
+    noise: Literal["ldn", "ccn", "extra", "missing"],
+    rate: float,
+    out: Path,
+    scale: Literal["balanced", "printed", "x100"] = "balanced",
+    seed: int = 0,
+    reading: Reading = DEFAULT_READING,
+    json: Json = False,
+) -> None:
+    """Write a copy of the file with noisy tags, and keep the original ones as true_labels.
+
+    Parameters
+    ----------
+    noise
+        `ldn` drops tags and adds related ones. `ccn` flips cells at random. `extra` adds tags and
+        `missing` drops them, both by the row's features and tags.
+    rate
+        The share of the tags to drop, and the number to add as a share of the tags: 0 to 1.
+    out
+        The noisy file. It keeps the format and every other column.
+    scale
+        `balanced` meets the rate. `printed` and `x100` are the papers' own rules, which don't.
+    seed
+        Another seed gives other noise.
+    """
+    from tagmend.data.formats.table import TRUE_LABELS
+    from tagmend.data.reading import read
+    from tagmend.data.writing import check_retagged_target, write_retagged
+
+    if scale not in _SCALES[noise]:
+        raise InputError(
+            f"--noise {noise} has no scale {scale}. Use {' or '.join(_SCALES[noise])}."
+        )
+    dataset = read(data, **reading.keywords())
+    check_retagged_target(dataset, out)
+    noisy = _noisy_tags(dataset, noise, rate, scale, seed)
+    beside = write_retagged(dataset, noisy.Y, out, keep_original=True)
+
+    summary, tags = dataset.summary(), dataset.Y.nnz
+    if json:
+        paths = {"out": str(out), "true_labels_file": beside and str(beside)}
+        settings = {"noise": noise, "rate": rate, "scale": scale, "seed": seed}
+        counts = {"true_tags": tags, "wrong": noisy.wrong, "missing": noisy.missing}
+        say_json({**paths, **settings, **counts, "file": summary["file"]})
+        return
+    say_how_read(summary)
+    say()
+    say(f"Wrote {out}", heading=True)
+    say(
+        f"  added {counted(noisy.wrong, 'wrong tag')} and removed {noisy.missing:,}: "
+        f"{noisy.wrong / tags:.1%} and {noisy.missing / tags:.1%} of {counted(tags, 'tag')}"
+    )
+    say(f"  the true tags are in {beside or repr(TRUE_LABELS)}")
+    say()
+    say("Next, measure the noise:", heading=True)
+    say_command("diagnose", out, "--reference", TRUE_LABELS, *reading.flags())
+
+
+def _noisy_tags(dataset: "Dataset", kind: Any, rate: float, scale: Any, seed: int) -> "NoisyTags":
+    from tagmend import noise
+    from tagmend.data.dataset import features_of
+    from tagmend.encoders.views import AUTO, fit_view
+
+    if kind == "ccn":
+        return noise.class_conditional(dataset, rate, random_state=seed)
+    if kind == "ldn":
+        return noise.label_dependent(dataset, rate, scale=scale, random_state=seed)
+    features = features_of(dataset)
+    X = fit_view(features, AUTO)[1] if isinstance(features.values, list) else features.values
+    return noise.instance_dependent(X, dataset, rate, kind=kind, scale=scale, random_state=seed)
