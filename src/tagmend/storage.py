@@ -1,9 +1,11 @@
 """Writes that happen whole or not at all, and the layout of a model folder."""
 
+import bz2
 import gzip
 import hashlib
 import json
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator, Mapping
@@ -25,10 +27,20 @@ MODEL_FORMAT = "tagmend-model"
 MODEL_VERSION = 1
 _MANIFEST = "model.json"
 _ARRAYS = "arrays.safetensors"
+_NEXT_ARRAYS = "arrays.next.safetensors"  # Only while a model is being replaced.
+_DRAFT = re.compile(r"\..*\.[0-9a-f]{8}\.tmp")
+COMPRESSIONS = {
+    ".gz": re.compile(rb"\x1f\x8b"),
+    ".bz2": re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)"),
+}
+
+
+def compression_of(content: bytes) -> str | None:
+    return next((suffix for suffix, start in COMPRESSIONS.items() if start.match(content)), None)
 
 
 def write_file(path: Path, content: bytes) -> None:
-    """Write `content`, gzipped if the name ends in .gz."""
+    """Write `content`, compressed if the name ends in .gz or .bz2."""
     write_files({path: content})
 
 
@@ -38,10 +50,9 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
     try:
         for path, draft in drafts.items():
             check_file_target(path)
-            zipped = path.suffix.lower() == ".gz"
             with _explained(path):
                 draft.parent.mkdir(parents=True, exist_ok=True)
-                _flush(draft, gzip.compress(contents[path], mtime=0) if zipped else contents[path])
+                _flush(draft, _packed(contents[path], path.suffix.lower()))
         for path, draft in drafts.items():
             with _explained(path):
                 if path.exists():
@@ -75,7 +86,8 @@ def check_model_target(path: Path) -> None:
     """Saving replaces the whole folder, so it may hold nothing but an earlier model."""
     check_folder_target(path)
     names = {entry.name for entry in path.iterdir()} if path.exists() else set()
-    foreign = names - {_MANIFEST, _ARRAYS, ".DS_Store"}
+    own = {_MANIFEST, _ARRAYS, _NEXT_ARRAYS, ".DS_Store"}
+    foreign = {name for name in names - own if not _DRAFT.fullmatch(name)}
     if foreign or (_MANIFEST in names and _ARRAYS not in names):
         raise InputError(
             f"{path} holds other files than a tagmend model, such as {min(foreign or names)!r}. "
@@ -94,29 +106,63 @@ def save_state(path: Path, state: State) -> None:
         "sha256": _checksum(tree, tensors),
         "model": tree,
     }
-    target = path.resolve()
-    draft, earlier = _beside(target), _beside(target)
-    try:
-        with _explained(path):
-            draft.mkdir(parents=True)
-            _flush(draft / _ARRAYS, tensors)
-            _flush(draft / _MANIFEST, json.dumps(manifest).encode())
-            if target.exists():
-                target.rename(earlier)
-            draft.rename(target)
-    finally:
-        if earlier.exists() and not target.exists():
-            earlier.rename(target)
-        shutil.rmtree(draft, ignore_errors=True)
-        shutil.rmtree(earlier, ignore_errors=True)
+    with _explained(path):
+        if (path / _MANIFEST).exists():
+            _replace_model(path, json.dumps(manifest).encode(), tensors)
+        else:
+            _create_model(path.resolve(), json.dumps(manifest).encode(), tensors)
 
 
 def load_state(path: Path) -> State:
-    if not (path / _MANIFEST).is_file():
+    manifest, _, tensors = _read_model(path)
+    with damage_explained(path, _ARRAYS):
+        arrays = safetensors.numpy.load(tensors)
+    with damage_explained(path, "its contents"):
+        return _insert_arrays(manifest["model"], arrays)
+
+
+def _create_model(path: Path, manifest: bytes, tensors: bytes) -> None:
+    draft = _beside(path)
+    try:
+        draft.mkdir(parents=True)
+        _flush(draft / _ARRAYS, tensors)
+        _flush(draft / _MANIFEST, manifest)
+        if path.exists():
+            shutil.rmtree(path)  # It holds no model, and nothing else.
+        draft.rename(path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _replace_model(path: Path, manifest: bytes, tensors: bytes) -> None:
+    """No system swaps folders in one step everywhere, so the manifest's rename is that step.
+
+    Its checksum tells which of the two files of arrays belongs to it.
+    """
+    drafts = {name: _beside(path / name) for name in (_NEXT_ARRAYS, _MANIFEST)}
+    try:
+        _flush(drafts[_NEXT_ARRAYS], tensors)
+        _flush(drafts[_MANIFEST], manifest)
+        if (path / _NEXT_ARRAYS).exists():  # From a save that was killed.
+            with suppress(InputError):
+                _read_model(path)[1].replace(path / _ARRAYS)
+        for name, draft in drafts.items():
+            draft.replace(path / name)
+        (path / _NEXT_ARRAYS).replace(path / _ARRAYS)
+    finally:
+        for entry in path.iterdir():
+            if _DRAFT.fullmatch(entry.name):
+                with suppress(OSError):
+                    entry.unlink()
+
+
+def _read_model(path: Path) -> tuple[State, Path, bytes]:
+    """The manifest, and the file of arrays that belongs to it, with its contents."""
+    if not (path / _MANIFEST).exists():
         problem = f"no {_MANIFEST} here, so it is no model" if path.exists() else "no such folder"
         raise InputError(f"{path}: {problem}. Give the folder that 'tagmend train' wrote.")
     with damage_explained(path, _MANIFEST):
-        manifest = json.loads((path / _MANIFEST).read_bytes())
+        manifest = json.loads(_read_inside(path, _MANIFEST))
         if manifest["format"] != MODEL_FORMAT:
             raise ValueError("another format")
         if manifest["version"] > MODEL_VERSION:
@@ -124,13 +170,22 @@ def load_state(path: Path) -> State:
                 f"{path}: the model has format version {manifest['version']}, and this tagmend "
                 f"reads up to {MODEL_VERSION}. Upgrade tagmend."
             )
-    with damage_explained(path, _ARRAYS):
-        tensors = (path / _ARRAYS).read_bytes()
-        arrays = safetensors.numpy.load(tensors)
     with damage_explained(path, "its contents"):
-        if manifest["sha256"] != _checksum(manifest["model"], tensors):
-            raise ValueError("the checksum differs")
-        return _insert_arrays(manifest["model"], arrays)
+        for name in [_NEXT_ARRAYS] * (path / _NEXT_ARRAYS).exists() + [_ARRAYS]:
+            tensors = _read_inside(path, name)
+            if manifest["sha256"] == _checksum(manifest["model"], tensors):
+                return manifest, path / name, tensors
+        raise ValueError("the checksum differs")
+
+
+def _read_inside(folder: Path, name: str) -> bytes:
+    file = folder / name
+    if file.is_symlink() or (file.exists() and not file.is_file()):
+        raise InputError(
+            f"{file} is a link or a device, and a model may not reach outside its folder. "
+            "Copy the file itself there."
+        )
+    return file.read_bytes()
 
 
 @contextmanager
@@ -147,6 +202,7 @@ def damage_explained(path: Path, part: str) -> Iterator[None]:
         ValueError,
         AttributeError,
         RecursionError,
+        OverflowError,
         safetensors.SafetensorError,
     ) as error:
         raise InputError(
@@ -180,6 +236,8 @@ def _insert_arrays(value: Any, arrays: dict[str, Array]) -> Any:
     if "$csr" in value:
         parts = _insert_arrays(value["$csr"], arrays)
         matrix = sp.csr_matrix(tuple(parts), shape=tuple(value["shape"]))
+        if (np.diff(matrix.indptr) < 0).any():
+            raise ValueError("sparse rows out of order")
         matrix.check_format(full_check=True)  # SciPy's loops trust the indices blindly.
         return matrix
     return {key: _insert_arrays(item, arrays) for key, item in value.items()}
@@ -189,6 +247,12 @@ def _checksum(tree: Any, tensors: bytes) -> str:
     digest = hashlib.sha256(json.dumps(tree, sort_keys=True).encode())
     digest.update(tensors)
     return digest.hexdigest()
+
+
+def _packed(content: bytes, suffix: str) -> bytes:
+    if suffix not in COMPRESSIONS or compression_of(content) == suffix:
+        return content
+    return gzip.compress(content, 6, mtime=0) if suffix == ".gz" else bz2.compress(content)
 
 
 def _beside(path: Path) -> Path:

@@ -41,7 +41,6 @@ def test_dense_and_sparse_rows_hash_alike():
     [
         (np.array([[1, 2], [3, np.nan]]), r"X\[1, 1\] is nan"),
         (sp.csr_matrix([[0, np.inf]]), r"X\[0, 1\] is inf"),
-        (pd.DataFrame({"t": ["a"], "n": [1]}), "mixes text columns"),
         (["a", 3], r"X\[1\] is 3"),
         ([1, 2, 3], "rows of numbers"),
         ("data.csv", "tagmend.read"),

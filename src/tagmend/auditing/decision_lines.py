@@ -52,7 +52,7 @@ def read_lines(decisions: Any) -> list[Line]:
     name = name_of_decisions(decisions)
     if isinstance(decisions, str | os.PathLike):
         table = read_table(Path(decisions))
-        return list(_lines(name, table.columns, [f"{name}, line {n}" for n in table.lines]))
+        return list(_lines(name, table.columns, list(map(table.place, range(len(table))))))
     if not hasattr(decisions, "columns"):
         raise InputError("decisions must be the table of suggestions(), filled in, or its path.")
     columns = {str(column): decisions[column].to_list() for column in decisions.columns}

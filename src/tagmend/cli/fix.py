@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -32,7 +33,8 @@ def fix(
         Also apply the undecided suggestions above 0.5.
     """
     from tagmend.auditing import mending
-    from tagmend.data.reading import read
+    from tagmend.data.reading import label_file_in, read
+    from tagmend.data.writing import written_files
 
     dataset = read(data, **reading.keywords())
     done = mending.fix(dataset, decisions, out=out, auto=auto)
@@ -42,7 +44,7 @@ def fix(
         return
     say_how_read(dataset.summary())
     say()
-    say(f"Wrote {out}", heading=True)
+    say(f"Wrote {' and '.join(map(str, written_files(dataset, out)))}", heading=True)
     changes = f"added {counted(done.added, 'tag')} and removed {done.removed:,}"
     say(f"  {changes}, in {counted(done.rows_changed, 'row')}")
     if not done.rows_changed and not auto:
@@ -50,4 +52,6 @@ def fix(
         return
     say()
     say("Next, train a classifier:", heading=True)
+    if label_file_in(reading.labels, data):
+        reading = replace(reading, labels=None)  # The copy has a file of its own beside it.
     say_command("train", out, "--out", "model", *reading.flags())

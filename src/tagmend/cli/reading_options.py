@@ -6,7 +6,9 @@ from typing import Annotated, Any, TypeAlias
 
 from cyclopts import Group, Parameter
 
-Data: TypeAlias = Annotated[Path, Parameter(help="A CSV, TSV or JSON Lines file, or its .gz.")]
+Data: TypeAlias = Annotated[
+    Path, Parameter(help="A table, an export of a labelling tool, or a file of matrices.")
+]
 
 
 @Parameter(name="*", group=Group("Reading the data (guessed when absent)", sort_key=2))
@@ -16,9 +18,10 @@ class Reading:
     Parameters
     ----------
     text
-        The text columns.
+        The text columns, and numeric or categorical ones to use beside them.
     labels
-        The tag column, or one column a label: `a,b`, `prefix_*` or `first..last`.
+        The tag column, or one column a label: `a,b`, `prefix_*` or `first..last`. Or a file:
+        Mulan's XML, or the tags of a file of texts.
     id
         The column of row ids.
     group
@@ -37,6 +40,12 @@ class Reading:
         What stands between the columns; also `tab`.
     encoding
         The text encoding, such as `cp1252`.
+    format
+        That of a text file: `csv`, `json`, `fasttext`, `libsvm`, `arff` or `lines`.
+    header
+        Whether the first row names the columns.
+    sheet
+        The sheet of an Excel workbook.
     unassessed
         The value that means "not assessed" in label columns.
     """
@@ -52,6 +61,9 @@ class Reading:
     separator: str | None = None
     delimiter: str | None = None
     encoding: str | None = None
+    format: str | None = None
+    header: Annotated[bool | None, Parameter(negative="--no-header")] = None
+    sheet: str | None = None
     unassessed: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
 
     def keywords(self) -> dict[str, Any]:
@@ -61,6 +73,9 @@ class Reading:
         """These options as they must be typed again in the next command."""
         flags = []
         for name, given in asdict(self).items():
+            if isinstance(given, bool):
+                flags.append(f"--{name}" if given else f"--no-{name}")
+                continue
             values = given if isinstance(given, list) else [given]
             flags += [f"--{name}={value}" for value in values if value is not None]
         return flags

@@ -41,6 +41,8 @@ def matching(selection: Selection, names: list[str], option: str, path: Path) ->
             return names[position[first] : position[last] + 1]
         if found := [name for name in names if fnmatchcase(name, pattern)]:
             return found
+        if found := [name for name in names if name.startswith(f"{pattern}.")]:
+            return found
         raise InputError(
             f"{path}: no column {pattern!r} for {option}.{did_you_mean(pattern, names)} "
             f"The columns are {listed(names, 12)}."

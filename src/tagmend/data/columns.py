@@ -1,31 +1,17 @@
 """Which column is what: as the user says, or else guessed from names and contents."""
 
 import re
+from collections.abc import Sequence
 
+from tagmend.data import column_names as names
 from tagmend.data.choices import Selection, matching
-from tagmend.data.formats.delimited import UNNAMED
-from tagmend.data.formats.table import Table, cell_text
+from tagmend.data.formats.table import Cell, Table, cell_text
 from tagmend.data.numbers import looks_numeric
+from tagmend.data.tag_cells import holds_choices
 from tagmend.data.tag_columns import flag_share
 from tagmend.errors import InputError
 from tagmend.wording import listed
 
-# Patterns match a column's name in lower case, with _ between its words.
-_ID = re.compile(r"(.*_)?(id|uuid|guid|uid)|idx|key|fname|file_?name|image_name")
-_TAG_NAMES = (  # In order of preference.
-    re.compile(r"(given_|noisy_)?(labels|tags)"),
-    re.compile(r"(given_|noisy_)?(label|tag)"),
-    re.compile(r"categor(y|ies)|topics?|genres?|class(es)?|keywords|intents?|targets?"),
-    re.compile(r".*_(labels|tags)|(label|tag)_(names|list|ids)"),
-)
-_TAG_SLOT = re.compile(r"(label|tag|category|topic|genre|class)_?\d+")
-_TEXT = re.compile(
-    r"(.*_)?text|title|subject|headline|body|content|message|description|abstract|sentence"
-    r"|question|comment|review|document|tweet|utterance"
-)
-_REFERENCE = re.compile(r"(true|gold|clean|reference|ground_truth)(_.*)?|.*_(true|gold)")
-_BOOKKEEPING = re.compile(rf"{UNNAMED.replace(' ', '_')}_\d+|unnamed_\d+|index|annotator|fold")
-_ANNOTATOR = re.compile(r"annotator(_id)?")
 _PROSE_WORDS = 3
 _PROSE_CHARACTERS = 8  # For scripts that are written without spaces.
 _MOSTLY = 0.9
@@ -44,8 +30,9 @@ class Columns:
         if selection is None:
             return None
         named = self._matching(selection, option)
+        free = set(self.free)
         for column in named:
-            if column not in self.free:
+            if column not in free:
                 raise self._error(f"column {column!r} is named for two roles. Name it once.")
         return self.claim(named)
 
@@ -59,20 +46,30 @@ class Columns:
         return self.claim(named)[0]
 
     def guess_annotator(self) -> str | None:
-        return next(iter(self.claim(self._named(_ANNOTATOR)[:1])), None)
+        return next(iter(self.claim(self._named(names.ANNOTATOR)[:1])), None)
 
     def references(self) -> list[str]:
-        return [column for column in self.free if _REFERENCE.fullmatch(_plain(column))]
+        return [column for column in self.free if names.REFERENCE.fullmatch(names.plain(column))]
 
-    def guess_id(self) -> list[str]:
-        named = self._named(_ID)
-        exact = [column for column in named if _plain(column) == "id"]
-        unique = [c for c in named if len(set(map(cell_text, self._table.columns[c]))) == self._n]
-        return self.claim((exact or unique)[:1])
+    def marked(self, columns: list[str] | None) -> list[str]:
+        """Those of the columns that a format marks for a role which are still free."""
+        free = set(self.free)
+        return self.claim([column for column in columns or [] if column in free])
+
+    def guess_id(self, texts: Sequence[str] = ()) -> str | None:
+        """A column that serves as text can be the id too."""
+        named = [c for c in texts if names.ID.fullmatch(names.plain(c))] + self._named(names.ID)
+        exact = (column for column in named if names.plain(column) == "id")
+        unique = (c for c in named if len(set(map(cell_text, self._table.columns[c]))) == self._n)
+        found = next(exact, None) or next(unique, None)
+        return found and self.claim([found])[0]
 
     def guess_named_tags(self) -> list[str]:
-        slots = self._named(_TAG_SLOT)
-        for pattern in _TAG_NAMES:
+        wrapped = [c for c in self._candidates() if any(map(holds_choices, self._sample(c)))]
+        if len(wrapped) == 1:
+            return self.claim(wrapped)
+        slots = self._named(names.TAG_SLOT)
+        for pattern in names.TAGS:
             named = self._named(pattern)
             if len(named) > 1:
                 raise self._error(
@@ -81,7 +78,7 @@ class Columns:
             # A 0/1 column named "class" among other such columns is one label of many.
             if named and not (self.are_flags(named) and len(self._flags()) > 1):
                 return self.claim(named)
-            if len(slots) > 1 and pattern is _TAG_NAMES[1]:
+            if len(slots) > 1 and pattern is names.TAGS[1]:
                 return self.claim(slots)
         return []
 
@@ -90,13 +87,13 @@ class Columns:
         if not flags:
             raise self._error(
                 f"found no tags among the columns {listed(self._table.columns, 12)}. "
-                "Name the tag column with --labels, and check that the file has a header."
+                "Name the tag column, or a file of tags beside a file of texts, with --labels."
             )
         if not beside_text:
-            others = [c for c in self._candidates() if c not in flags and self.is_numeric(c)]
-            in_order = [column for column in self.free if column in {*flags, *others}]
+            is_flag = set(flags)
+            in_order = [c for c in self._candidates() if c in is_flag or self.is_numeric(c)]
             at_one_end = flags in (in_order[: len(flags)], in_order[-len(flags) :])
-            if others and not at_one_end:
+            if not at_one_end:
                 raise self._error(
                     f"can't tell the labels from the features: {listed(flags)} all hold yes or "
                     "no. Name the labels, as in --labels a,b or --labels first..last."
@@ -104,7 +101,7 @@ class Columns:
         return self.claim(flags)
 
     def guess_text(self) -> list[str]:
-        named = [column for column in self._named(_TEXT) if self._holds_strings(column)]
+        named = [column for column in self._named(names.TEXT) if self._holds_strings(column)]
         return self.claim(named or self._prose()[:1])
 
     def guess_numbers(self) -> list[str]:
@@ -146,17 +143,20 @@ class Columns:
         return sorted(lengths, key=lambda column: -lengths[column])
 
     def _holds_strings(self, column: str) -> bool:
-        cells = self._table.columns[column][:_SAMPLE_CELLS]
-        return not any(isinstance(c, list | dict) for c in cells) and not self.is_numeric(column)
+        nested = any(isinstance(cell, list | dict | bytes) for cell in self._sample(column))
+        return not nested and not self.is_numeric(column)
+
+    def _sample(self, column: str) -> list[Cell]:
+        return self._table.columns[column][:_SAMPLE_CELLS]
 
     def _candidates(self) -> list[str]:
         """Free columns that may be used without being named."""
-        barred = (_REFERENCE, _BOOKKEEPING, _ID)
-        return [c for c in self.free if not any(p.fullmatch(_plain(c)) for p in barred)]
+        barred = (names.REFERENCE, names.BOOKKEEPING, names.ID)
+        return [c for c in self.free if not any(p.fullmatch(names.plain(c)) for p in barred)]
 
     def _named(self, pattern: re.Pattern[str]) -> list[str]:
         usable = set(self.free) - set(self.references())
-        return [c for c in self.free if c in usable and pattern.fullmatch(_plain(c))]
+        return [c for c in self.free if c in usable and pattern.fullmatch(names.plain(c))]
 
     def _matching(self, selection: Selection, option: str) -> list[str]:
         return matching(selection, list(self._table.columns), option, self._table.file.path)
@@ -168,9 +168,3 @@ class Columns:
 
     def _error(self, problem: str) -> InputError:
         return InputError(f"{self._table.file.path}: {problem}")
-
-
-def _plain(column: str) -> str:
-    """'ticket_id' for 'Ticket ID' and for 'ticketId'."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", column)
-    return re.sub(r"[\W_]+", "_", spaced.casefold()).strip("_")

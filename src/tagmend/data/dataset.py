@@ -9,7 +9,8 @@ import numpy as np
 
 from tagmend.arrays import Array, Matrix, Sparse, column_sums
 from tagmend.data.features import Features, as_features
-from tagmend.data.formats.table import Table, cell_text
+from tagmend.data.formats import AnyTable
+from tagmend.data.formats.table import cell_text
 from tagmend.data.formats.text_file import TextFile
 from tagmend.data.labels import Labels, as_labels
 from tagmend.data.tag_columns import Tags
@@ -21,7 +22,7 @@ from tagmend.wording import listed
 class Source:
     """The file behind a data set: what `fix` writes back to, and what `inspect` describes."""
 
-    table: Table
+    table: AnyTable
     id_column: str | None
     feature_columns: list[str]
     features: Features  # The file's own, even where others are joined; empty texts for none.
@@ -54,7 +55,7 @@ class Source:
             "path": str(self.path),
             "format": self.table.format,
             "encoding": file.encoding if isinstance(file, TextFile) else None,
-            "gzipped": file.compression == "gzip",
+            "gzipped": file.compression == ".gz",
             "id_column": self.id_column,
             "group_column": self.group_column,
             "annotator_column": self.annotator_column,

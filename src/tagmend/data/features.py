@@ -2,7 +2,7 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,15 +11,24 @@ import scipy.sparse as sp
 
 from tagmend.arrays import Array, Matrix
 from tagmend.errors import InputError
-from tagmend.wording import listed
 
 _LARGEST = float(np.finfo(np.float32).max)
+_MISSING = ("None", "nan", "<NA>", "NaT")
+
+
+class JoinedText(str):
+    """A row's cells as one text, which remembers them, so that a view can tell them apart."""
+
+    __slots__ = ("columns", "parts")
+    columns: tuple[str, ...]
+    parts: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Features:
     values: list[str] | Matrix
     names: list[str] | None = None
+    categorical: tuple[int, ...] = ()  # Columns whose numbers stand for categories.
 
     def __len__(self) -> int:
         return len(self.values) if isinstance(self.values, list) else self.values.shape[0]
@@ -52,8 +61,34 @@ class Features:
         return bytes(columns.astype("<i4").tobytes() + numbers.astype("<f4").tobytes())
 
 
-def joined_texts(columns: Sequence[Sequence[str]]) -> list[str]:
-    return ["\n".join(part for part in parts if part) for parts in zip(*columns, strict=True)]
+def joined_texts(columns: Mapping[str, list[str]]) -> list[str]:
+    names, texts = tuple(columns), list[str]()
+    if len(names) == 1:
+        return columns[names[0]]
+    for parts in zip(*columns.values(), strict=True):
+        text = JoinedText("\n".join(filter(None, parts)))
+        text.columns, text.parts = names, parts
+        texts.append(text)
+    return texts
+
+
+def float_matrix(values: Matrix) -> Matrix:
+    """A float64 array in C order, or a CSR matrix that stores each nonzero cell once."""
+    if not sp.issparse(values):
+        return np.ascontiguousarray(values, dtype=np.float64)
+    matrix = sp.csr_matrix(values, dtype=np.float64, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def first_unusable(matrix: Matrix) -> tuple[int, int, float] | None:
+    """The row, column and value of the first cell that is NaN, infinite or too large."""
+    if (np.abs(matrix.data if sp.issparse(matrix) else matrix) <= _LARGEST).all():
+        return None
+    cells = sp.coo_matrix(matrix)
+    first = np.flatnonzero(~(np.abs(cells.data) <= _LARGEST))[0]
+    return int(cells.row[first]), int(cells.col[first]), float(cells.data[first])
 
 
 def as_features(X: Any) -> Features:
@@ -84,15 +119,12 @@ def _from_frame(frame: Any) -> Features:
     if len(set(names)) < len(names):
         raise InputError("X repeats a column name. Give every column a name of its own.")
     columns = dict(zip(names, (frame[name].to_numpy() for name in frame.columns), strict=True))
-    texts = [name for name, column in columns.items() if _holds_text(column)]
+    texts = {name: _checked_texts(c) for name, c in columns.items() if _holds_text(c)}
     if not texts:
         return Features(_checked_numbers(frame.to_numpy()), names)
-    if len(texts) < len(names):
-        raise InputError(
-            f"X mixes text columns ({listed(texts)}) with others. "
-            "Pass the text columns alone, or the numeric ones alone."
-        )
-    return Features(joined_texts([_checked_texts(c) for c in columns.values()]), names)
+    for name in columns.keys() - texts.keys():
+        texts[name] = ["" if str(cell) in _MISSING else str(cell) for cell in columns[name]]
+    return Features(joined_texts({name: texts[name] for name in names}), names)
 
 
 def _holds_text(values: Sequence[Any] | Array) -> bool:
@@ -104,9 +136,10 @@ def _holds_text(values: Sequence[Any] | Array) -> bool:
 def _checked_texts(values: Iterable[Any]) -> list[str]:
     texts = []
     for row, value in enumerate(values):
-        if not isinstance(value, str) and str(value) not in ("None", "nan", "<NA>"):
+        if not isinstance(value, str) and str(value) not in _MISSING:
             raise InputError(f"X[{row}] is {value!r}, among texts. Make every row a string.")
-        texts.append(str(value) if isinstance(value, str) else "")
+        text = value if isinstance(value, str) else ""
+        texts.append(text if isinstance(text, JoinedText) else str(text))
     return texts
 
 
@@ -117,15 +150,11 @@ def _checked_numbers(X: Any) -> Matrix:
         matrix = check_array(X, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False)
     except ValueError as error:
         raise InputError(f"X must be texts, or rows of numbers. {error}") from None
-    if sp.issparse(matrix):
-        matrix = sp.csr_matrix(matrix, copy=True)
-        matrix.sum_duplicates()
-        matrix.eliminate_zeros()
-    if not (np.abs(matrix.data if sp.issparse(matrix) else matrix) <= _LARGEST).all():
-        cells = sp.coo_matrix(matrix)
-        first = np.flatnonzero(~(np.abs(cells.data) <= _LARGEST))[0]
+    matrix = float_matrix(matrix)
+    if unusable := first_unusable(matrix):
+        row, column, value = unusable
         raise InputError(
-            f"X[{cells.row[first]}, {cells.col[first]}] is {cells.data[first]}. Features can't be "
-            "NaN, infinite or beyond 3e38: fill those cells in, or drop the column."
+            f"X[{row}, {column}] is {value}. Features can't be NaN, infinite or beyond 3e38: "
+            "fill those cells in, or drop the column."
         )
     return matrix

@@ -1,5 +1,6 @@
 """Finds a data set's rows in another file: by id where both have ids, or else by position."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,10 @@ from tagmend.arrays import Array
 from tagmend.data.columns import Columns
 from tagmend.data.dataset import Source
 from tagmend.data.features import Features
-from tagmend.data.formats import read_table
+from tagmend.data.formats import AnyTable, read_table
+from tagmend.data.formats.matrix_table import MatrixTable
 from tagmend.data.formats.table import Table, cell_text
+from tagmend.data.matrix_roles import matrix_features
 from tagmend.data.numbers import read_numbers
 from tagmend.errors import InputError
 from tagmend.wording import counted, listed
@@ -22,14 +25,22 @@ def joined_features(path: Path, source: Source) -> Features:
     other = read_table(path)
     columns = Columns(other)
     rows = rows_in(other, columns, source)
-    numeric = columns.guess_numbers()
-    if not numeric:
-        raise InputError(
-            f"{path}: found no numeric columns among {listed(other.columns, 12)}. "
-            "Give a file with a row of numbers for each row of the data."
-        )
-    values, names = read_numbers(other, numeric)
-    return Features(values[rows], names)
+    found = numbers_in(other, columns)
+    assert not isinstance(found.values, list)
+    return replace(found, values=found.values[rows])
+
+
+def numbers_in(table: AnyTable, columns: Columns) -> Features:
+    """All the numbers that a file has for its rows, but for ids and the like."""
+    if isinstance(table, MatrixTable):
+        if block := table.feature_block(table.columns.keys() - set(columns.free), None):
+            return matrix_features(table, block)
+    elif numeric := columns.guess_numbers():
+        return Features(*read_numbers(table, numeric))
+    raise InputError(
+        f"{table.file.path}: found no numeric features among {listed(table.names(), 12)}. "
+        "Give a file with a row of numbers for each row of the data."
+    )
 
 
 def rows_in(other: Table, columns: Columns, source: Source, *, partial: bool = False) -> Array:
@@ -40,7 +51,7 @@ def rows_in(other: Table, columns: Columns, source: Source, *, partial: bool = F
     path, n_rows = other.file.path, len(source.table)
     ids = source.texts(source.id_column)
     shared = [name for name in columns.free if name == source.id_column]
-    id_column = next(iter(columns.claim(shared) or columns.guess_id()), None)
+    id_column = columns.claim(shared)[0] if shared else columns.guess_id()
     if ROW in columns.free:
         columns.claim([ROW])
         if ids is None or id_column is None:

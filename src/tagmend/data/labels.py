@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from numbers import Integral, Real
 from typing import Any
 
@@ -67,16 +68,26 @@ def tag_lists(matrix: Sparse, names: Sequence[str]) -> list[list[str]]:
     return [[names[j] for j in sorted(row_entries(matrix, i))] for i in range(matrix.shape[0])]
 
 
-def from_tag_names(rows: Sequence[Iterable[str]]) -> tuple[Labels, list[str]]:
-    """Labels in alphabetical order, and a note if spellings that differ in case were merged."""
-    rows = [[tag.strip() for tag in row if tag.strip()] for row in rows]
-    uses = Counter(tag for row in rows for tag in row)
+def from_tag_names(
+    rows: Sequence[Sequence[str]], unused: Iterable[str] = ()
+) -> tuple[Labels, list[str]]:
+    """Labels in alphabetical order, and a note if spellings that differ in case were merged.
+
+    The `unused` names are labels even if no row has them.
+    """
+    as_typed = Counter(chain.from_iterable(rows))
+    uses = Counter(dict.fromkeys(map(str.strip, unused), 0))
+    for tag, count in as_typed.items():
+        uses[tag.strip()] += count
+    del uses[""]
     commonest: dict[str, str] = {}
     for tag in sorted(uses, key=lambda tag: (-uses[tag], tag)):
         commonest.setdefault(tag_key(tag), tag)
     names = sorted(commonest.values(), key=_numbers_first)
-    column = {tag_key(name): position for position, name in enumerate(names)}
-    labels = _from_columns([{column[tag_key(tag)] for tag in row} for row in rows], names)
+    position = {tag_key(name): column for column, name in enumerate(names)}
+    column_of = {tag: position.get(tag_key(tag.strip()), -1) for tag in as_typed}
+    columns = np.fromiter(map(column_of.__getitem__, chain.from_iterable(rows)), np.int64)
+    labels = _from_cells(list(map(len, rows)), columns, names)
     variants = sorted(uses.keys() - set(names))
     note = f"Merged {listed(variants)} into commoner tags that differ only in case or form."
     return labels, [note] if variants else []
@@ -156,7 +167,8 @@ def _from_rows(rows: list[Any]) -> Labels:
             f"y holds the tag number {max(used):,} but only {len(used):,} distinct tags. "
             "Tag numbers are column positions; pass identifiers as strings."
         )
-    return _from_columns(columns, [str(number) for number in range(max(used) + 1)])
+    names = [str(number) for number in range(max(used) + 1)]
+    return _from_cells(list(map(len, columns)), np.fromiter(chain(*columns), np.int64), names)
 
 
 def _tags_of(row: Any) -> list[Any]:
@@ -198,11 +210,12 @@ def _as_numbers(values: Array) -> Array:
         ) from None
 
 
-def _from_columns(rows: Sequence[set[int]], names: list[str]) -> Labels:
-    shape = (len(rows), len(names))
-    positions = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
-    given = cells_to_matrix(positions, [column for row in rows for column in row], shape)
-    return Labels(given, sp.csr_matrix(shape, dtype=np.int8), names)
+def _from_cells(row_sizes: list[int], columns: Array, names: list[str]) -> Labels:
+    """`columns` holds each row's in turn. A cell may be repeated, and -1 stands for none."""
+    shape, kept = (len(row_sizes), len(names)), columns >= 0
+    rows = np.repeat(np.arange(shape[0]), row_sizes)[kept]
+    given = sp.csr_matrix((np.ones(len(rows), bool), (rows, columns[kept])), shape=shape)
+    return Labels(given.astype(np.int8), sp.csr_matrix(shape, dtype=np.int8), names)
 
 
 def _numbers_first(name: str) -> tuple[bool, int, str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -42,7 +43,7 @@ def read_numbers(table: Table, columns: Sequence[str]) -> tuple[Array, list[str]
     decimal_comma = _uses_decimal_comma(table, columns)
     matrix = np.empty((len(table), len(by_feature)))
     for index, (column, values) in enumerate(by_feature.values()):
-        matrix[:, index] = [_number(cell, decimal_comma) for cell in values]
+        matrix[:, index] = _numbers(values, decimal_comma)
         for row in np.flatnonzero(~(np.abs(matrix[:, index]) <= _LARGEST))[:1]:
             found = shortened(cell_text(values[row]), 40)
             problem = (
@@ -53,6 +54,12 @@ def read_numbers(table: Table, columns: Sequence[str]) -> tuple[Array, list[str]
     return matrix, list(by_feature)
 
 
+def number_in(text: str) -> float:
+    """The number that a cell spells, with a decimal point or comma; NaN if it spells none."""
+    number = _number(text, decimal_comma=not _MAYBE_THOUSANDS.fullmatch(text.strip()))
+    return number if abs(number) <= _LARGEST else np.nan
+
+
 def column_of(feature: str) -> str:
     """The column that a feature's name comes from: 'vector' for 'vector[3]'."""
     return re.sub(r"\[\d+\]$", "", feature)
@@ -61,6 +68,9 @@ def column_of(feature: str) -> str:
 def _uses_decimal_comma(table: Table, columns: Sequence[str]) -> bool:
     doubtful = None
     for column in columns:
+        with suppress(TypeError):
+            if "," not in "".join(table.columns[column]):
+                continue
         for row, cell in enumerate(table.columns[column]):
             if isinstance(cell, str) and "," in cell and _DECIMAL_COMMA.fullmatch(cell.strip()):
                 if not _MAYBE_THOUSANDS.fullmatch(cell.strip()):
@@ -82,6 +92,13 @@ def _is_numeric(cell: Cell) -> bool:
     # Amounts such as "1,234.50" and "12 %" count too: they are then refused, not passed over.
     amount = re.fullmatch(r"[-+−($€£\s]*\d[\d.,'\s]*[-%$€£)\s]*", cell_text(cell))
     return bool(amount) or not np.isnan(_number(cell, decimal_comma=True))
+
+
+def _numbers(cells: Sequence[Cell], decimal_comma: bool) -> list[float]:
+    with suppress(TypeError, ValueError, OverflowError):
+        if not isinstance(cells[0], str) or "_" not in "".join(cells):
+            return list(map(float, cells))
+    return [_number(cell, decimal_comma) for cell in cells]
 
 
 def _number(cell: Cell, decimal_comma: bool) -> float:

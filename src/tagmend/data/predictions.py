@@ -8,14 +8,14 @@ from pathlib import Path
 
 from tagmend import storage
 from tagmend.data.formats import FORMAT_OF_SUFFIX
-from tagmend.data.formats.text_file import format_suffix
+from tagmend.data.formats.file import format_suffix
 from tagmend.data.tag_cells import safe_separator
 from tagmend.errors import InputError
 
 
 def check_predictions_target(path: Path, *inputs: Path) -> None:
     storage.check_file_target(path, *inputs)
-    if format_suffix(path) not in FORMAT_OF_SUFFIX.keys() - {".json"}:
+    if FORMAT_OF_SUFFIX.get(format_suffix(path)) not in ("CSV", "TSV", "JSON Lines"):
         raise InputError(f"{path}: end the name with .csv, .tsv or .jsonl, to choose the format.")
 
 

@@ -11,7 +11,8 @@ from tagmend.arrays import Array
 from tagmend.data.columns import Columns
 from tagmend.data.dataset import Source
 from tagmend.data.formats import read_table
-from tagmend.data.joining import rows_in
+from tagmend.data.formats.matrix_table import MatrixTable
+from tagmend.data.joining import numbers_in, rows_in
 from tagmend.data.labels import tag_key
 from tagmend.data.numbers import read_numbers
 from tagmend.errors import InputError
@@ -55,7 +56,15 @@ def read_probabilities(path: Path, source: Source, label_names: list[str]) -> Ar
     other = read_table(path)
     columns = Columns(other)
     rows = rows_in(other, columns, source)
-    values, _ = read_numbers(other, _columns_for(label_names, columns.free, str(path)))
+    values: Any
+    if isinstance(other, MatrixTable):
+        found = numbers_in(other, columns)
+        values = found.values
+        if found.names is not None:
+            chosen = _columns_for(label_names, found.names, str(path))
+            values = values[:, [found.names.index(name) for name in chosen]]
+    else:
+        values, _ = read_numbers(other, _columns_for(label_names, columns.free, str(path)))
     return as_probabilities(values[rows], label_names, len(rows), name=str(path))
 
 

@@ -9,8 +9,8 @@ from tagmend import progress
 from tagmend.data.choices import Choices, Selection
 from tagmend.data.dataset import Dataset
 from tagmend.data.features import Features
-from tagmend.data.formats import read_table
-from tagmend.data.formats.table import Table
+from tagmend.data.formats import FORMAT_OF_SUFFIX, AnyTable, read_table
+from tagmend.data.formats.file import format_suffix
 from tagmend.data.joining import joined_features
 from tagmend.data.labels import from_tag_names
 from tagmend.data.probabilities import read_probabilities
@@ -31,6 +31,9 @@ def read(
     separator: str | None = None,
     delimiter: str | None = None,
     encoding: str | None = None,
+    format: str | None = None,
+    header: bool | None = None,
+    sheet: str | None = None,
     unassessed: str | None = None,
 ) -> Dataset:
     """Read a file of tagged rows, in any of the formats of docs/formats.md.
@@ -43,7 +46,7 @@ def read(
         text: the text columns, and numeric or categorical ones to use beside them. Without any
             text, the numeric columns are used.
         labels: the tag column, or the columns of a file with one column a label. An empty list
-            reads a file that has no tags.
+            reads a file that has no tags. Or a file: Mulan's XML, or the tags of a file of texts.
         id: the column of row ids.
         group: a column whose rows with one value belong together.
         annotator: the column that says who tagged each row.
@@ -53,13 +56,18 @@ def read(
         separator: what stands between the tags in a cell; "space" and "none" are understood.
         delimiter: what stands between the columns of a CSV file; "tab" is understood.
         encoding: the text encoding, if the file has no byte-order mark.
+        format: that of a text file: "csv", "json", "fasttext", "libsvm", "arff" or "lines".
+        header: whether the first row of a CSV file or a sheet names the columns.
+        sheet: the sheet of a workbook.
         unassessed: the value that means "not assessed" in a file with one column a label.
     """
     with progress.step(f"Reading {Path(path).name}"):
+        label_file = label_file_in(labels, Path(path))
+        layout = {"delimiter": delimiter, "encoding": encoding, "header": header, "sheet": sheet}
         return from_table(
-            read_table(Path(path), delimiter=delimiter, encoding=encoding),
+            read_table(Path(path), format=format, label_file=label_file, **layout),
             text=text,
-            labels=labels,
+            labels=None if label_file else labels,
             id=id,
             group=group,
             annotator=annotator,
@@ -71,8 +79,16 @@ def read(
         )
 
 
+def label_file_in(labels: Selection | os.PathLike[str], path: Path) -> Path | None:
+    """The file that the option names, where `path` is of a kind that takes one."""
+    names = [labels] if isinstance(labels, str | os.PathLike) else labels or []
+    takes_one = FORMAT_OF_SUFFIX.get(format_suffix(path), "ARFF") == "ARFF"
+    is_file = len(names) == 1 and os.path.isfile(names[0])  # noqa: PTH113 (never raises)
+    return Path(names[0]) if takes_one and is_file else None
+
+
 def from_table(
-    table: Table,
+    table: AnyTable,
     *,
     features: str | os.PathLike[str] | None = None,
     probabilities: str | os.PathLike[str] | None = None,

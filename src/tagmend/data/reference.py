@@ -1,7 +1,6 @@
 """Reference tags, against which a data set's given tags are compared."""
 
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,12 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from tagmend.data.choices import Choices, matching
+from tagmend.data.column_names import REFERENCE_AFFIX
 from tagmend.data.columns import Columns
 from tagmend.data.dataset import Dataset, Source, source_of
-from tagmend.data.formats import read_table
-from tagmend.data.formats.table import TRUE_LABELS, Table, cell_text
+from tagmend.data.formats import AnyTable, read_table
+from tagmend.data.formats.matrix_table import MatrixTable
+from tagmend.data.formats.table import TRUE_LABELS, cell_text
+from tagmend.data.formats.variables import VariableTable
 from tagmend.data.joining import ABSENT, rows_in
 from tagmend.data.labels import Labels, tag_key
+from tagmend.data.matrix_roles import MatrixTags
 from tagmend.data.roles import assign_roles
 from tagmend.data.tag_cells import NO_TAGS, mostly_empty
 from tagmend.data.tag_columns import FlagColumns, ListColumns
@@ -23,7 +26,6 @@ from tagmend.errors import InputError, warn
 from tagmend.wording import counted, listed
 
 _NOT_CHECKED = "?"
-_AFFIX = re.compile(r"^(true|gold|clean|reference|ground_truth)[_. ]|[_. ](true|gold)$", re.I)
 
 
 def read_reference(data: Dataset, reference: str | os.PathLike[str] | Sequence[str]) -> Labels:
@@ -68,13 +70,22 @@ def _in_file(path: Path, source: Source, label_names: list[str]) -> Labels:
         tags = assign_roles(other, Choices(text=[], numbers=[])).tags
         assert tags is not None  # Guessing finds tags, or says that there are none.
         labels = tags.labels
+        if labels.names == [str(column) for column in range(len(label_names))] and isinstance(
+            other, VariableTable
+        ):
+            labels = replace(labels, names=label_names)
     moved = Labels(labels.given[rows], labels.unassessed[rows], labels.names)
+    moved = moved.in_columns([*label_names, *moved.outside(label_names)])
     return moved.without_rows(np.flatnonzero(rows == ABSENT).tolist())
 
 
-def _in_columns(table: Table, names: list[str], label_names: list[str]) -> Labels:
+def _in_columns(table: AnyTable, names: list[str], label_names: list[str]) -> Labels:
+    if isinstance(table, MatrixTable):
+        labels = MatrixTags(table, names, "--reference").labels
+        # Attributes are single labels, with names of their own; a variable holds them all.
+        return _by_name(table, labels, label_names) if labels.names == names else labels
     if Columns(table).are_flags(names) and names != [TRUE_LABELS]:
-        return _from_flags(table, names, label_names)
+        return _by_name(table, FlagColumns(table, names, None).labels, label_names)
     cells = list(zip(*(table.columns[name] for name in names), strict=True))
     texts = ["".join(map(cell_text, row)) for row in cells]
     unchecked = [
@@ -96,14 +107,13 @@ def _in_columns(table: Table, names: list[str], label_names: list[str]) -> Label
         for name in names
     }
     labels = ListColumns(replace(table, columns=blanked), names, None, label_names).labels
-    labels = labels.in_columns([*label_names, *labels.outside(label_names)])
     return labels.without_rows(unchecked)
 
 
-def _from_flags(table: Table, names: list[str], label_names: list[str]) -> Labels:
+def _by_name(table: AnyTable, labels: Labels, label_names: list[str]) -> Labels:
     """Columns such as true_billing speak of the label billing, and of no other."""
-    labels = FlagColumns(table, names, None).labels
-    labels = replace(labels, names=[_AFFIX.sub("", name) for name in labels.names])
+    names = labels.names
+    labels = replace(labels, names=[REFERENCE_AFFIX.sub("", name) for name in names])
     if len(labels.outside(label_names)) == len(names):
         raise InputError(
             f"{table.file.path}: {listed(names)} match none of the labels {listed(label_names)}. "

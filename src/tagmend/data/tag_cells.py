@@ -7,11 +7,13 @@ import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from tagmend.data.formats.table import Cell, cell_text
 
 NO_SEPARATOR = "none"
 NO_TAGS = "[]"
+_CHOICES = "choices"
 _SEPARATOR_NAMES = {"space": " ", "tab": "\t", NO_SEPARATOR: ""}
 _CANDIDATES = ("|", ";", ",", "\n", "#", " ")
 # Seen even once, these mark a list. ", " and " " also occur within the names of tags.
@@ -26,9 +28,10 @@ class ListStyle:
     joiner: str = ""  # The separator with the file's own spacing.
     bracketed: bool = False
     quote: str = ""
+    choices: bool = False  # Label Studio's short exports: one name, or {"choices": [names]}.
 
     def describe(self) -> str:
-        if self.bracketed:
+        if self.bracketed or self.choices:
             return "as lists"
         if not self.separator:
             return "one a cell"
@@ -36,6 +39,8 @@ class ListStyle:
 
     def parse(self, cell: Cell) -> list[Cell]:
         """The cell's tags as typed. Raises ValueError, with the remedy, if it is no list."""
+        if self.choices and holds_choices(cell):
+            return self.parse(_choices_in(cell))
         if isinstance(cell, list | tuple):
             return [_checked_tag(tag) for tag in cell if cell_text(tag)]
         if not isinstance(cell, str):
@@ -53,6 +58,8 @@ class ListStyle:
 
     def spell(self, tags: Sequence[Cell]) -> str:
         names = [str(tag) for tag in tags]
+        if self.choices and len(names) > 1:
+            return json.dumps({_CHOICES: names}, ensure_ascii=False)
         if not self.bracketed:
             return self.joiner.join(names)
         if self.quote == '"':
@@ -63,11 +70,13 @@ class ListStyle:
 
 
 def find_style(
-    cells: Iterable[Cell], separator: str | None = None, known: Sequence[str] = ()
+    cells: Sequence[Cell], separator: str | None = None, known: Sequence[str] = ()
 ) -> ListStyle:
     """The style that the string cells show, with the user's separator if one is given."""
-    texts = Counter(cell.strip() for cell in cells if isinstance(cell, str) and cell.strip())
-    del texts[NO_TAGS]
+    texts = Counter(cell.strip() for cell in cells if isinstance(cell, str))
+    del texts[NO_TAGS], texts[""]
+    if any(map(holds_choices, chain(texts, (cell for cell in cells if type(cell) is dict)))):
+        return ListStyle(choices=True)
     separator = _SEPARATOR_NAMES.get(separator, separator) if separator else None
     lists = [text for text in texts if text.startswith("[") and text.endswith("]")]
     if separator != "" and 2 * sum(texts[text] for text in lists) > texts.total():
@@ -82,6 +91,12 @@ def find_style(
     if separator:
         return ListStyle(separator, _joiner(separator, texts))
     return ListStyle(joiner=safe_separator(texts))  # A mended row may get a second tag.
+
+
+def holds_choices(cell: Cell) -> bool:
+    if isinstance(cell, str):
+        return cell.startswith(f'{{"{_CHOICES}"')
+    return isinstance(cell, dict) and cell.keys() == {_CHOICES}
 
 
 def mostly_empty(cells: Sequence[Cell]) -> bool:
@@ -154,6 +169,13 @@ def _joiner(separator: str, texts: Iterable[str]) -> str:
     spacings = re.compile(f" ?{re.escape(separator)} ?")
     seen = Counter(found for text in texts for found in spacings.findall(text))
     return seen.most_common(1)[0][0] if seen and separator.strip() else separator
+
+
+def _choices_in(cell: Cell) -> list[Cell]:
+    try:
+        return list((json.loads(cell) if isinstance(cell, str) else cell)[_CHOICES])
+    except (ValueError, TypeError, RecursionError):
+        raise ValueError('Write it as {"choices": ["a", "b"]}.') from None
 
 
 def _quoted_list(text: str) -> list[Cell]:

@@ -1,14 +1,18 @@
 """The two layouts of tags in a table. Each reads the labels and spells changed cells."""
 
+import json
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
+import scipy.sparse as sp
 
-from tagmend.arrays import Sparse
-from tagmend.data.formats.table import TRUE_LABELS, Cell, Table, cell_text
+from tagmend.arrays import Array, Sparse
+from tagmend.data import limits
+from tagmend.data.formats.table import TRUE_LABELS, Cell, CellTable, cell_text
 from tagmend.data.labels import Labels, from_indicators, from_tag_names, tag_key, tag_lists
 from tagmend.data.tag_cells import NO_TAGS, find_style, mostly_empty, safe_separator, unsplit_tags
 from tagmend.errors import InputError
@@ -18,6 +22,11 @@ _OPPOSITES = {"1": "0", "true": "false", "yes": "no", "y": "n", "x": ""}
 _PRESENT = set(_OPPOSITES)
 _ABSENT = {*_OPPOSITES.values(), "-1"} - {""}
 _UNKNOWN = {"?", "nan", "na", "n/a", "null"}
+_MOST_SPELLINGS = 50
+MINUS_ONE_AND_ZERO = (
+    "the labels hold -1, 0 and 1. Say which value means 'not assessed', with --unassessed=-1 or "
+    "--unassessed=0."
+)
 
 
 class Tags(ABC):
@@ -36,7 +45,7 @@ class Tags(ABC):
 
 
 class TagColumns(Tags):
-    _table: Table
+    _table: CellTable
 
     @abstractmethod
     def _changed_cells(self, row: int, add: list[str], remove: list[str]) -> dict[str, Cell]:
@@ -47,6 +56,12 @@ class TagColumns(Tags):
         """A list of tags as one cell of this file."""
 
     def rewritten(self, Y: Sparse, *, with_original: bool) -> bytes:
+        writable = self._table.roles.writable
+        if writable is not None and not set(writable) >= set(self.columns):
+            raise InputError(
+                f"{self._table.file.path}: tags can be written only to {listed(writable)}, not to "
+                f"{listed(self.columns)}. Change --labels."
+            )
         changes = {
             row: self._changed_cells(row, add, remove)
             for row, add, remove in self.labels.differences(Y)
@@ -65,20 +80,32 @@ class ListColumns(TagColumns):
     """Tags by name, in one column or spread over several (tag1, tag2, ...)."""
 
     def __init__(
-        self, table: Table, columns: list[str], separator: str | None, known: Sequence[str] = ()
+        self,
+        table: CellTable,
+        columns: list[str],
+        separator: str | None,
+        known: Sequence[Cell] = (),
     ) -> None:
-        """`known` are names of tags, which help to find the separator."""
+        """`known` are tags that exist even if no cell has them. They help to split cells."""
         self.columns, self._table = columns, table
         cells = [cell for column in columns for cell in table.columns[column]]
-        self._style = find_style(cells, separator, known)
+        self._style = find_style(cells, separator, [_name(tag) for tag in known])
+        self._parsed: dict[str, list[Cell]] = {}
         has_strings = any(isinstance(cell, str) and cell.strip() for cell in cells)
         self._as_lists = table.holds_lists and (
             any(isinstance(cell, list) for cell in cells) or not has_strings
         )
-        rows = [[t for c in columns for t in self._tags(row, c)] for row in range(len(table))]
+        by_column = [[self._tags(row, c) for row in range(len(table))] for c in columns]
+        rows = by_column[0]
+        if len(columns) > 1:
+            rows = [list(chain(*parts)) for parts in zip(*by_column, strict=True)]
         self._refuse_indicator_vectors(rows)
-        self._as_typed = {_name(tag): tag for row in rows for tag in row}
-        self.labels, self.notes = from_tag_names([[_name(tag) for tag in row] for row in rows])
+        name_of = {tag: _name(tag) for tag in chain(known, set(chain.from_iterable(rows)))}
+        self._as_typed = {name: tag for tag, name in sorted(name_of.items(), key=repr)}
+        limits.check_count(table.file.path, len(name_of), "label", limits.MOST_LABELS)
+        if any(tag != name for tag, name in name_of.items()):
+            rows = [[name_of[tag] for tag in row] for row in rows]
+        self.labels, self.notes = from_tag_names(rows, [name_of[tag] for tag in known])
         if unsplit := unsplit_tags(self.labels.names):
             self.notes.append(
                 f"Read as single tags, though they look like lists: {listed(unsplit)}. "
@@ -95,7 +122,8 @@ class ListColumns(TagColumns):
             column: [tag for tag in tags if tag_key(_name(tag)) not in removed]
             for column, tags in before.items()
         }
-        for name in add:
+        present = {tag_key(_name(tag)) for tags in after.values() for tag in tags}
+        for name in (name for name in add if tag_key(name) not in present):
             free = next((column for column in self.columns if not after[column]), self.columns[-1])
             after[free].append(self._as_typed[name])
         return {
@@ -106,12 +134,18 @@ class ListColumns(TagColumns):
         return self._spelled([self._as_typed[name] for name in names])
 
     def _spelled(self, tags: list[Cell]) -> Cell:
+        if self._style.choices and self._table.holds_lists and len(tags) > 1:
+            return json.loads(self._style.spell(tags))
         return tags if self._as_lists else self._style.spell(tags)
 
     def _tags(self, row: int, column: str) -> list[Cell]:
         cell = self._table.columns[column][row]
         try:
-            return self._style.parse(cell)
+            if type(cell) is not str:
+                return self._style.parse(cell)
+            if cell not in self._parsed:
+                self._parsed[cell] = self._style.parse(cell)
+            return self._parsed[cell]
         except ValueError as remedy:
             problem = f"holds {shortened(str(cell), 60)!r}, which is no list of tags. {remedy}"
             raise self._table.error(row, column, problem) from None
@@ -128,17 +162,17 @@ class ListColumns(TagColumns):
 class FlagColumns(TagColumns):
     """One column a label, holding 1/0, true/false, yes/no or x/empty."""
 
-    def __init__(self, table: Table, columns: list[str], unassessed: str | None) -> None:
+    def __init__(self, table: CellTable, columns: list[str], unassessed: str | None) -> None:
         self.columns, self._table = columns, table
-        self.notes: list[str] = []
-        words = {column: [_word(cell) for cell in table.columns[column]] for column in columns}
+        names = [table.roles.label_names.get(column, column) for column in columns]
+        self._column_of = dict(zip(names, columns, strict=True))
+        uses: Counter[Cell] = Counter()
+        for column in columns:
+            uses.update(_hashable(table.columns[column]))
         unknown = _UNKNOWN if unassessed is None else {*_UNKNOWN, _word(unassessed)}
-        seen = set().union(*words.values()) - unknown
+        seen = set(map(_word, uses)) - unknown
         if seen >= {"-1", "0"}:
-            raise InputError(
-                f"{table.file.path}: the label columns hold -1, 0 and 1. Say which value means "
-                "'not assessed', with --unassessed=-1 or --unassessed=0."
-            )
+            raise InputError(f"{table.file.path}: {MINUS_ONE_AND_ZERO}")
         # Beside explicit zeros, an empty cell is how pandas writes NaN.
         self._meaning = {
             **dict.fromkeys(_PRESENT, 1.0),
@@ -146,13 +180,11 @@ class FlagColumns(TagColumns):
             "": np.nan if seen & _ABSENT else 0.0,
             **dict.fromkeys(unknown, np.nan),
         }
-        values = np.column_stack([self._values(column, words[column]) for column in columns])
-        self.labels = from_indicators(values, columns)
-        if self.labels.unassessed.nnz:
-            cells = counted(self.labels.unassessed.nnz, "label cell")
-            self.notes.append(f"Left out as not assessed (neither yes nor no): {cells}.")
-        self._separator = safe_separator(columns)
-        self._spellings = self._commonest_spellings()
+        values = [sp.csr_matrix(self._values(column)) for column in columns]
+        self.labels = from_indicators(sp.vstack(values).T, names)
+        self.notes = unassessed_notes(self.labels)
+        self._separator = safe_separator(names)
+        self._spellings = self._commonest_spellings(uses)
 
     def describe(self) -> str:
         return f"one column a label: {listed(self.columns, 5)}"
@@ -162,21 +194,21 @@ class FlagColumns(TagColumns):
 
     def _changed_cells(self, row: int, add: list[str], remove: list[str]) -> dict[str, Cell]:
         present, absent = self._spellings
-        return {**dict.fromkeys(add, present), **dict.fromkeys(remove, absent)}
+        cells = {**dict.fromkeys(add, present), **dict.fromkeys(remove, absent)}
+        return {self._column_of[name]: cell for name, cell in cells.items()}
 
-    def _values(self, column: str, words: list[str]) -> list[float]:
-        try:
-            return [self._meaning[word] for word in words]
-        except KeyError as error:
-            row = words.index(error.args[0])
+    def _values(self, column: str) -> Array:
+        cells = _hashable(self._table.columns[column])
+        meaning = {cell: self._meaning.get(_word(cell)) for cell in dict.fromkeys(cells)}
+        for cell in (cell for cell, value in meaning.items() if value is None):
             problem = (
-                f"holds {shortened(error.args[0], 40)!r} where a label needs 1/0, true/false, "
+                f"holds {shortened(cell_text(cell), 40)!r} where a label needs 1/0, true/false, "
                 "yes/no or x/empty. Mend the cell, or name the label columns with --labels."
             )
-            raise self._table.error(row, column, problem) from None
+            raise self._table.error(cells.index(cell), column, problem)
+        return np.fromiter(map(meaning.__getitem__, cells), np.float32, len(cells))
 
-    def _commonest_spellings(self) -> tuple[Cell, Cell]:
-        cells = Counter(cell for column in self.columns for cell in self._table.columns[column])
+    def _commonest_spellings(self, cells: Counter[Cell]) -> tuple[Cell, Cell]:
         spelling = {self._meaning[_word(cell)]: cell for cell, _ in reversed(cells.most_common())}
         present = spelling.get(1.0, "1")
         absent = (
@@ -187,10 +219,26 @@ class FlagColumns(TagColumns):
 
 def flag_share(cells: Sequence[Cell]) -> float:
     """The share of a column's filled cells that say yes or no; 0 if none does."""
-    words = Counter(_word(cell) for cell in cells)
+    words: Counter[str] = Counter()
+    for cell, count in Counter(_hashable(cells)).most_common(_MOST_SPELLINGS):
+        words[_word(cell)] += count
     flags = sum(count for word, count in words.items() if word in _PRESENT or word in _ABSENT)
-    filled = sum(count for word, count in words.items() if word and word not in _UNKNOWN)
-    return flags / max(filled, 1)
+    unfilled = sum(count for word, count in words.items() if not word or word in _UNKNOWN)
+    return flags / max(len(cells) - unfilled, 1)
+
+
+def unassessed_notes(labels: Labels) -> list[str]:
+    cells = counted(labels.unassessed.nnz, "label cell")
+    return [f"Left out as not assessed (neither yes nor no): {cells}."] * bool(
+        labels.unassessed.nnz
+    )
+
+
+def _hashable(cells: Sequence[Cell]) -> Sequence[Cell]:
+    """The cells in a form that can be counted: lists and objects as text, and every NaN alike."""
+    if not {list, dict, float} & set(map(type, cells)):
+        return cells
+    return [str(cell) if isinstance(cell, list | dict) or cell != cell else cell for cell in cells]
 
 
 def _word(cell: Cell) -> str:

@@ -11,8 +11,8 @@ import scipy.sparse as sp
 from tagmend import storage
 from tagmend.data.dataset import Dataset, Source, source_of
 from tagmend.data.formats import FORMAT_OF_SUFFIX
+from tagmend.data.formats.file import format_suffix
 from tagmend.data.formats.table import TRUE_LABELS
-from tagmend.data.formats.text_file import format_suffix
 from tagmend.data.joining import ROW
 from tagmend.data.labels import tag_lists
 from tagmend.data.tag_columns import Tags
@@ -44,6 +44,9 @@ def write_retagged(
         inside = False
 
     files = table.files(out, tags.rewritten(Y, with_original=inside))
+    same_packing = table.file.compression in (None, out.suffix.lower())
+    if table.file.stored and same_packing and not inside and not (Y != data.Y).nnz:
+        files[out] = table.file.stored  # Packing it anew could give other bytes.
     beside = reference_beside(out) if keep_original and not table.has_room else None
     if beside is not None:
         files[beside] = _original_tags(data, source, beside)
@@ -65,6 +68,12 @@ def check_retagged_target(data: Dataset, out: Path, *inputs: Path) -> None:
             f"{out}: the new file keeps the format of {source.path}, {source.table.format}. "
             f"End its name with {own or '.txt'}."
         )
+
+
+def written_files(data: Dataset, out: Path) -> list[Path]:
+    """`out`, and the file beside it that holds its tags, if its format has one."""
+    table = _tagged_source(data)[0].table
+    return list(table.files(out, b""))
 
 
 def reference_beside(path: Path) -> Path:

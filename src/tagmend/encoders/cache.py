@@ -4,7 +4,7 @@ import hashlib
 import os
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +20,21 @@ def cache_folder() -> Path:
     if chosen := os.environ.get("TAGMEND_CACHE"):
         return Path(chosen)
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tagmend"
+
+
+def remember_choice(name: str, revision: str | None) -> None:
+    """Note that the user has named this encoder, so that saved models may ask for it."""
+    with suppress(OSError):
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        _mark_of(name, revision).touch()
+
+
+def was_chosen(name: str, revision: str | None) -> bool:
+    return _mark_of(name, revision).exists()
+
+
+def _mark_of(name: str, revision: str | None) -> Path:
+    return cache_folder() / f"chosen-{_digest(repr((name, revision))).hex()}"
 
 
 class VectorCache:

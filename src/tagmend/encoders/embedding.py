@@ -1,6 +1,7 @@
 """Unit-length sentence vectors from any encoder, each distinct text embedded once."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -9,12 +10,15 @@ import numpy as np
 
 from tagmend import parallel, progress
 from tagmend.arrays import Array
-from tagmend.encoders.cache import VectorCache
+from tagmend.encoders.cache import VectorCache, remember_choice, was_chosen
+from tagmend.encoders.fields import Fields
+from tagmend.encoders.model_files import ALIASES
 from tagmend.encoders.onnx_encoder import OnnxEncoder
 from tagmend.encoders.protocol import Encoder
 from tagmend.errors import InputError
 from tagmend.storage import State
 
+_STORED = ("name", "revision", "fingerprint", "size")
 _BATCH_TEXTS = 32
 _TEXTS_BETWEEN_SAVES = 512
 
@@ -28,12 +32,14 @@ class Embedding:
     fingerprint: str | None
     size: int | None = None
     encoder: Encoder | None = field(default=None, repr=False)
+    fields: Fields | None = None
 
     @classmethod
     def of(cls, encoder: str | os.PathLike[str] | Encoder) -> Self:
         # Names come first, since a string has an `encode` method too.
         if isinstance(encoder, str | os.PathLike):
             opened = OnnxEncoder(os.fspath(encoder))
+            remember_choice(opened.files.name, opened.files.revision)
             return cls(opened.files.name, opened.files.revision, opened.cache_key, encoder=opened)
         if not callable(getattr(encoder, "encode", None)):
             raise InputError(
@@ -50,6 +56,11 @@ class Embedding:
         self.fingerprint = other.fingerprint
 
     def transform(self, values: Sequence[str]) -> Array:
+        if self.fields is None:
+            return self._vectors(values)
+        return self.fields.appended(self._vectors(self.fields.prose(values)), values)
+
+    def _vectors(self, values: Sequence[str]) -> Array:
         encoder = self._opened()
         cache = VectorCache(getattr(encoder, "cache_key", None))
         distinct = list(dict.fromkeys(values))
@@ -70,11 +81,15 @@ class Embedding:
         return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-12))
 
     def to_state(self) -> State:
-        return {name: getattr(self, name) for name in ("name", "revision", "fingerprint", "size")}
+        state = {name: getattr(self, name) for name in _STORED}
+        return state | {"fields": self.fields and self.fields.to_state()}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(state["name"], state["revision"], state["fingerprint"], state["size"])
+        fields = Fields.from_state(state["fields"]) if state.get("fields") else None
+        if not all(isinstance(state[name], str | None) for name in _STORED[:3]):
+            raise TypeError("the encoder's name is no string")
+        return cls(**{name: state[name] for name in _STORED}, fields=fields)
 
     def __getstate__(self) -> dict[str, Any]:
         # An ONNX session can't be copied or sent to a worker; it is opened again by name.
@@ -83,10 +98,20 @@ class Embedding:
     def _opened(self) -> Encoder:
         if self.encoder is None:
             assert self.name is not None  # `load` refuses a model that lacks its user's object.
+            self._check_chosen(self.name)
             opened = OnnxEncoder(self.name, self.revision)
             self._check_fingerprint(opened.cache_key, self.name)
             self.encoder = opened
         return self.encoder
+
+    def _check_chosen(self, name: str) -> None:
+        """A model may come from anyone, so its word alone opens no folder and fetches nothing."""
+        is_commit = re.fullmatch(r"[0-9a-f]{40}", self.revision or "")
+        if not (name in ALIASES.values() and is_commit) and not was_chosen(name, self.revision):
+            raise InputError(
+                f"The model asks for the encoder {name!r}, which hasn't been used on this machine. "
+                "If you trust it, name it with --encoder, or in tagmend.load(path, encoder=...)."
+            )
 
     def _check_fingerprint(self, fingerprint: str | None, name: str | None) -> None:
         if fingerprint and self.fingerprint and fingerprint != self.fingerprint:

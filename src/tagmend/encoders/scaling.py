@@ -1,6 +1,7 @@
 """Numeric features, scaled so that one ridge strength and one kernel width suit all data."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from tagmend.storage import State
 _SPARSE_BELOW = 0.3
 # Standard scores are clipped, so that one wild cell can't make a row's scores wild too.
 _MOST_DEVIATIONS = 8
+_MOST_LEVELS = 200
 
 
 @dataclass(frozen=True)
@@ -24,21 +26,33 @@ class Scaling:
 
     centre: Array | None
     factors: Array
+    # Categorical columns, each with the values that become one 0/1 column apiece.
+    levels: tuple[tuple[int, Array], ...] = ()
 
     @classmethod
-    def fit_transform(cls, values: Matrix) -> tuple[Self, Matrix]:
+    def fit_transform(cls, values: Matrix, categorical: Sequence[int] = ()) -> tuple[Self, Matrix]:
         n_rows, n_features = values.shape
-        rows_with = column_sums(values != 0)
-        if rows_with.sum() < _SPARSE_BELOW * n_rows * n_features:
-            fitted = cls(None, _inverse_typical_size(values, rows_with))
+        mostly_zeros = (values != 0).sum() < _SPARSE_BELOW * n_rows * n_features
+        levels = tuple((c, _commonest(dense(values[:, [c]]).ravel())) for c in categorical)
+        numbers = _with_indicators(values, levels)
+        if mostly_zeros:
+            fitted = cls(None, _inverse_typical_size(numbers), levels)
         else:
-            full = dense(values)
-            varies = full.min(axis=0) < full.max(axis=0)
-            spread = np.where(varies, full.std(axis=0), np.inf)
-            fitted = cls(full.mean(axis=0), 1 / np.maximum(spread, np.finfo(np.float32).tiny))
+            fitted = replace(cls.standard(dense(numbers)), levels=levels)
+            # A standard score each would weigh a category by its number of values.
+            n_indicators = sum(len(kept) for _, kept in levels)
+            fitted.factors[len(fitted.factors) - n_indicators :] = 1
         return fitted, fitted.transform(values)
 
+    @classmethod
+    def standard(cls, values: Array) -> Self:
+        """Fitted to the cells that aren't NaN."""
+        varies = np.nanmin(values, axis=0) < np.nanmax(values, axis=0)
+        spread = np.where(varies, np.nanstd(values, axis=0), np.inf)
+        return cls(np.nanmean(values, axis=0), 1 / np.maximum(spread, np.finfo(np.float32).tiny))
+
     def transform(self, values: Matrix) -> Matrix:
+        values = _with_indicators(values, self.levels)
         if self.centre is None:
             rows = sp.csr_matrix(sp.csr_matrix(values) @ sp.diags(self.factors))
             rows.sort_indices()
@@ -49,15 +63,32 @@ class Scaling:
         return np.ascontiguousarray(scores / np.sqrt(varying), dtype=np.float32)
 
     def to_state(self) -> State:
-        return {"centre": self.centre, "factors": self.factors}
+        levels = [[column, kept] for column, kept in self.levels]
+        return {"centre": self.centre, "factors": self.factors, "levels": levels}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(state["centre"], state["factors"])
+        levels = tuple((int(column), kept) for column, kept in state.get("levels", ()))
+        return cls(state["centre"], state["factors"], levels)
 
 
-def _inverse_typical_size(values: Matrix, rows_with: Array) -> Array:
+def _commonest(column: Array) -> Array:
+    values, counts = np.unique(column, return_counts=True)
+    return values[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]]
+
+
+def _with_indicators(values: Matrix, levels: Sequence[tuple[int, Array]]) -> Matrix:
+    if not levels:
+        return values
+    numbers = values[:, np.setdiff1d(np.arange(values.shape[1]), [c for c, _ in levels])]
+    indicators = [dense(values[:, [column]]) == kept for column, kept in levels]
+    if isinstance(values, np.ndarray):
+        return np.hstack([numbers, *indicators])
+    return sp.hstack([numbers, *map(sp.csr_matrix, indicators)], format="csr")
+
+
+def _inverse_typical_size(values: Matrix) -> Array:
     """Shrinks columns in large units, such as a price among 0/1 columns, and leaves the rest."""
-    typical = column_sums(abs(values)) / np.maximum(rows_with, 1)
+    typical = column_sums(abs(values)) / np.maximum(column_sums(values != 0), 1)
     ceiling = 3 * np.median(typical[typical > 0]) if typical.any() else 1.0
     return ceiling / np.maximum(typical, ceiling)

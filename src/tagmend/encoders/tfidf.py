@@ -13,6 +13,7 @@ import scipy.sparse as sp
 from sklearn.preprocessing import normalize
 
 from tagmend.arrays import Array, Sparse, cells_to_matrix
+from tagmend.encoders.fields import Fields
 from tagmend.encoders.tokens import grams, words
 from tagmend.storage import State
 
@@ -55,28 +56,36 @@ class Tfidf:
 
     words: _Vocabulary
     grams: _Vocabulary | None
+    fields: Fields | None = None  # Their columns come after those of the words and 4-grams.
 
     @classmethod
     def fit_transform(cls, texts: Sequence[str]) -> tuple[Self, Sparse]:
-        word_counts = _count(map(words, texts))
+        fields = Fields.fit(texts)
+        word_counts = _count(map(words, fields.prose(texts) if fields else texts))
         gram_counts = None
         if word_counts[0].nnz <= _MOST_WORDS_FOR_GRAMS:
             gram_counts = _count_grams(*word_counts)
-        fitted = cls(_Vocabulary.fit(*word_counts), gram_counts and _Vocabulary.fit(*gram_counts))
-        return fitted, fitted._weigh(*word_counts)
+        of_grams = gram_counts and _Vocabulary.fit(*gram_counts)
+        fitted = cls(_Vocabulary.fit(*word_counts), of_grams, fields)
+        rows = fitted._weigh(*word_counts)
+        return fitted, fields.appended(rows, texts) if fields else rows
 
     def transform(self, values: Sequence[str]) -> Sparse:
-        return self._weigh(*_count(map(words, values)))
+        fields = self.fields
+        rows = self._weigh(*_count(map(words, fields.prose(values) if fields else values)))
+        return fields.appended(rows, values) if fields else rows
 
     def to_state(self) -> State:
         parts = {"words": self.words, "grams": self.grams}
         return {
             name: part and {"terms": part.terms, "idf": part.idf} for name, part in parts.items()
-        }
+        } | {"fields": self.fields and self.fields.to_state()}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(_Vocabulary(**state["words"]), state["grams"] and _Vocabulary(**state["grams"]))
+        of_grams = state["grams"] and _Vocabulary(**state["grams"])
+        fields = Fields.from_state(state["fields"]) if state.get("fields") else None
+        return cls(_Vocabulary(**state["words"]), of_grams, fields)
 
     def _weigh(self, counts: Sparse, terms: list[str]) -> Sparse:
         rows = self.words.weigh(counts, terms)

@@ -7,6 +7,7 @@ from tagmend import progress
 from tagmend.arrays import Matrix
 from tagmend.data.features import Features
 from tagmend.encoders.embedding import Embedding
+from tagmend.encoders.fields import Fields
 from tagmend.encoders.protocol import Encoder, View
 from tagmend.encoders.scaling import Scaling
 from tagmend.encoders.tfidf import Tfidf
@@ -25,9 +26,10 @@ def fit_view(features: Features, encoder: EncoderChoice) -> tuple[View, Matrix]:
     if not isinstance(values, list):
         if embeds:
             raise InputError("A sentence encoder needs texts, not numbers. Leave the encoder out.")
-        return Scaling.fit_transform(values)
+        return Scaling.fit_transform(values, features.categorical)
     if embeds:
         embedding = Embedding.of(encoder)
+        embedding.fields = Fields.fit(values)
         return embedding, embedding.transform(values)
     with progress.step("Counting words"):
         return Tfidf.fit_transform(values)

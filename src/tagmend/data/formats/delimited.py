@@ -1,26 +1,23 @@
 """CSV and TSV: find the delimiter and the header, read the rows, and patch single cells."""
 
 import csv
-import io
 import re
-import sys
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import islice
-from typing import NamedTuple
 
+from tagmend.data import limits
+from tagmend.data.column_names import is_usual
+from tagmend.data.formats.file import format_suffix
+from tagmend.data.formats.grid import Record, fill_columns, header_position, sample_of
 from tagmend.data.formats.table import Cell, Changes, TextTable
-from tagmend.data.formats.text_file import TextFile, format_suffix
+from tagmend.data.formats.text_file import TextFile
 from tagmend.errors import InputError, error_at
-from tagmend.wording import counted, listed
 
-UNNAMED = "unnamed column"
 _DELIMITERS = ",;\t|"
-_TOTALS = ("total", "total:", "totals", "grand total")
-_SAMPLE_RECORDS = 200
-_MOST_TITLE_RECORDS = 12
+_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
+_OPENING_QUOTE = re.compile(r'"(?<![^\t\r\n ]")')
+_FEW_AGREE = 0.7
 
 
 @dataclass
@@ -28,10 +25,6 @@ class DelimitedTable(TextTable):
     delimiter: str = ","
     quoted: bool = True
     header_span: tuple[int, int] = (0, 0)
-
-    @property
-    def format(self) -> str:
-        return {",": "CSV", "\t": "TSV"}.get(self.delimiter, f"CSV with {self.delimiter!r}")
 
     def rewritten(self, changes: Changes, new_column: str | None = None) -> bytes:
         edits = self._edits(changes)
@@ -59,87 +52,66 @@ class DelimitedTable(TextTable):
         return value
 
 
-class _Record(NamedTuple):
-    fields: list[str]
-    line: int
-    span: tuple[int, int]
-
-    @property
-    def filled(self) -> int:
-        return sum(1 for field in self.fields if field.strip())
-
-
-def read_delimited(file: TextFile, delimiter: str | None = None) -> DelimitedTable:
+def read_delimited(file: TextFile, delimiter: str | None, header: bool | None) -> DelimitedTable:
     delimiter = "\t" if delimiter in ("tab", r"\t") else delimiter
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise InputError(f"The delimiter can't be {delimiter!r}. Give one character, or 'tab'.")
-    with _fields_of_any_size():
+    with _long_fields():
         delimiter = delimiter or _find_delimiter(file)
         if delimiter == "\t":
-            return _read_tsv(file)
-        return _read_table(file, delimiter, quoted=True)
+            return _read_tsv(file, header)
+        return _read_table(file, delimiter, header, quoted=True)
 
 
-def _read_tsv(file: TextFile) -> DelimitedTable:
+def is_plain_text(file: TextFile) -> bool:
+    """Whether the lines are sentences, and no delimiter cuts most of them alike."""
+    with _long_fields():
+        several_columns, agreement, _ = _merit(file, _find_delimiter(file))
+    _, _, first = next(file.filled_lines())
+    is_header = any(map(is_usual, re.split(f"[{_DELIMITERS}]", first[:1000])))
+    return not is_header and not (several_columns and agreement > _FEW_AGREE)
+
+
+def _read_tsv(file: TextFile, header: bool | None) -> DelimitedTable:
     """TSV files are written both with and without CSV's quoting."""
     try:
-        literal = _read_table(file, "\t", quoted=False)
+        literal = _read_table(file, "\t", header, quoted=False)
     except InputError:
-        return _read_table(file, "\t", quoted=True)
-    if '"' in file.text:
+        if '"' not in file.text:
+            raise
+        return _read_table(file, "\t", header, quoted=True)
+    if _OPENING_QUOTE.search(file.text):
         with suppress(InputError):
-            quoted = _read_table(file, "\t", quoted=True)
+            quoted = _read_table(file, "\t", header, quoted=True)
             # Fewer rows mean that two stray quotes swallowed the lines between them.
             if len(quoted) == len(literal):
                 return quoted
     return literal
 
 
-def _read_table(file: TextFile, delimiter: str, *, quoted: bool) -> DelimitedTable:
-    records = list(_records(file, delimiter, quoted=quoted))
-    start = _header_position(records)
-    header, table = records[start], DelimitedTable(file, delimiter=delimiter, quoted=quoted)
-    names, table.header_span = _column_names(file, header), header.span
-    if any(record.filled for record in records[:start]):
-        table.notes.append(f"The header is on line {header.line}; what is above it is skipped.")
-
-    rows, empty = [], 0
-    for record in records[start + 1 :]:
-        if not any(field.strip() for field in record.fields):
-            empty += len(record.fields) > 1
-            continue
-        if len(record.fields) < len(names) or "".join(record.fields[len(names) :]).strip():
-            problem = (
-                f"{counted(len(record.fields), 'field')}, but the header has {len(names)}. "
-                f"Complete the row, and put quotes around any cell that holds {delimiter!r}."
-            )
-            raise error_at(file.path, record.line, problem)
-        if record.fields == header.fields and len(names) > 1:
-            raise error_at(file.path, record.line, "the header is repeated. Delete this line.")
-        rows.append(record.fields)
-        table.lines.append(record.line)
-        table.spans.append(record.span)
-    if rows and rows[-1][0].strip().casefold() in _TOTALS and not all(rows[-1]):
-        raise error_at(file.path, table.lines[-1], "this looks like a line of totals. Delete it.")
-    if empty:
-        table.notes.append(f"Skipped {counted(empty, 'line')} whose cells are all empty.")
-    table.columns = {name: [row[index] for row in rows] for index, name in enumerate(names)}
+def _read_table(
+    file: TextFile, delimiter: str, header: bool | None, *, quoted: bool
+) -> DelimitedTable:
+    name = {",": "CSV", "\t": "TSV"}.get(delimiter, f"CSV with {delimiter!r}")
+    table = DelimitedTable(file, name, delimiter=delimiter, quoted=quoted)
+    remedy = f"Complete the row, and put quotes around any cell that holds {delimiter!r}."
+    records = _records(file, delimiter, quoted=quoted)
+    head, table.spans = fill_columns(table, records, header, remedy)
+    table.header_span = head.span if head else (0, 0)
     return table
 
 
-def _column_names(file: TextFile, header: _Record) -> list[str]:
-    names = [name.strip() or f"{UNNAMED} {n}" for n, name in enumerate(header.fields, 1)]
-    repeated = [name for name, count in Counter(names).items() if count > 1]
-    if repeated:
-        problem = f"the header repeats {listed(repeated)}. Give every column a name of its own."
-        raise error_at(file.path, header.line, problem)
-    return names
+def _records(file: TextFile, delimiter: str, *, quoted: bool) -> Iterator[Record]:
+    end = 0
 
+    def lines() -> Iterator[str]:
+        nonlocal end
+        for match in _LINE.finditer(file.text):
+            end = match.end()
+            yield match[0]
 
-def _records(file: TextFile, delimiter: str, *, quoted: bool) -> Iterator[_Record]:
-    stream = io.StringIO(file.text, newline="")
     reader = csv.reader(
-        stream,
+        lines(),
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=delimiter != " ",
@@ -148,57 +120,42 @@ def _records(file: TextFile, delimiter: str, *, quoted: bool) -> Iterator[_Recor
     line, start = 1, 0
     try:
         for fields in reader:
-            yield _Record(fields, line, (start, stream.tell()))
-            line, start = reader.line_num + 1, stream.tell()
-    except csv.Error:
+            yield Record(fields, line, (start, end))
+            line, start = reader.line_num + 1, end
+    except csv.Error as error:
         problem = 'a quoted cell isn\'t closed properly. Close it, and write any " inside it as "".'
+        if "field limit" in str(error):
+            problem = f"{limits.TOO_LONG}. Shorten it, or close its quotes."
         raise error_at(file.path, line, problem) from None
-
-
-def _header_position(records: list[_Record]) -> int:
-    """The first record that isn't blank, a title, or part of a narrow block above a blank line."""
-    top = records[:_MOST_TITLE_RECORDS]
-    filled = [record.filled for record in top]
-    # A file of one column may have a delimiter in some texts; there, no record is a title.
-    sample = [record for record in records[:_SAMPLE_RECORDS] if record.filled]
-    several_columns = 2 * sum(len(record.fields) > 1 for record in sample[1:]) >= len(sample) - 1
-    # From the bottom, since the first line of such a block may pass for a header itself.
-    for position in reversed(range(1, len(top))):
-        above = top[:position]
-        titles_only = all(not "".join(record.fields[1:]).strip() for record in above)
-        set_apart = filled[position - 1] == 0 and all(
-            record.filled < filled[position] and not "".join(record.fields[2:]).strip()
-            for record in above
-        )
-        if several_columns and filled[position] > 1 and (titles_only or set_apart):
-            return position
-    return next((position for position, record in enumerate(records) if record.filled), 0)
 
 
 def _find_delimiter(file: TextFile) -> str:
     """The delimiter under which most records are as wide as the header."""
     usual = "\t" if format_suffix(file.path) in (".tsv", ".tab") else ","
+    return max(usual + _DELIMITERS.replace(usual, ""), key=lambda sign: _merit(file, sign))
 
-    def merit(delimiter: str) -> tuple[bool, float, int]:
-        sample: list[_Record] = []
+
+def _merit(file: TextFile, delimiter: str) -> tuple[bool, float, int]:
+    def records(quoted: bool) -> Iterator[Record]:
         # A broken record ends the sample here, and is reported when the file is read.
         with suppress(InputError):
-            for record in islice(_records(file, delimiter, quoted=True), _SAMPLE_RECORDS):
-                sample.append(record)
-        filled = sum(1 for record in sample if record.filled)
-        if not filled:
-            return False, 0.0, 0
-        start = _header_position(sample)
-        width = len(sample[start].fields)
-        agreeing = sum(1 for r in sample[start:] if r.filled and len(r.fields) == width)
-        return width > 1, round(agreeing / filled, 1), width
+            yield from _records(file, delimiter, quoted=quoted)
 
-    return max(usual + _DELIMITERS.replace(usual, ""), key=merit)
+    merits = [(False, 0.0, 0)]
+    for quoted in (True, False) if delimiter == "\t" else (True,):
+        if sample := sample_of(records(quoted)):
+            start = header_position(sample)
+            width = len(sample[start].fields)
+            agreeing = sum(1 for r in sample[start:] if r.filled and len(r.fields) == width)
+            share = agreeing / sum(1 for record in sample if record.filled)
+            # Texts without a header may all have a comma, but they have tabs only by design.
+            merits.append((width > 1, round(share, 1), width + 1000 * (delimiter == "\t")))
+    return max(merits) if max(merits)[0] else (False, max(merits)[1], 0)
 
 
 @contextmanager
-def _fields_of_any_size() -> Iterator[None]:
-    earlier = csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
+def _long_fields() -> Iterator[None]:
+    earlier = csv.field_size_limit(limits.MOST_CELL_CHARACTERS)
     try:
         yield
     finally:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
 
-from tagmend.data.formats.text_file import File, TextFile
+from tagmend.data.formats.file import File
+from tagmend.data.formats.text_file import TextFile
 from tagmend.errors import InputError
 
 Cell: TypeAlias = Any  # A string in CSV; any JSON value in JSON, and None for a missing key.
@@ -21,35 +22,27 @@ class Roles:
 
     labels: list[str] | None = None
     text: list[str] | None = None
-    id: str | None = None
     separator: str | None = None
     label_names: dict[str, str] = field(default_factory=dict)  # Where not the column's own.
-    offered: list[str] = field(default_factory=list)  # Labels that exist, even if never used.
+    offered: list[Cell] = field(default_factory=list)  # Labels that exist, even if never used.
+    writable: list[str] | None = None  # Where not all columns can take new tags.
     unassessed_rows: list[int] = field(default_factory=list)
 
 
 @dataclass
-class Table(ABC):
+class Table:
     holds_lists: ClassVar[bool] = (
         False  # Whether a cell can be a list, not a string that spells one.
     )
     row_word: ClassVar[str] = "line"
 
     file: File
+    format: str  # For people.
     columns: dict[str, list[Cell]] = field(default_factory=dict)
     lines: list[int] = field(default_factory=list)  # Where each row starts, from 1.
     notes: list[str] = field(default_factory=list)
     roles: Roles = field(default_factory=Roles)
     has_room: bool = True  # Whether a column can be added.
-
-    @property
-    @abstractmethod
-    def format(self) -> str:
-        """The format's name, for people."""
-
-    @abstractmethod
-    def rewritten(self, changes: Changes, new_column: str | None = None) -> bytes:
-        """The file with new values in some cells. A new column has a value in every row."""
 
     def files(self, out: Path, content: bytes) -> dict[Path, bytes]:
         """All that must be written for `out` to be read again, given the rewritten file."""
@@ -74,7 +67,16 @@ class Table(ABC):
 
 
 @dataclass
-class TextTable(Table):
+class CellTable(Table, ABC):
+    """A table all of whose contents are in `columns`."""
+
+    @abstractmethod
+    def rewritten(self, changes: Changes, new_column: str | None = None) -> bytes:
+        """The file with new values in some cells. A new column has a value in every row."""
+
+
+@dataclass
+class TextTable(CellTable):
     """A table whose rows are stretches of a text, which are patched and never written anew."""
 
     file: TextFile

@@ -1,15 +1,18 @@
-"""A text file's bytes and back: gzip, byte-order mark and encoding."""
+"""A text file's bytes and back: byte-order mark, encoding and lines."""
 
 import codecs
-import gzip
-import zlib
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeAlias
 
 from charset_normalizer import from_bytes
 
+from tagmend.data import limits
+from tagmend.data.formats.file import File, read_file
 from tagmend.errors import InputError, error_at
+
+Line: TypeAlias = tuple[int, tuple[int, int], str]  # Its number from 1, its span and its text.
 
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
 _MARKS = {
@@ -19,19 +22,13 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
-_GZIP = b"\x1f\x8b"
-_SAVE_AS = "Save it as CSV, TSV or JSON Lines."
-
-
-@dataclass(frozen=True)
-class File:
-    path: Path
-    compression: str | None
+_BYTES_A_LINE = 150  # What a row takes at the least, beyond its own characters.
+_SAVE_AS = "Save it as CSV, JSON Lines, Excel or Parquet."
 
 
 @dataclass(frozen=True)
 class TextFile(File):
-    text: str
+    text: str = field(repr=False)
     encoding: str
     byte_order_mark: bytes
 
@@ -50,22 +47,30 @@ class TextFile(File):
                 f"{text[error.start : error.end]!r}. Save the file as UTF-8."
             ) from None
 
+    def line_spans(self) -> Iterator[tuple[int, int]]:
+        """Each line without its end. Unlike str.splitlines, no other sign breaks a line."""
+        text, start = self.text, 0
+        end_sign = "\r" if text.count("\r") > 2 * text.count("\n") + 1 or "\n" not in text else "\n"
+        while start < len(text):
+            end = text.find(end_sign, start)
+            end = len(text) if end < 0 else end
+            yield start, end - (end > start and text[end - 1] == "\r")
+            start = end + 1 + (end_sign == "\r" and text.startswith("\n", end + 1))
 
-def format_suffix(path: Path) -> str:
-    """'.csv' for both a.csv and a.CSV.gz."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    def filled_lines(self) -> Iterator[Line]:
+        for number, span in enumerate(self.line_spans(), 1):
+            line = self.text[span[0] : span[1]]
+            if line and not line.isspace():
+                yield number, span, line
 
 
 def read_text_file(path: Path, encoding: str | None = None) -> TextFile:
-    raw = _read_bytes(path)
-    gzipped = raw.startswith(_GZIP)
-    if gzipped:
-        try:
-            raw = gzip.decompress(raw)
-        except (OSError, EOFError, zlib.error):
-            raise InputError(
-                f"{path}: the gzip data is damaged or cut short. Copy or compress it again."
-            ) from None
+    return decoded(*read_file(path), encoding)
+
+
+def decoded(file: File, raw: bytes, encoding: str | None) -> TextFile:
+    path = file.path
+    limits.check_memory(f"Reading {path}", 3 * len(raw) + _BYTES_A_LINE * raw.count(b"\n"))
     mark = next((mark for mark in _MARKS if raw.startswith(mark)), b"")
     raw = raw[len(mark) :]
     encoding = _MARKS.get(mark) or encoding or _guess_encoding(path, raw)
@@ -77,24 +82,15 @@ def read_text_file(path: Path, encoding: str | None = None) -> TextFile:
         line = raw.count(b"\n", 0, error.start) + 1
         remedy = "Mend that line, or name the file's encoding with --encoding."
         raise error_at(path, line, f"these bytes aren't valid {encoding}. {remedy}") from None
-    if not text.strip():
+    if not text or text.isspace():
         raise InputError(f"{path}: the file is empty. Check that the export finished.")
-    return TextFile(path, "gzip" if gzipped else None, text, encoding, mark)
-
-
-def _read_bytes(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except FileNotFoundError:
-        raise InputError(f"{path}: no such file. Check the path.") from None
-    except OSError as error:
-        problem = "this is a folder" if path.is_dir() else error.strerror
-        raise InputError(f"{path}: {problem}. Give the path of a readable file.") from None
+    stored = file.stored if file.compression else b""
+    return TextFile(path, file.compression, stored, file.size, text, encoding, mark)
 
 
 def _guess_encoding(path: Path, raw: bytes) -> str:
     head = raw[:4096]
-    if head.count(0) > max(4, 0.005 * len(head)) or head.startswith(b"BZh9"):
+    if head.count(0) > max(4, 0.005 * len(head)):
         for encoding, high_bytes in (("utf-16-le", head[1:64:2]), ("utf-16-be", head[:64:2])):
             if head.count(0) < 0.6 * len(head) and high_bytes.count(0) > 0.8 * len(high_bytes):
                 return encoding

@@ -1,0 +1,75 @@
+"""Parquet. Every column keeps its type, and the file its metadata."""
+
+import io
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from tagmend.data import limits
+from tagmend.data.formats.file import File, damage_explained
+from tagmend.data.formats.table import Cell, CellTable, Changes
+
+_ARROW_SCHEMA = "ARROW:schema"  # Written anew with the file.
+
+
+@dataclass
+class ParquetTable(CellTable):
+    holds_lists = True
+    row_word = "row"
+
+    frame: pl.DataFrame = field(default_factory=pl.DataFrame, repr=False)
+    metadata: dict[str, str] = field(default_factory=dict, repr=False)
+
+    def rewritten(self, changes: Changes, new_column: str | None = None) -> bytes:
+        changed: dict[str, list[Cell]] = {}
+        for row, cells in changes.items():
+            for name, value in cells.items():
+                if name not in changed:
+                    changed[name] = list(self.columns.get(name) or [None] * len(self))
+                changed[name][row] = value
+        series = [
+            _series(name, cells, self.frame.schema.get(name)) for name, cells in changed.items()
+        ]
+        contents = io.BytesIO()
+        self.frame.with_columns(series).write_parquet(contents, metadata=self.metadata)
+        return contents.getvalue()
+
+
+def read_parquet(file: File, contents: bytes) -> ParquetTable:
+    with damage_explained(file.path, "Parquet file"):
+        try:
+            frame = _checked_frame(file, contents)
+            metadata = pl.read_parquet_metadata(io.BytesIO(contents))
+            columns = {series.name: series.to_list() for series in frame}
+        except pl.exceptions.PanicException as panic:  # It is no Exception.
+            raise ValueError(panic) from None
+    metadata.pop(_ARROW_SCHEMA, None)
+    lines = list(range(1, len(frame) + 1))
+    return ParquetTable(file, "Parquet", columns, lines, frame=frame, metadata=metadata)
+
+
+def _checked_frame(file: File, contents: bytes) -> pl.DataFrame:
+    scan = pl.scan_parquet(io.BytesIO(contents))
+    n_cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
+    limits.check_expansion(file.path, file.size, 8 * n_cells)
+    frame = scan.collect()
+    limits.check_expansion(file.path, file.size, int(frame.estimated_size()))
+    return frame
+
+
+def _series(name: str, cells: list[Cell], kind: Any) -> pl.Series:
+    """The old type is kept wherever the new cells fit it."""
+    if kind is None:
+        return pl.Series(name, cells, strict=False)
+    if isinstance(kind, pl.Array):
+        kind = pl.List(kind.inner)
+    elif not isinstance(kind, pl.List) and any(isinstance(cell, list) for cell in cells):
+        cells = [c if isinstance(c, list) else [] if c is None else [c] for c in cells]
+        if max(map(len, cells)) > 1:
+            kind = pl.List(kind)
+        else:
+            cells = [next(iter(cell), None) for cell in cells]
+    if isinstance(kind, pl.Enum) and not set(cells) <= {None, *kind.categories}:
+        kind = pl.String
+    return pl.Series(name, cells, strict=False).cast(kind)

@@ -1,0 +1,75 @@
+"""Limits far above real use, so that a hostile or hopeless input is refused at once."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from tagmend.errors import InputError
+from tagmend.wording import counted
+
+MOST_CELL_CHARACTERS = 20_000_000
+MOST_LABELS = 1_000_000
+MOST_FEATURES = 2**24
+MOST_NESTING = 100
+MOST_EXPANSION = 200  # Times the size on disk.
+FREE_EXPANSION = 250_000_000  # Bytes that any file may expand to.
+_BYTES_A_FITTED_CELL = 50
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+TOO_DEEP = f"values are nested over {MOST_NESTING} levels deep, which is the limit"
+TOO_LONG = f"a cell has over {MOST_CELL_CHARACTERS:,} characters, which is the limit"
+
+
+def check_count(place: object, count: int, noun: str, most: int) -> None:
+    if count > most:
+        raise InputError(
+            f"{place}: {counted(count, noun)}, and the limit is {most:,}. "
+            "Check the file, or leave out the rarest."
+        )
+
+
+def most_expanded(size: int) -> int:
+    return max(FREE_EXPANSION, MOST_EXPANSION * size)
+
+
+def check_expansion(path: Path, size: int, expanded: int) -> None:
+    """Refuse a file of `size` bytes that unpacks, or says that it would, to far more."""
+    if expanded > most_expanded(size):
+        raise InputError(
+            f"{path} would expand from {_amount(size)} to {_amount(expanded)} or more, and the "
+            f"limit for its size is {_amount(most_expanded(size))}. If the file is sound, save "
+            "it uncompressed or in another format."
+        )
+    check_memory(f"Reading {path}", expanded)
+
+
+def check_job_fits(name: str, n_rows: int, n_labels: int) -> None:
+    job = f"Fitting {counted(n_rows, 'row')} by {counted(n_labels, 'label')} ({name})"
+    check_memory(job, _BYTES_A_FITTED_CELL * n_rows * n_labels)
+
+
+def check_memory(job: str, needed: int) -> None:
+    memory = machine_memory()
+    if memory is not None and needed > memory:
+        raise InputError(
+            f"{job} needs about {_amount(needed)} of memory, and this machine has "
+            f"{_amount(memory)}. Take a sample of the rows, or leave out the rarest labels."
+        )
+
+
+def machine_memory() -> int | None:
+    """Bytes of memory, within any container's limit; None where the system doesn't say."""
+    sizes = []
+    with suppress(AttributeError, ValueError, OSError):
+        sizes.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    for path in _CONTAINER_LIMITS:
+        with suppress(ValueError, OSError):
+            sizes.append(int(Path(path).read_bytes()))
+    return min((size for size in sizes if size > 0), default=None)
+
+
+def _amount(n_bytes: int) -> str:
+    for unit, size in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
+        if n_bytes >= size:
+            return f"{min(n_bytes, 10**30) / size:,.1f} {unit}"
+    return counted(n_bytes, "byte")
