@@ -1,40 +1,22 @@
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 import pytest
 import scipy.sparse as sp
 from sklearn.linear_model import Ridge
 
 import tagmend
+from benchmarks.report import word_effects
 from tagmend.data.features import Features
-from tagmend.encoders.tokens import words
 from tagmend.methods.readout import Readout, Terms
 from tagmend.methods.reasons import Reason
-from tests.samples import tags_of
 
 
 def test_the_named_words_move_the_model_more_than_others(tickets, tickets_audit):
-    lines = tickets_audit.suggestions().filter(pl.col("row") < 150)
-    rows = lines["row"].to_numpy()
-    labels = np.array([tickets.label_names.index(label) for label in lines["label"]])
-    reasons = tickets_audit.model.findings_.reasons.in_full(rows, labels)
-    # A model that has seen these rows would just recall their tags.
-    model = tagmend.ChannelClassifier().fit(tickets.X[150:], tags_of(tickets)[150:])
-    texts, rng = [words(tickets.X[row]) for row in rows], np.random.default_rng(0)
-
-    def without(dropped):
-        left = [[w for w in text if w not in d] for text, d in zip(texts, dropped, strict=True)]
-        return model.predict_proba(list(map(" ".join, left)))[np.arange(len(rows)), labels]
-
-    towards, away = ([reason.terms[side] for reason in reasons] for side in (0, 1))
-    others = [
-        rng.permutation(sorted(set(text) - set(named)))[: len(named)]
-        for text, named in zip(texts, towards, strict=True)
-    ]
-    whole = without([()] * len(rows))
-    assert (whole - without(towards)).mean() > 0.2 > 10 * (whole - without(others)).mean()
-    assert (without(away) > whole).sum() > 0.75 * sum(map(bool, away))
+    towards, away, others = word_effects(tickets_audit, tickets.X, tickets.Y)
+    assert towards < -0.2
+    assert away > 0.02
+    assert abs(others) < abs(towards) / 4
 
 
 def test_the_strongest_word_is_that_of_an_exact_ridge_regression(tickets_audit):
@@ -63,6 +45,14 @@ def test_sparse_features_are_named_only_where_present():
     X = sp.csr_matrix(np.tile(np.eye(8), (20, 1)))
     found = Readout.of(Features(X)).terms(X[:, [5]].toarray(), np.array([5, 6]), np.zeros(2, int))
     assert [terms.towards for terms in found] == [["feature 5"], []]
+
+
+def test_no_word_speaks_for_a_tag_that_the_model_rules_out():
+    readout = Readout.of(Features(["paid", "paid twice", "hello"] * 20))
+    beliefs = np.array([[0.9], [0.9], [0.1]] * 20)
+    beliefs[0] = 0.001
+    found = readout.terms(beliefs, np.array([0, 3]), np.zeros(2, int))
+    assert [terms.towards for terms in found] == [[], ["paid"]]
 
 
 def test_overlapping_runs_of_chinese_are_named_once():

@@ -10,7 +10,7 @@ from tests.samples import blobs
 MARKUP = '</script><img src=x onerror="document.title=1"><!--<script>'
 TEXTS = {
     MARKUP: f"{MARKUP} &amp; <b>bold</b>",
-    '=SUM(A1), "x"': "=SUM(A1) Die STRAẞE\nist gesperrt",
+    '=SUM(A1), "x"': "=SUM(A1)\nSTRAẞE",
     "استرداد": "أريد استرداد أموالي",
     "退款": "我要退款",
 }
@@ -66,6 +66,7 @@ def test_words_are_highlighted_in_any_script_and_direction(awkward, open_page):
     directions = [text.evaluate("text => getComputedStyle(text).direction") for text in texts]
     assert directions == ["ltr", "ltr", "rtl", "ltr"]
     assert [text.inner_text() for text in texts] == [f"{text} 0" for text in TEXTS.values()]
+    assert "STRAẞE" in texts[1].locator("mark").all_inner_texts()
     assert "استرداد" in texts[2].locator("mark").all_inner_texts()
     assert texts[3].locator("mark").count() > 0
 

@@ -106,6 +106,14 @@ def test_filters_and_accepting_all_that_they_show(
     assert page.is_visible("#nothing")
 
 
+def test_a_filtered_list_has_the_likeliest_first(tickets_audit, tickets_report, open_page):
+    page = open_page(tickets_report)
+    page.select_option("[name=action]", "remove")
+    removals = tickets_audit.suggestions().filter(action="remove")
+    rows = removals["id"].unique(maintain_order=True).to_list()
+    assert page.locator(".card h3").all_inner_texts() == rows[:20]
+
+
 def test_a_swap_is_one_step_that_leaves_unlikely_changes_out(tickets_audit, open_page, tmp_path):
     tickets_audit.to_html(tmp_path / "report.html")
     page = open_page(tmp_path / "report.html")

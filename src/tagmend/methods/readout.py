@@ -61,16 +61,17 @@ class Readout:
         found = [Terms([], [], [])] * len(rows)
         if not self.names:
             return found
+        width = self.values.size // self.values.shape[0]  # A sparse size counts what is stored.
 
         def read(block: Array) -> None:
             targets = np.ascontiguousarray(beliefs[:, block], dtype=np.float32)
             all_weights, _ = solve_ridge(self.values, targets, None, _STRENGTH, _STEPS)
             for label, weights in zip(block, np.ascontiguousarray(all_weights.T), strict=True):
-                cells, usual = np.flatnonzero(labels == label), self._usual(weights)
-                width = 1 if sp.issparse(self.values) else len(self.names)
-                for some in row_blocks((len(cells), width), _BLOCK_CELLS):
-                    sides = self._strongest(rows[cells[some]], weights)
-                    for cell, towards, away in zip(cells[some].tolist(), *sides, strict=True):
+                all_cells, usual = np.flatnonzero(labels == label), self._usual(weights)
+                for some in row_blocks((len(all_cells), width), _BLOCK_CELLS):
+                    cells = all_cells[some]
+                    sides = self._strongest(rows[cells], weights, beliefs[rows[cells], label])
+                    for cell, towards, away in zip(cells.tolist(), *sides, strict=True):
                         found[cell] = Terms(towards, away, usual)
 
         distinct = np.unique(labels)
@@ -78,7 +79,7 @@ class Readout:
         list(parallel.each(read, blocks, "Finding reasons"))
         return found
 
-    def _strongest(self, rows: Array, weights: Array) -> list[list[list[str]]]:
+    def _strongest(self, rows: Array, weights: Array, beliefs: Array) -> list[list[list[str]]]:
         """For each row, the terms that raise the belief most; then those that lower it most."""
         entries = sp.coo_matrix(self.values[rows])
         parts = entries.data * weights[entries.col]
@@ -86,8 +87,9 @@ class Readout:
         np.maximum.at(largest, entries.row, np.abs(parts))
         least = np.maximum(_LEAST_SHARE * largest, _LEAST_PART)[entries.row]
         sides = []
-        for moves in (parts, -parts):
-            named = np.flatnonzero(moves >= least)
+        # A term can't have raised a belief that is next to 0, or lowered one that is next to 1.
+        for moves, room in ((parts, beliefs), (-parts, 1 - beliefs)):
+            named = np.flatnonzero((moves >= least) & (room[entries.row] >= _LEAST_PART))
             named = named[np.lexsort((-moves[named], entries.row[named]))]
             owners = entries.row[named]
             named = named[np.arange(len(named)) - np.searchsorted(owners, owners) < _MOST_TERMS]

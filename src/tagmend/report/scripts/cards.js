@@ -29,7 +29,7 @@ function why({ label, towards, away, votes: [withTag, compared] }) {
     clause("For the tag:", towards, "towards") ||
       clause("Nothing for the tag. Typical:", data.usual[label], "lacking"),
     clause("Against:", away, "away"),
-    compared && element("span", {}, `On ${withTag} of ${counted(compared, "similar row")}`),
+    compared && element("span", {}, `Given to ${withTag} of ${counted(compared, "similar row")}`),
   );
 }
 

@@ -2,8 +2,9 @@
 
 const UNSPACED = /[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\u{20000}-\u{3134f}]/u;
 
-// Upper case first, so that "ß" matches "ss"; a sigma is the same letter at the end of a word.
-const fold = (text) => text.normalize("NFKC").toUpperCase().toLowerCase().replaceAll("ς", "σ");
+// As Python's casefold: the way through upper case turns "ẞ" and "ß" into "ss".
+const fold = (text) =>
+  text.normalize("NFKC").toLowerCase().toUpperCase().toLowerCase().replaceAll("ς", "σ");
 const isInWord = (letter = "") => /[\p{L}\p{N}_]/u.test(letter) && !UNSPACED.test(letter);
 
 /** The text as strings and mark elements. `wordsOfKind` maps a class name to its words. */

@@ -9,6 +9,7 @@ let cursor = null; // One of `shown`.
 let drawnPage = null;
 
 const isOpen = (change) => !change.decision;
+const urgency = (change) => (change.original ? -1 : change.probability);
 const rowIndexOf = (change) => shownRows.findIndex((changes) => changes.includes(change));
 const cursorLine = () => byId("cards").querySelector(".change[aria-current=true]");
 
@@ -30,6 +31,7 @@ function applyFilters() {
     (decision === "any" || change.decision === decision) &&
     words.every((word) => searchable(change.row).includes(word));
   shownRows = data.rows.map((row) => row.changes.filter(passes)).filter((some) => some.length);
+  shownRows.sort(([a], [b]) => urgency(b) - urgency(a));
   shown = shownRows.flat();
 
   const sizes = `${counted(shown.length, "suggestion")} in ${counted(shownRows.length, "row")}`;
