@@ -36,15 +36,15 @@ def test_numeric_features_are_named_with_their_side():
     beliefs = (0.5 + X @ [1e-4, 0, -5])[:, None]
     readout = Readout.of(Features(X, ["price", "age", "rate"]))
     assert readout.terms(beliefs, np.array([0, 1]), np.array([0, 0])) == [
-        Terms(["high price", "low rate"], [], ["high price", "low rate"]),
-        Terms([], ["low price"], ["high price", "low rate"]),
+        Terms(("high price", "low rate"), (), ("high price", "low rate")),
+        Terms((), ("low price",), ("high price", "low rate")),
     ]
 
 
 def test_sparse_features_are_named_only_where_present():
     X = sp.csr_matrix(np.tile(np.eye(8), (20, 1)))
     found = Readout.of(Features(X)).terms(X[:, [5]].toarray(), np.array([5, 6]), np.zeros(2, int))
-    assert [terms.towards for terms in found] == [["feature 5"], []]
+    assert [terms.towards for terms in found] == [("feature 5",), ()]
 
 
 def test_no_word_speaks_for_a_tag_that_the_model_rules_out():
@@ -52,13 +52,13 @@ def test_no_word_speaks_for_a_tag_that_the_model_rules_out():
     beliefs = np.array([[0.9], [0.9], [0.1]] * 20)
     beliefs[0] = 0.001
     found = readout.terms(beliefs, np.array([0, 3]), np.zeros(2, int))
-    assert [terms.towards for terms in found] == [[], ["paid"]]
+    assert [terms.towards for terms in found] == [(), ("paid",)]
 
 
 def test_overlapping_runs_of_chinese_are_named_once():
     readout = Readout.of(Features(["退款", "你好"] * 20))
     beliefs = np.array([[1.0], [0.0]] * 20)
-    assert readout.terms(beliefs, np.array([0]), np.array([0]))[0].towards == ["退款"]
+    assert readout.terms(beliefs, np.array([0]), np.array([0]))[0].towards == ("退款",)
 
 
 @pytest.mark.filterwarnings("ignore::tagmend.TagmendWarning")
@@ -76,7 +76,7 @@ def test_similar_rows_are_found_where_the_method_has_none(tickets_audit):
 
 
 def test_the_short_form():
-    reason = Reason(Terms(["paid", "bill"], ["login"], []), [4, 9], [9], 1, 10)
+    reason = Reason(Terms(("paid", "bill"), ("login",), ()), (4, 9), (9,), 1, 10)
     assert reason.short() == (
         "for the tag: paid, bill; against: login; "
         "given to 1 of the 10 most similar rows (see row 9)"

@@ -6,7 +6,7 @@ for each label. A term's part in a cell is that weight times its value in the ro
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -29,12 +29,16 @@ _LEAST_PART = 0.01
 _LEAST_SHARE = 0.25
 
 
+# Not lists: with a few for every cell, the garbage collector would double the time.
+Names: TypeAlias = tuple[str, ...]
+
+
 class Terms(NamedTuple):
     """Names of words or features, strongest first."""
 
-    towards: list[str]  # Those of the row that speak for the tag.
-    away: list[str]  # Those of the row that speak against it.
-    usual: list[str]  # Those that speak most for the tag in any row.
+    towards: Names  # Those of the row that speak for the tag.
+    away: Names  # Those of the row that speak against it.
+    usual: Names  # Those that speak most for the tag in any row.
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class Readout:
 
     def terms(self, beliefs: Array, rows: Array, labels: Array) -> list[Terms]:
         """The terms behind each of the cells (rows[i], labels[i])."""
-        found = [Terms([], [], [])] * len(rows)
+        found = [Terms((), (), ())] * len(rows)
         if not self.names:
             return found
         width = self.values.size // self.values.shape[0]  # A sparse size counts what is stored.
@@ -79,7 +83,7 @@ class Readout:
         list(parallel.each(read, blocks, "Finding reasons"))
         return found
 
-    def _strongest(self, rows: Array, weights: Array, beliefs: Array) -> list[list[list[str]]]:
+    def _strongest(self, rows: Array, weights: Array, beliefs: Array) -> list[list[Names]]:
         """For each row, the terms that raise the belief most; then those that lower it most."""
         entries = sp.coo_matrix(self.values[rows])
         parts = entries.data * weights[entries.col]
@@ -98,22 +102,23 @@ class Readout:
             sides.append([_without_parts(names[start:end]) for start, end in pairwise(ends)])
         return sides
 
-    def _usual(self, weights: Array) -> list[str]:
+    def _usual(self, weights: Array) -> Names:
         sizes = weights if sp.issparse(self.values) else np.abs(weights)
         strong = np.flatnonzero(sizes > max(_LEAST_SHARE * sizes.max(), _LEAST_PART))
         best = strong[np.argsort(-sizes[strong], kind="stable")[:_MOST_TERMS]]
         return _without_parts(self._named(best, weights[best]))
 
-    def _named(self, columns: Array, values: Array) -> list[str]:
-        names = [self.names[column] for column in columns.tolist()]
+    def _named(self, columns: Array, values: Array) -> Names:
+        names = tuple(map(self.names.__getitem__, columns.tolist()))
         if sp.issparse(self.values):
             return names
-        return [f"{'high' if v > 0 else 'low'} {n}" for n, v in zip(names, values, strict=True)]
+        sides = np.where(values > 0, "high", "low").tolist()
+        return tuple(f"{side} {name}" for side, name in zip(sides, names, strict=True))
 
 
-def _without_parts(names: list[str]) -> list[str]:
+def _without_parts(names: Names) -> Names:
     """Unspaced scripts are cut into overlapping runs, of which the longest says it all."""
     if len(names) < 2 or "".join(names).isascii():
         return names
     pieces = {piece for name in names for piece in words(name) if piece != name}
-    return [name for name in names if name not in pieces]
+    return tuple(name for name in names if name not in pieces)

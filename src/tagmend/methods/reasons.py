@@ -19,8 +19,8 @@ _EXAMPLES_IN_A_REASON = 3
 
 class Reason(NamedTuple):
     terms: Terms
-    similar: list[int]  # The most similar rows.
-    examples: list[int]  # The most similar rows that speak for the change.
+    similar: tuple[int, ...]  # The most similar rows.
+    examples: tuple[int, ...]  # The most similar rows that speak for the change.
     with_tag: int  # Of the `compared` most similar rows, how many have the tag.
     compared: int
 
@@ -92,7 +92,7 @@ class Reasons:
         return found[of_cell]
 
 
-def _first(neighbours: Array, chosen: Array) -> list[list[int]]:
+def _first(neighbours: Array, chosen: Array) -> list[tuple[int, ...]]:
     chosen = chosen & (np.cumsum(chosen, axis=1) <= _EXAMPLES_IN_A_REASON)
-    flat, ends = neighbours[chosen].tolist(), np.cumsum(chosen.sum(axis=1)).tolist()
+    flat, ends = tuple(neighbours[chosen].tolist()), np.cumsum(chosen.sum(axis=1)).tolist()
     return [flat[start:end] for start, end in pairwise([0, *ends])]

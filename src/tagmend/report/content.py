@@ -14,7 +14,7 @@ class Review(TypedDict):
 
     fingerprint: str  # The same in every report on the same data.
     labels: list[str]
-    usual: dict[int, list[str]]  # The terms that speak most for a label.
+    usual: dict[int, tuple[str, ...]]  # The terms that speak most for a label.
     rows: list[dict[str, Any]]
     excerpts: dict[int, dict[str, Any]]  # The `id`, `tags` and `text` of the similar rows.
     carried: list[dict[str, Any]]  # Earlier decisions that aren't shown, but are downloaded.
