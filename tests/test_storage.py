@@ -1,6 +1,9 @@
 import errno
 import json
 import os
+import subprocess
+import sys
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -93,4 +96,61 @@ def test_indices_outside_a_sparse_matrix_are_refused(tmp_path):
     matrix.indices[1] = 10**6
     storage.save_state(tmp_path / "m", {"c": matrix})
     with pytest.raises(InputError, match="damaged"):
+        storage.load_state(tmp_path / "m")
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("cleans_up", [True, False], ids=["ctrl-c", "kill"])
+@pytest.mark.parametrize("first", range(5))
+@pytest.mark.parametrize("second", range(6))
+def test_a_stop_at_any_step_leaves_a_whole_model(tmp_path, monkeypatch, first, second, cleans_up):
+    def state(version):
+        return {"version": version, "array": np.full(3, version)}
+
+    def save_and_stop(version, n_steps):
+        steps = iter(range(n_steps))
+
+        def stopping(step):
+            def stop_or_go(*arguments):
+                if next(steps, None) is None:
+                    raise Killed
+                return step(*arguments)
+
+            return stop_or_go
+
+        with monkeypatch.context() as patch, suppress(Killed):
+            patch.setattr(os, "replace", stopping(os.replace))
+            patch.setattr(os, "fsync", stopping(lambda _: None))
+            if not cleans_up:
+                patch.setattr(os, "unlink", lambda _: None)
+            storage.save_state(tmp_path / "m", state(version))
+        loaded = storage.load_state(tmp_path / "m")
+        assert loaded["array"].tolist() == [loaded["version"]] * 3
+        return loaded["version"]
+
+    storage.save_state(tmp_path / "m", state(0))
+    earlier = save_and_stop(1, first)
+    assert save_and_stop(2, second) in (earlier, 2)
+    assert save_and_stop(3, 100) == 3
+
+
+def test_a_killed_process_leaves_the_earlier_file_whole(write):
+    path = write("out.csv", "old")
+    script = (
+        "import os, pathlib, sys; from tagmend import storage; os.fsync = lambda _: os._exit(9); "
+        "storage.write_file(pathlib.Path(sys.argv[1]), b'new')"
+    )
+    assert subprocess.run([sys.executable, "-c", script, path], check=False).returncode == 9
+    assert path.read_text() == "old"
+
+
+@pytest.mark.parametrize("name", ["model.json", "arrays.safetensors"])
+def test_a_model_cannot_link_outside_its_folder(tmp_path, name):
+    storage.save_state(tmp_path / "m", STATE)
+    (tmp_path / "m" / name).rename(tmp_path / name)
+    (tmp_path / "m" / name).symlink_to(tmp_path / name)
+    with pytest.raises(InputError, match="may not reach outside"):
         storage.load_state(tmp_path / "m")

@@ -3,8 +3,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
+from sklearn.datasets import dump_svmlight_file
 
 import tagmend
 from tagmend.cli import terminal
@@ -53,6 +55,41 @@ def test_numeric_columns_are_found_by_name_in_a_new_file(run):
     run("predict model new.csv --out p.jsonl")
     assert pl.read_ndjson("p.jsonl")["tags"].to_list() == tagmend.load("model").predict_tags(X)
     assert run("evaluate model test.csv --json").json["micro_f1"] > 0.95
+
+
+def test_a_libsvm_model_finds_its_features_in_a_narrower_file(run):
+    X, given, true = blobs()
+    dump_svmlight_file(X.clip(0), given, "train.txt", multilabel=True)
+    X[:, [0, -1]] = 0  # So the test file shows neither the first index nor the last.
+    dump_svmlight_file(X.clip(0), true, "test.txt", multilabel=True)
+    run("train train.txt --out model")
+    run("predict model test.txt --out p.jsonl")
+    expected = tagmend.load("model").predict_tags(X.clip(0))
+    assert pl.read_ndjson("p.jsonl")["tags"].to_list() == expected
+
+
+def test_ids_and_tags_with_a_file_of_features(run):
+    X, given, _ = blobs()
+    np.save("vectors.npy", X)
+    tags = [";".join(np.array(list("abcd"))[row > 0]) for row in given]
+    pl.DataFrame({"fname": [f"{row}.jpg" for row in range(400)], "tags": tags}).write_csv("d.csv")
+    assert "--features" in run("audit d.csv --out audit", 2).err
+    run("audit d.csv --features vectors.npy --out audit")
+    assert run("fix d.csv --decisions audit/suggestions.csv --out m.csv --auto --json").json[
+        "added"
+    ]
+    run("train m.csv --features vectors.npy --out model")
+    assert run("evaluate model d.csv --features vectors.npy --json").json["micro_f1"] > 0.8
+
+
+def test_columns_beside_the_text_are_found_again_in_a_new_file(run):
+    frame = pl.read_csv("tickets.csv").with_columns(price=pl.int_range(500) % 2 * 9.5 + 1)
+    frame.with_columns(tags=pl.format("p{}", "price")).write_csv("d.csv")
+    frame.select("price", "text").tail(2).write_parquet("new.parquet")
+    assert run("inspect d.csv --text id,text --json").json["file"]["id_column"] == "id"
+    run("train d.csv --text text,price --out model")
+    run("predict model new.parquet --out p.csv")
+    assert pl.read_csv("p.csv")["tags"].to_list() == ["p1.0", "p10.5"]
 
 
 def test_a_file_of_texts_alone_and_tags_never_seen(run):

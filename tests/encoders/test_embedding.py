@@ -103,6 +103,23 @@ def test_a_saved_model_finds_its_folder_and_notices_another(tickets, tmp_path):
         tagmend.load(tmp_path / "m").predict(tickets)
 
 
+@pytest.mark.parametrize("name", ["stranger/model", "folder"])
+def test_a_strangers_model_opens_no_encoder_by_its_own_word(name, tickets, tmp_path, monkeypatch):
+    make_tiny_model(tmp_path / "encoder")
+    model = ChannelClassifier(encoder=tmp_path / "encoder").fit(tickets.X[:60], tickets.Y[:60])
+    model.views_[-1].name = str(tmp_path / "encoder") if name == "folder" else name
+    model.save(tmp_path / "m")
+    calls = []
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", lambda *a, **_: calls.append(a))
+    monkeypatch.setenv("TAGMEND_CACHE", str(tmp_path / "another machine"))
+    with pytest.raises(InputError, match="If you trust it"):
+        tagmend.load(tmp_path / "m").predict(["text"])
+    assert (
+        tagmend.load(tmp_path / "m", encoder=tmp_path / "encoder").predict(["text"]).shape[0] == 1
+    )
+    assert not calls
+
+
 @pytest.mark.parametrize("name", ["minlm", "./nowhere", "models/mistyped", "/no/where", "models"])
 def test_a_mistyped_folder_starts_no_download(name, tmp_path, monkeypatch):
     calls = []

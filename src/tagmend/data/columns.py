@@ -159,7 +159,10 @@ class Columns:
         return [c for c in self.free if c in usable and pattern.fullmatch(names.plain(c))]
 
     def _matching(self, selection: Selection, option: str) -> list[str]:
-        return matching(selection, list(self._table.columns), option, self._table.file.path)
+        try:
+            return matching(selection, list(self._table.columns), option, self._table.file.path)
+        except InputError as error:  # The notes tell of a header or a sheet that was guessed.
+            raise InputError(" ".join([str(error), *self._table.notes])) from None
 
     def claim(self, columns: list[str]) -> list[str]:
         taken = set(columns)

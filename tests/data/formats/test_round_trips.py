@@ -79,6 +79,7 @@ def test_real_files_give_their_counts_and_take_new_tags(shared, tmp_path, name):
         common = int(np.argmax(list(summary["label_counts"].values())))
         for row in (0, 1):
             Y[row, common] = 1 - Y[row, common]
+        Y[2, common] = 1  # Where no label is declared, the last tag must not go.
         write_retagged(data, Y, tmp_path / path.name)
         new = tagmend.read(tmp_path / path.name)
     assert (new.Y != Y).nnz == 0

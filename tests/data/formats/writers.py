@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import json
+import zipfile
 
 import h5py
 import numpy as np
@@ -66,6 +67,14 @@ def saved(save):
 def as_csv(rows):
     stream = io.StringIO()
     csv.writer(stream).writerows(rows)
+    return stream.getvalue()
+
+
+def as_zip(members):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
     return stream.getvalue()
 
 

@@ -39,7 +39,7 @@ def fill_columns(
     if not rows:
         raise InputError(f"{table.file.path}: every cell is empty. Check the export.")
     if header is None:
-        header = not lacks_header(rows)
+        header = not lacks_header(rows, often_does=table.format == "TSV")
     if not header:
         table.has_room = False
         names = name_by_contents(table, rows)

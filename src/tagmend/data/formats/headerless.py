@@ -8,30 +8,28 @@ from tagmend.data.formats.table import Table
 from tagmend.wording import listed
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
-_WORDS_BEYOND_A_NAME = 6
+_NUMBERED = re.compile(r"\S*\d")
+_WORDS_BEYOND_A_NAME = 4
 
 
-def lacks_header(rows: list[list[str]]) -> bool:
-    """Whether the first row looks like the others."""
+def lacks_header(rows: list[list[str]], *, often_does: bool) -> bool:
+    """Whether the first row looks like the others. Less is asked of a format that `often_does`."""
     first = [cell.strip() for cell in rows[0]]
-    if len(first) < 2 or any(map(is_usual, first)):
+    if len(first) < 2 or any(is_usual(cell) and " " not in cell for cell in first):
         return False
     if all(map(_NUMBER.fullmatch, first)):
         # Columns may be numbered, but no header has a fraction, or a name twice.
         return len(set(first)) < len(first) or not all(map(str.isdecimal, first))
-    if len(first) > 3:
-        return False
     below = _columns(rows[1:], len(first))
-    if all(_NUMBER.fullmatch(cell) for column in below[1:] for cell in column if cell) and (
-        len(first[0].split()) < 3
-    ):
+    are_numbers = all(_NUMBER.fullmatch(cell) for column in below[1:] for cell in column)
+    if len(first) > 3 or (are_numbers and len(first[0].split()) < 2 and len(rows) > 1):
         return False
-    return (
-        first[0].isdecimal()
-        or any(len(cell.split()) >= _WORDS_BEYOND_A_NAME for cell in first)
-        or any(_tokens([cell]) & _tokens(column) for cell, column in zip(first, below, strict=True))
-        or all(len(cell.split()) > 1 for cell in first[-2:])
-    )
+    tags = min(range(len(first)), key=lambda column: len(_tokens(below[column])))
+    own, others = _tokens([first[tags]]), _tokens(below[tags])
+    if not often_does:
+        return bool(own) and own <= others
+    is_sentence = max(len(cell.split()) for cell in first) >= _WORDS_BEYOND_A_NAME
+    return bool(own & others) or is_sentence or bool(_NUMBERED.fullmatch(first[0]))
 
 
 def name_by_contents(table: Table, rows: list[list[str]]) -> list[str]:
