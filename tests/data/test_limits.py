@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 import polars as pl
 import pytest
+import scipy.sparse as sp
 
 import tagmend
 from tagmend import InputError
@@ -41,6 +42,7 @@ def unwritten_hdf5():
         lambda: writers.saved(pl.DataFrame({"text": np.zeros(10**6)}).write_parquet),
         lambda: writers.saved(pl.select(text=pl.repeat("x" * 10_000, 1000)).write_parquet),
         lambda: "".join(f'{{"k{row}": 1}}\n' for row in range(1000)),
+        lambda: writers.as_matlab({"X": sp.csc_matrix((10**9, 2))}),
         unwritten_hdf5,
     ],
 )

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import tagmend
-from tagmend import InputError, metrics
+from tagmend import InputError, TagmendWarning, metrics
 from tagmend.data.features import Features, as_features
 from tagmend.encoders.views import AUTO, fit_view, fit_views, view_from_state, view_to_state
 
@@ -66,8 +66,15 @@ def test_new_rows_may_lack_a_value_but_not_a_column(orders):
     assert view.transform(as_features(empty).values)[:, -4:].count_nonzero() == 0
     with pytest.raises(InputError, match="'price' holds 'cheap'"):
         view.transform(as_features(empty.with_columns(price=pl.lit("cheap"))).values)
-    with pytest.raises(InputError, match="lacks 'text'"):
-        view.transform(["help"])
+    with pytest.raises(InputError, match="lacks 'plan'"):
+        view.transform(as_features(empty.drop("plan")).values)
+    with pytest.warns(TagmendWarning, match="gets none here"):
+        assert (view.transform(["help"]) != view.transform(as_features(empty).values)).nnz == 0
+
+
+def test_numbers_and_categories_need_no_text(orders):
+    frame, Y = orders[0].drop("text"), orders[1][:, 1:]
+    assert tagmend.ChannelClassifier().fit(frame[:180], Y[:180]).score(frame[180:], Y[180:]) > 0.95
 
 
 def test_columns_of_prose_alone_are_one_text(tickets):

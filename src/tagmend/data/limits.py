@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from tagmend.errors import InputError
@@ -57,6 +58,7 @@ def check_memory(job: str, needed: int) -> None:
         )
 
 
+@cache
 def machine_memory() -> int | None:
     """Bytes of memory, within any container's limit; None where the system doesn't say."""
     sizes = []

@@ -4,6 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from tagmend.arrays import Sparse
+from tagmend.data import limits
 from tagmend.data.choices import Selection
 from tagmend.data.features import Features, first_unusable, float_matrix
 from tagmend.data.formats.matrix_table import Block, MatrixTable
@@ -20,7 +21,9 @@ class MatrixTags(Tags):
         self._table, self._block = table, table.label_block(selection, option)
         self.columns = self._block.parts
         values = float_matrix(self._block.values)
+        limits.check_count(table.file.path, values.shape[1], "label", limits.MOST_LABELS)
         if unassessed is not None:
+            limits.check_memory(f"Reading {table.file.path}", 8 * len(table) * values.shape[1])
             values = sp.csr_matrix(values).toarray()
             values[values == _number(unassessed)] = np.nan
         cells = sp.coo_matrix(values)

@@ -90,7 +90,7 @@ def _is_numeric(cell: Cell) -> bool:
     if isinstance(cell, list):
         return bool(cell) and all(isinstance(entry, int | float) for entry in cell)
     # Amounts such as "1,234.50" and "12 %" count too: they are then refused, not passed over.
-    amount = re.fullmatch(r"[-+−($€£\s]*\d[\d.,'\s]*[-%$€£)\s]*", cell_text(cell))
+    amount = re.fullmatch(r"[-+−($€£\s]*\d[\d.,'\s]*+[-%$€£)\s]*", cell_text(cell))
     return bool(amount) or not np.isnan(_number(cell, decimal_comma=True))
 
 

@@ -52,14 +52,11 @@ def assign_roles(table: AnyTable, choices: Choices) -> Source:
     notes = [*table.notes, *(tags.notes if tags else [])]
     if references := [name for name in unused if REFERENCE.fullmatch(plain(name))]:
         notes.append(f"{listed(references)} may hold reference labels, and is never used to fit.")
-    if tags is not None:
-        limits.check_count(path, len(tags.labels.names), "label", limits.MOST_LABELS)
-        if leaked := leaked_labels(features, tags.labels):
-            repeated = f"{counted(len(leaked), 'label')} ({listed(leaked, 5)})"
-            warn(
-                f"{path}: the features repeat {repeated}. "
-                "This leak hides every error in them. Remove those features."
-            )
+    if leaked := leaked_labels(features, tags.labels) if tags else []:
+        warn(
+            f"{path}: the features repeat {counted(len(leaked), 'label')} ({listed(leaked, 5)}). "
+            "This leak hides every error in them. Remove those features."
+        )
     return Source(table, id_column, used, features, tags, unused, notes, group, annotator)
 
 

@@ -115,7 +115,8 @@ def unsplit_tags(names: Sequence[str]) -> list[str]:
     return [
         name
         for name in names
-        if len(parts := re.split(r"\s*[|;,]\s*", name.casefold())) > 1 and known.issuperset(parts)
+        if len(parts := re.split("[|;,]", name.casefold())) > 1
+        and known.issuperset(map(str.strip, parts))
     ]
 
 
@@ -180,8 +181,8 @@ def _choices_in(cell: Cell) -> list[Cell]:
 
 def _quoted_list(text: str) -> list[Cell]:
     # NumPy prints ['a' 'b'], which Python would read as the one string 'ab'.
-    string = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-    if re.sub(string, "", text[1:-1]).strip(", \r\n\t"):
+    string = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+    if not re.fullmatch(rf"(?:[,\s]|{string})*+", text[1:-1]):
         raise ValueError("Put quotes around every tag in the list, or around none.")
     try:
         return [_unquoted(tag) for tag in re.findall(string, text)]

@@ -164,6 +164,7 @@ class FlagColumns(TagColumns):
 
     def __init__(self, table: CellTable, columns: list[str], unassessed: str | None) -> None:
         self.columns, self._table = columns, table
+        limits.check_count(table.file.path, len(columns), "label", limits.MOST_LABELS)
         names = [table.roles.label_names.get(column, column) for column in columns]
         self._column_of = dict(zip(names, columns, strict=True))
         uses: Counter[Cell] = Counter()

@@ -12,7 +12,7 @@ from tagmend.arrays import Array, Matrix
 from tagmend.data.features import JoinedText
 from tagmend.data.numbers import number_in
 from tagmend.encoders.scaling import Scaling
-from tagmend.errors import InputError
+from tagmend.errors import InputError, warn
 from tagmend.storage import State
 from tagmend.wording import listed, shortened
 
@@ -43,7 +43,7 @@ class Fields:
             if filled and all(np.isfinite(number_in(cell)) for cell in filled):
                 numbers.append(name)
             elif _are_categories(cells):
-                categories[name] = sorted(cells)
+                categories[name] = sorted(cells.keys() - {""})
             else:
                 texts.append(name)
         if not numbers and not categories:
@@ -52,6 +52,10 @@ class Fields:
         return cls(texts, numbers, categories, scaling)
 
     def prose(self, values: Sequence[str]) -> list[str]:
+        if not any(isinstance(text, JoinedText) for text in values):
+            lacking = listed([*self.numbers, *self.categories])
+            warn(f"The model was fitted on texts with the columns {lacking}, and gets none here.")
+            return list(values)
         columns = [_column(values, name) for name in self.texts] or [[""] * len(values)]
         return ["\n".join(filter(None, parts)) for parts in zip(*columns, strict=True)]
 
@@ -101,12 +105,12 @@ def _plain(cell: str) -> str:
 
 
 def _column(values: Sequence[str], name: str) -> list[str]:
+    """Empty for a plain text."""
     try:
-        return [text.parts[text.columns.index(name)] for text in values]  # type: ignore[attr-defined]
-    except (AttributeError, ValueError):
+        return [t.parts[t.columns.index(name)] if isinstance(t, JoinedText) else "" for t in values]
+    except ValueError:
         raise InputError(
-            f"The model was fitted on several columns, and the data lacks {listed([name])}. "
-            "Give a file or a data frame with the same columns."
+            f"The data lacks {name!r}, one of the columns that the model was fitted on. Add it."
         ) from None
 
 

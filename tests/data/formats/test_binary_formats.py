@@ -206,6 +206,8 @@ def test_a_link_into_another_file_is_not_followed(write):
         ("d.npz", as_npz(X=X, Y=Y)[:-30], "damaged or cut short"),
         ("d.mat", as_matlab({"X": X, "Y": Y})[:-9], "damaged or cut short"),
         ("d.mat", as_matlab73({"X": X, "Y": Y})[:900], "damaged or cut short"),
+        ("d.xlsx", as_excel([["text", "tags"]]), "no rows"),
+        ("d.npz", as_npz(Y=Y, label_names=np.full(2, 2**30, "u4").view("U1")), "aren't Unicode"),
         ("d.parquet", b"PAR1\0\0\0\0", "damaged or cut short"),
         ("d.xlsx", as_excel([["text"]])[:-30], "damaged or cut short"),
     ],

@@ -38,7 +38,8 @@ def retagged(path, Y, **options):
         (
             "l.json",
             '[\n {"text": "x", "n": 1.10,\n  "tags": ["a"]},\n {"text": "y", "tags": ["b"]}\n]',
-            '[\n {"text": "x", "n": 1.10,\n  "tags": ["b"]},\n {"text": "y", "tags": ["b", "a"]}\n]',
+            '[\n {"text": "x", "n": 1.10,\n  "tags": ["b"]},\n'
+            ' {"text": "y", "tags": ["b", "a"]}\n]',
         ),
         (
             "spacy.jsonl",
@@ -107,6 +108,8 @@ def test_a_count_of_labels_from_before_a_filter_is_doubted(write):
         ('d1\ta b\t"open words\nd2\tb\tshut"\n', ['"open words', 'shut"']),
         ("one two,a|b\nthree four,b\nfive six,a\n", ["one two", "three four", "five six"]),
         ("The message,Thema\nThe message is,a|b\nno message,b\n", ["The message is", "no message"]),
+        ("Report\t\n\t\na b\tsome more words\nb\tother\n", ["some more words", "other"]),
+        ("a b\tsome more words\t\nb\tother\t\n", ["some more words", "other"]),
         ("Frage\tThema\nwo ist es\ta|b\nwas ist das\tb\n", ["wo ist es", "was ist das"]),
     ],
 )
@@ -210,6 +213,8 @@ def test_sentences_about_one_pair_are_one_row(write):
         ("d.txt", "1\ta\tsome words\n2\tb\n3\ta\tmore\n4\ta\tx\n5\tb\ty\n", "line 2: 2 fields"),
         ("d.json", '[{"text": "a", "tags": ["x"]},\n{"text": }]', "line 2: invalid JSON"),
         ("d.json", '[{"text": "a", "tags": ["x"]},\n{"text": "b"}', "line 2: the list doesn't end"),
+        ("d.json", '{"text": {"0": "x"}, "tags": {"0": ["a"]}}', "orient='records'"),
+        ("d.tsv", "a b\tsome words\tq\nb\tother words\tq\n", "found no tags"),
         ("d.json", "[]", "no rows"),
         ("d.txt", json_lines([sentence("A", "r"), sentence("B", "r", "cut")]), "line 2: each line"),
         ("d.xls", b"\xd0\xcf\x11\xe0\0\0", "Save it as a plain .xlsx"),

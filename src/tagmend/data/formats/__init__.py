@@ -70,7 +70,8 @@ def read_table(path: Path, **options: Any) -> AnyTable:
     """Open a file of any format. `options` are those of `Layout`."""
     layout = Layout(**options)
     file, contents = read_file(path)
-    if table := _binary_table(file, contents, layout):
+    table = _binary_table(file, contents, layout)
+    if table is not None:
         kind = table.format
     else:
         text = decoded(file, contents, layout.encoding)

@@ -17,7 +17,7 @@ from tagmend.errors import InputError, error_at
 _DELIMITERS = ",;\t|"
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 _OPENING_QUOTE = re.compile(r'"(?<![^\t\r\n ]")')
-_FEW_AGREE = 0.7
+_FEW_AGREE = 0.6
 
 
 @dataclass

@@ -43,6 +43,10 @@ def fill_columns(
     if not header:
         table.has_room = False
         names = name_by_contents(table, rows)
+        # Only a blank line tells a title from a row that fills just its first cell.
+        if start and not top[start - 1].filled:
+            table.notes.append(f"What is above {table.row_word} {top[start].line} is skipped.")
+            del top[:start]
         return None, _gather(table, chain(top, records), names, None, remedy)
     head = top[start]
     if any(record.filled for record in top[:start]):

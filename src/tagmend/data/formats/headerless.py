@@ -7,7 +7,7 @@ from tagmend.data.column_names import is_usual
 from tagmend.data.formats.table import Table
 from tagmend.wording import listed
 
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(\d++[.,]?\d*+|\.\d+)([eE][-+]?\d+)?")
 _NUMBERED = re.compile(r"\S*\d")
 _WORDS_BEYOND_A_NAME = 4
 
@@ -15,6 +15,8 @@ _WORDS_BEYOND_A_NAME = 4
 def lacks_header(rows: list[list[str]], *, often_does: bool) -> bool:
     """Whether the first row looks like the others. Less is asked of a format that `often_does`."""
     first = [cell.strip() for cell in rows[0]]
+    if len(first) > 2 and not any(row[-1].strip() for row in rows):
+        first, rows = first[:-1], [row[:-1] for row in rows]
     if len(first) < 2 or any(is_usual(cell) and " " not in cell for cell in first):
         return False
     if all(map(_NUMBER.fullmatch, first)):
@@ -36,9 +38,12 @@ def name_by_contents(table: Table, rows: list[list[str]]) -> list[str]:
     """Names for the columns, which tell their roles where there are two or three."""
     columns = _columns(rows, len(rows[0]))
     names = [f"column {number}" for number in range(1, len(columns) + 1)]
+    while len(columns) > 2 and not any(columns[-1]):
+        del columns[-1]
     if len(columns) in (2, 3) and not all(map(_NUMBER.fullmatch, rows[0])):
-        names = _roles(columns)
-        if names[-2:] == ["labels", "text"]:
+        roles = _roles(columns)
+        names[: len(roles)] = roles
+        if roles[-2:] == ["labels", "text"]:
             table.roles.separator = space_unless_listed(columns[-2])
     table.notes.append(
         f"There is no header, so the columns are called {listed(names, 4)}. "
@@ -65,6 +70,8 @@ def _roles(columns: list[list[str]]) -> list[str]:
         return ["id" if is_id[0] else "text", "labels"]
     if variety[0] > len(columns[0]) and is_id[2]:
         return ["text", "labels", "id"]
+    if any(len(cell.split()) > 1 for cell in columns[0]):
+        return []
     return ["id", "labels", "text"] if variety[1] <= variety[2] else ["id", "text", "labels"]
 
 

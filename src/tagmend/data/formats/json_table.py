@@ -8,7 +8,8 @@ from typing import Any
 from tagmend.data import limits
 from tagmend.data.column_names import TAGS, plain
 from tagmend.data.formats.json_text import Found, Route, with_value
-from tagmend.data.formats.table import Cell, TextTable
+from tagmend.data.formats.table import Cell, TextTable, cell_text
+from tagmend.errors import InputError
 from tagmend.wording import counted
 
 _ANSWERS = ("accept", "reject", "ignore")
@@ -51,16 +52,21 @@ def read_json_table(table: JsonTable, objects: Iterable[Found]) -> JsonTable:
         records.append(record)
         table.lines.append(line)
         table.spans.append(span)
+    if len(records) == 1 and all(isinstance(value, list | dict) for value in records[0].values()):
+        raise InputError(
+            f"{table.file.path}: this is one object of whole columns. Save one object a row, as "
+            "pandas does with orient='records'."
+        )
     table.add_columns(records)
     answers = table.columns.get("answer")
-    if answers and all(answer in _ANSWERS for answer in answers):
-        _as_prodigy(table, answers)
+    if answers and ("accept" in table.columns or all(answer in _ANSWERS for answer in answers)):
+        _as_prodigy(table, [cell_text(answer).casefold() for answer in answers])
     else:
         _find_object_of_flags(table)
     return table
 
 
-def _as_prodigy(table: JsonTable, answers: list[Cell]) -> None:
+def _as_prodigy(table: JsonTable, answers: list[str]) -> None:
     roles = table.roles
     table.format += " from Prodigy"
     roles.labels = ["accept"] if "accept" in table.columns else None

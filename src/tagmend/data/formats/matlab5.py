@@ -135,7 +135,6 @@ class Matlab5Table(VariableTable):
                 "indices": indices[: indptr[-1]],
                 "indptr": indptr,
             }
-            limits.check_count(self.file.path, shape[0], "row", 8 * limits.MOST_FEATURES)
             return {name: checked_sparse(sp.csc_matrix, arrays, shape)}
         values = self._numbers(parts[3])
         if parts[3].kind == _UTF8:

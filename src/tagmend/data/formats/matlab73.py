@@ -64,7 +64,6 @@ class Matlab73Table(VariableTable):
             for part, key in _SPARSE_PARTS.items()
         }
         shape = int(group.attrs[_SPARSE]), len(parts["indptr"]) - 1
-        limits.check_count(self.file.path, shape[0], "row", 8 * limits.MOST_FEATURES)
         return checked_sparse(sp.csc_matrix, parts, shape)
 
     def _array(self, node: Any) -> Array:

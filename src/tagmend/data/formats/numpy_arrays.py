@@ -2,6 +2,7 @@
 
 import io
 import math
+import sys
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,7 +10,6 @@ import scipy.sparse as sp
 from numpy.lib import format as npy
 
 from tagmend.arrays import Array
-from tagmend.data import limits
 from tagmend.data.formats.file import File, damage_explained, open_zip, zip_with
 from tagmend.data.formats.variables import Variables, VariableTable, checked_sparse
 from tagmend.wording import listed
@@ -46,7 +46,7 @@ def read_numpy(file: File, contents: bytes) -> NumpyTable:
             archive = open_zip(file, contents)
             names = [name for name in archive.namelist() if name.endswith(".npy")]
             arrays = {name.removesuffix(".npy"): _loaded(archive.read(name)) for name in names}
-        table.variables = _assembled(file, {n: a for n, a in arrays.items() if a is not None})
+        table.variables = _assembled({n: a for n, a in arrays.items() if a is not None})
     if pickled := [name for name, array in arrays.items() if array is None]:
         table.notes.append(
             f"Not loaded, as that could run code: the Python objects in {listed(pickled)}. "
@@ -71,20 +71,22 @@ def _loaded(contents: bytes) -> Array | None:
         return np.empty(0)
     flat = np.frombuffer(contents, dtype, math.prod(shape), stream.tell())
     array = flat.reshape(shape, order="F" if by_columns else "C")
+    if dtype.kind == "U":
+        codes = flat.view(dtype.str[0] + "u4")
+        if ((codes > sys.maxunicode) | (codes >> 11 == 0xD800 >> 11)).any():
+            raise ValueError("strings that aren't Unicode")
     if dtype.kind == "S":
         return np.char.decode(array, "utf-8", "replace")
     return array.astype(np.float32 if dtype == np.float16 else dtype.newbyteorder("="), copy=False)
 
 
-def _assembled(file: File, arrays: dict[str, Array]) -> Variables:
+def _assembled(arrays: dict[str, Array]) -> Variables:
     """X_data, X_indices, X_indptr and X_shape become the sparse X; so does a file of SciPy's."""
     variables: Variables = dict(arrays)
     for prefix in [name.removesuffix("indptr") for name in arrays if name.endswith("indptr")]:
         if all(prefix + part in arrays for part in _PARTS):
             parts = {part: variables.pop(prefix + part) for part in _PARTS}
             by_columns = str(variables.pop(prefix + "format", "")) == "csc"
-            for side in parts["shape"]:
-                limits.check_count(file.path, int(side), "column", 8 * limits.MOST_FEATURES)
             kind = sp.csc_matrix if by_columns else sp.csr_matrix
             variables[prefix.rstrip("_") or _ALONE] = checked_sparse(
                 kind, parts, parts["shape"].tolist()

@@ -1,5 +1,6 @@
 """Files of named arrays, MATLAB's and NumPy's: which is what, and which way round it lies."""
 
+import math
 import re
 from abc import abstractmethod
 from collections import Counter
@@ -11,6 +12,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from tagmend.arrays import Array, Matrix, Sparse
+from tagmend.data import limits
 from tagmend.data.choices import Selection, matching
 from tagmend.data.column_names import REFERENCE, plain
 from tagmend.data.formats.matrix_table import Block, MatrixTable
@@ -54,10 +56,17 @@ class VariableTable(MatrixTable):
         for split in [""] if "" in splits or not splits else sorted(splits, key=_SPLITS.index):
             X, Y = ([n for n in names if _split(n) == split][:1] for names in (features, labels))
             self.sizes[split] = self._n_rows(X, Y)
+        # A sparse matrix can declare any number of rows.
+        limits.check_expansion(self.file.path, self.file.size, 40 * sum(self.sizes.values()))
         self.lines = list(range(1, sum(self.sizes.values()) + 1))
         for name, values in self.variables.items():
             fits = isinstance(values, np.ndarray) and values.size == len(self)
-            if fits and len(self) in values.shape and not _LABEL_NAMES.fullmatch(_kind(name)):
+            if (
+                fits
+                and values.dtype.kind in "biufU"
+                and len(self) in values.shape
+                and not _LABEL_NAMES.fullmatch(_kind(name))
+            ):
                 self.columns[name] = values.ravel().tolist()
 
     def names(self) -> list[str]:
@@ -126,6 +135,8 @@ class VariableTable(MatrixTable):
             views = [self.variables[name] for name in names]
             if not views or any(n_rows not in view.shape for view in views):
                 raise self._misfit(names or [example], n_rows)
+            width = sum(math.prod(view.shape) for view in views) // max(n_rows, 1)
+            limits.check_count(self.file.path, width, "column", limits.MOST_FEATURES)
             turned = [_lies_across(view, n_rows, across) for view in views]
             rows.append(_joined([v.T if t else v for v, t in zip(views, turned, strict=True)], 1))
             parts += dict.fromkeys(map(_whole, names))
