@@ -37,6 +37,7 @@ def fix(
     from tagmend.data.writing import written_files
 
     dataset = read(data, **reading.keywords())
+    written = " and ".join(map(str, written_files(dataset, out)))
     done = mending.fix(dataset, decisions, out=out, auto=auto)
     if json:
         counts = {name: value for name, value in vars(done).items() if name != "Y"}
@@ -44,7 +45,7 @@ def fix(
         return
     say_how_read(dataset.summary())
     say()
-    say(f"Wrote {' and '.join(map(str, written_files(dataset, out)))}", heading=True)
+    say(f"Wrote {written}", heading=True)
     changes = f"added {counted(done.added, 'tag')} and removed {done.removed:,}"
     say(f"  {changes}, in {counted(done.rows_changed, 'row')}")
     if not done.rows_changed and not auto:

@@ -25,4 +25,6 @@ def inspect(data: Data, /, *, reading: Reading = DEFAULT_READING, json: Json = F
         say(f"  and {len(rest):,} more, with {rest[-1][1]:,} to {rest[0][1]:,} tags; see --json")
     say()
     say("Next, look for wrong and missing tags:", heading=True)
-    say_command("audit", data, "--out", "audit", *reading.flags())
+    has_features = summary["file"]["feature_columns"] or summary["file"]["features_path"]
+    joined = [] if has_features else ["--features", "FILE"]
+    say_command("audit", data, "--out", "audit", *reading.flags(), *joined)

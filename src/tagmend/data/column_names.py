@@ -5,7 +5,8 @@ from functools import lru_cache
 
 UNNAMED = "unnamed column"
 
-ID = re.compile(r"(.*_)?(id|uuid|guid|uid)|ids|idx|key|fname|file_?name|image_name")
+SURE_ID = re.compile(r"id|fname|file_?name|image_name")  # Even with a value twice.
+ID = re.compile(rf"{SURE_ID.pattern}|(.*_)?(id|uuid|guid|uid)|ids|idx|key")
 TAGS = (  # In order of preference.
     re.compile(r"(given_|noisy_)?(labels|tags)"),
     re.compile(r"(given_|noisy_)?(label|tag)"),

@@ -60,8 +60,9 @@ class Columns:
         """A column that serves as text can be the id too."""
         named = [c for c in texts if names.ID.fullmatch(names.plain(c))] + self._named(names.ID)
         exact = (column for column in named if names.plain(column) == "id")
+        likely = (column for column in named if names.SURE_ID.fullmatch(names.plain(column)))
         unique = (c for c in named if len(set(map(cell_text, self._table.columns[c]))) == self._n)
-        found = next(exact, None) or next(unique, None)
+        found = next(exact, None) or next(unique, None) or next(likely, None)
         return found and self.claim([found])[0]
 
     def guess_named_tags(self) -> list[str]:

@@ -44,6 +44,9 @@ def write_retagged(
         inside = False
 
     files = table.files(out, tags.rewritten(Y, with_original=inside))
+    for path, content in files.items():
+        if path.is_file() and not out.exists() and path.read_bytes() != content:
+            raise InputError(f"{out} goes with {path}, which exists already. Choose another --out.")
     same_packing = table.file.compression in (None, out.suffix.lower())
     if table.file.stored and same_packing and not inside and not (Y != data.Y).nnz:
         files[out] = table.file.stored  # Packing it anew could give other bytes.
@@ -61,9 +64,7 @@ def check_retagged_target(data: Dataset, out: Path, *inputs: Path) -> None:
     source, _ = _tagged_source(data)
     storage.check_file_target(out, *source.paths(), *inputs)
     suffix, own = format_suffix(out), format_suffix(source.path)
-    if suffix not in (own, "", ".txt") and not source.table.format.startswith(
-        FORMAT_OF_SUFFIX.get(suffix, "another format")
-    ):
+    if suffix != own and not source.table.format.startswith(FORMAT_OF_SUFFIX.get(suffix, "")):
         raise InputError(
             f"{out}: the new file keeps the format of {source.path}, {source.table.format}. "
             f"End its name with {own or '.txt'}."

@@ -106,6 +106,14 @@ def test_parquet_keeps_types_and_metadata(tmp_path, tags, kind):
     assert tags_of(tagmend.read(out)) == [["3", "5"], [], ["3"]]
 
 
+def test_parquet_keeps_the_arrow_schema_that_names_a_pandas_index(tmp_path):
+    frame = pl.DataFrame({"text": list("xyz"), "tags": [["a"], ["b"], []]})
+    other = saved(frame.with_columns(pl.col("text").cast(pl.Categorical)).write_parquet)
+    schema = pl.read_parquet_metadata(io.BytesIO(other))
+    frame.write_parquet(tmp_path / "d.parquet", metadata=schema)
+    assert pl.read_parquet_metadata(retagged(tmp_path / "d.parquet")) == schema
+
+
 @pytest.mark.parametrize("compressed", [False, True])
 @pytest.mark.parametrize("container", [np.asarray, sp.csc_matrix, lambda Y: sp.csc_matrix(Y > 0)])
 def test_scipy_reads_the_matlab_file_that_is_written(write, container, compressed):

@@ -136,6 +136,11 @@ def test_texts_beside_any_file_of_tags(write, tmp_path):
         tagmend.read(texts, labels=write("short.txt", "a\nb\n"))
     with pytest.raises(InputError, match="is an input"):
         write_retagged(data, data.Y, tags)
+    mine = write("label_mine", "mine")
+    with pytest.raises(InputError, match="exists already"):
+        write_retagged(data, data.Y, tmp_path / "text_mine")
+    assert mine.read_text() == "mine"
+    write_retagged(data, data.Y, tmp_path / "any.suffix")
 
 
 def test_the_first_of_untagged_texts_is_no_header(write):

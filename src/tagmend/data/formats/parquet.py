@@ -10,7 +10,7 @@ from tagmend.data import limits
 from tagmend.data.formats.file import File, damage_explained
 from tagmend.data.formats.table import Cell, CellTable, Changes
 
-_ARROW_SCHEMA = "ARROW:schema"  # Written anew with the file.
+_ARROW_SCHEMA = "ARROW:schema"  # It also tells pandas which column is the index.
 
 
 @dataclass
@@ -31,8 +31,10 @@ class ParquetTable(CellTable):
         series = [
             _series(name, cells, self.frame.schema.get(name)) for name, cells in changed.items()
         ]
-        contents = io.BytesIO()
-        self.frame.with_columns(series).write_parquet(contents, metadata=self.metadata)
+        frame, metadata, contents = self.frame.with_columns(series), self.metadata, io.BytesIO()
+        if frame.schema != self.frame.schema:
+            metadata = {key: value for key, value in metadata.items() if key != _ARROW_SCHEMA}
+        frame.write_parquet(contents, metadata=metadata)
         return contents.getvalue()
 
 
@@ -44,7 +46,6 @@ def read_parquet(file: File, contents: bytes) -> ParquetTable:
             columns = {series.name: series.to_list() for series in frame}
         except pl.exceptions.PanicException as panic:  # It is no Exception.
             raise ValueError(panic) from None
-    metadata.pop(_ARROW_SCHEMA, None)
     lines = list(range(1, len(frame) + 1))
     return ParquetTable(file, "Parquet", columns, lines, frame=frame, metadata=metadata)
 
