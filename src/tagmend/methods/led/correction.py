@@ -1,0 +1,20 @@
+"""From the selection metric to corrected tags (Section 3.3)."""
+
+import numpy as np
+
+from tagmend.arrays import Array
+from tagmend.methods.led.mixtures import fit_mixtures
+
+
+def clean_probabilities(metric: Array, tags: Array) -> Array:
+    """That each cell is right, by one mixture for a label's given tags and one for the absent."""
+    clean = np.ones(metric.shape, np.float32)
+    for members in (tags == 1, tags == 0):
+        np.copyto(clean, fit_mixtures(metric, members).clean_probabilities(metric), where=members)
+    return clean
+
+
+def corrected_tags(clean: Array, tags: Array, epsilon: float = 0.05) -> Array:
+    """Keep a cell, flip it, or within `epsilon` of one half give it a soft value (Eq. 12)."""
+    kept = np.where(clean > 0.5 + epsilon, 1, np.where(clean > 0.5 - epsilon, clean, 0))
+    return tags * kept + (1 - tags) * (1 - kept)
