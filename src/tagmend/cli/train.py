@@ -8,7 +8,7 @@ from tagmend.cli.fitting_options import DEFAULT_FITTING, Fitting
 from tagmend.cli.options import Json
 from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_command, say_json
-from tagmend.errors import warn
+from tagmend.errors import InputError, warn
 
 
 def train(
@@ -36,8 +36,15 @@ def train(
 
     model = fitting.estimator(keep_rows=keep_rows)
     storage.check_model_target(out)
+    if fitting.checkpoint and fitting.checkpoint.resolve().is_relative_to(out.resolve()):
+        raise InputError(
+            f"{out} must hold nothing but the model. Choose a --checkpoint outside it."
+        )
     dataset = read(data, **reading.keywords())
-    model.fit(dataset, verified=verified_cells(dataset, fitting.decisions)).save(out)
+    model.fit(dataset, verified=verified_cells(dataset, fitting.decisions))
+    if not model.is_main_process_:
+        return
+    model.save(out)
     if not model.findings_.informative:
         warn("The features don't predict the tags better than chance, so the model only guesses.")
     if json:

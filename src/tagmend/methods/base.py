@@ -37,6 +37,8 @@ class TagClassifier(ClassifierMixin, BaseEstimator, ABC):
     views_: list[View]
     cutoff_: float
     findings_: Findings  # About the training rows, and so not part of a saved model.
+    # Where several processes fitted the model together, only one of them should write it.
+    is_main_process_: bool = True
 
     @abstractmethod
     def _fit(self, features: Features, cells: Cells) -> None:
@@ -114,12 +116,11 @@ class TagClassifier(ClassifierMixin, BaseEstimator, ABC):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as a folder of JSON and safetensors, for `tagmend.load`."""
         check_is_fitted(self)
-        plain = (str, int, float, np.integer)
         parameters = self.get_params(deep=False)
         del parameters["encoder"]  # The views say which it was.
         state = {
             "method": self.method_name,
-            "parameters": {k: v if isinstance(v, plain) else None for k, v in parameters.items()},
+            "parameters": {name: _plain(value) for name, value in parameters.items()},
             "label_names": self.label_names_,
             "n_features": getattr(self, "n_features_in_", None),
             "feature_names": self._feature_names(),
@@ -193,6 +194,13 @@ class TagClassifier(ClassifierMixin, BaseEstimator, ABC):
         tags.target_tags.multi_output = True
         tags.classifier_tags.multi_label = True
         return tags
+
+
+def _plain(parameter: Any) -> Any:
+    """The parameter as JSON can hold it; None for an object such as a random generator."""
+    if isinstance(parameter, os.PathLike):
+        return os.fspath(parameter)
+    return parameter if isinstance(parameter, str | int | float | np.generic) else None
 
 
 def _check_trainable(name: str, features: Features, cells: Cells) -> None:
