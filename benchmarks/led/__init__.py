@@ -1,0 +1,1 @@
+"""The experiments of the LeD paper. docs/led.md gives the commands."""
