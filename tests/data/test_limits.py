@@ -35,6 +35,7 @@ def unwritten_hdf5():
     "make",
     [
         lambda: gzip.compress(ROWS),
+        lambda: gzip.compress(ROWS[:200_000]),
         lambda: bz2.compress(ROWS[:4] * 500_000),
         lambda: writers.as_npz(X=ZEROS),
         lambda: writers.as_matlab({"X": ZEROS}, do_compression=True),

@@ -57,6 +57,14 @@ def test_a_file_that_covers_some_ids(write, column):
     np.testing.assert_array_equal(cells(read_reference(data, path)), [[1, 1], [NAN, NAN], [0, 1]])
 
 
+def test_a_bare_matrix_in_another_file(write, tmp_path):
+    data = tagmend.read(write("d.csv", "text,tags\nx,a\ny,b\nz,a\n"))
+    true = [[1, 1], [0, 1], [0, 0]]
+    np.savez(tmp_path / "r.npz", Y=data.Y.toarray(), Y_true=true)
+    reference = read_reference(data, tmp_path / "r.npz")
+    assert (reference.names, cells(reference).tolist()) == (["a", "b"], true)
+
+
 @pytest.mark.parametrize(
     ("reference", "message"), [("gold", "no column 'gold' for --reference"), ("tags", "given tags")]
 )

@@ -11,6 +11,7 @@ import tagmend
 from tagmend import InputError, TagmendWarning, metrics
 from tagmend.data.features import Features, as_features
 from tagmend.encoders.views import AUTO, fit_view, fit_views, view_from_state, view_to_state
+from tagmend.methods.registry import method_named
 
 
 class Lengths:
@@ -36,9 +37,12 @@ def orders():
     return frame, Y.astype(int)
 
 
-def test_every_column_is_learnt_from_and_a_saved_model_takes_one_row(orders, tmp_path):
+@pytest.mark.parametrize("method", ["channel", "led"])
+def test_every_column_is_learnt_from_and_a_saved_model_takes_one_row(orders, tmp_path, method):
+    if method == "led":
+        pytest.importorskip("torch")
     frame, Y = orders
-    tagmend.ChannelClassifier().fit(frame[:180], Y[:180]).save(tmp_path / "m")
+    method_named(method)().fit(frame[:180], Y[:180]).save(tmp_path / "m")
     model = tagmend.load(tmp_path / "m")
     assert metrics.macro_f1(Y[180:], model.predict(frame[180:])) > 0.95
     alone = pd.DataFrame(frame[-1].to_dict(as_series=False))[["plan", "text", "price"]]

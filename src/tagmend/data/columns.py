@@ -48,9 +48,6 @@ class Columns:
     def guess_annotator(self) -> str | None:
         return next(iter(self.claim(self._named(names.ANNOTATOR)[:1])), None)
 
-    def references(self) -> list[str]:
-        return [column for column in self.free if names.REFERENCE.fullmatch(names.plain(column))]
-
     def marked(self, columns: list[str] | None) -> list[str]:
         """Those of the columns that a format marks for a role which are still free."""
         free = set(self.free)
@@ -156,8 +153,8 @@ class Columns:
         return [c for c in self.free if not any(p.fullmatch(names.plain(c)) for p in barred)]
 
     def _named(self, pattern: re.Pattern[str]) -> list[str]:
-        usable = set(self.free) - set(self.references())
-        return [c for c in self.free if c in usable and pattern.fullmatch(names.plain(c))]
+        named = (column for column in self.free if pattern.fullmatch(names.plain(column)))
+        return [column for column in named if not names.REFERENCE.fullmatch(names.plain(column))]
 
     def _matching(self, selection: Selection, option: str) -> list[str]:
         try:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from tagmend.data.choices import Choices, matching
-from tagmend.data.column_names import REFERENCE_AFFIX
+from tagmend.data.column_names import REFERENCE, REFERENCE_AFFIX, plain
 from tagmend.data.columns import Columns
 from tagmend.data.dataset import Dataset, Source, source_of
 from tagmend.data.formats import AnyTable, read_table
@@ -62,18 +62,16 @@ def _file_meant(source: Source, reference: Sequence[str]) -> Path | None:
 
 def _in_file(path: Path, source: Source, label_names: list[str]) -> Labels:
     other = read_table(path)
-    columns = Columns(other)
-    rows = rows_in(other, columns, source, partial=True)
-    if references := columns.references():
+    rows = rows_in(other, Columns(other), source, partial=True)
+    if references := [name for name in other.names() if REFERENCE.fullmatch(plain(name))]:
         labels = _in_columns(other, references, label_names)
     else:
         tags = assign_roles(other, Choices(text=[], numbers=[])).tags
         assert tags is not None  # Guessing finds tags, or says that there are none.
         labels = tags.labels
-        if labels.names == [str(column) for column in range(len(label_names))] and isinstance(
-            other, VariableTable
-        ):
-            labels = replace(labels, names=label_names)
+    numbered = labels.names == [str(column) for column in range(len(label_names))]
+    if numbered and isinstance(other, VariableTable):  # A bare matrix has the labels' order.
+        labels = replace(labels, names=label_names)
     moved = Labels(labels.given[rows], labels.unassessed[rows], labels.names)
     moved = moved.in_columns([*label_names, *moved.outside(label_names)])
     return moved.without_rows(np.flatnonzero(rows == ABSENT).tolist())

@@ -22,7 +22,7 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
-_BYTES_A_LINE = 150  # What a row takes at the least, beyond its own characters.
+_BYTES_A_LINE = 250  # What a row takes at the least, beyond its own characters.
 _SAVE_AS = "Save it as CSV, JSON Lines, Excel or Parquet."
 
 
@@ -70,7 +70,11 @@ def read_text_file(path: Path, encoding: str | None = None) -> TextFile:
 
 def decoded(file: File, raw: bytes, encoding: str | None) -> TextFile:
     path = file.path
-    limits.check_memory(f"Reading {path}", 3 * len(raw) + _BYTES_A_LINE * raw.count(b"\n"))
+    n_lines = max(raw.count(b"\n"), raw.count(b"\r"))
+    # Short lines and cells take far more room as objects than as text.
+    n_cells = n_lines + sum(raw.count(sign) for sign in (b",", b";", b"\t"))
+    limits.check_expansion(path, file.size, len(raw) + 50 * n_lines + 2 * n_cells)
+    limits.check_memory(f"Reading {path}", 3 * len(raw) + _BYTES_A_LINE * n_lines + 8 * n_cells)
     mark = next((mark for mark in _MARKS if raw.startswith(mark)), b"")
     raw = raw[len(mark) :]
     encoding = _MARKS.get(mark) or encoding or _guess_encoding(path, raw)
