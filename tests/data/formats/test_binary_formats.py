@@ -152,6 +152,19 @@ def test_matrices_may_lie_either_way(write, features, labels):
     )
 
 
+@pytest.mark.parametrize("pattern", ["{}_{}", "{}{}", "{1}_{0}"])
+@pytest.mark.parametrize(("train", "test"), [("train", "test"), ("tr", "te")])
+def test_training_and_test_parts_are_stacked(write, pattern, train, test):
+    parts = {test: slice(2, 3), train: slice(0, 2)}
+    arrays = {
+        pattern.format(name, part): values[rows]
+        for name, values in (("X", X), ("Y", Y))
+        for part, rows in parts.items()
+    }
+    data = tagmend.read(write("d.npz", as_npz(**arrays)))
+    assert (data.X.tolist(), data.Y.toarray().tolist()) == (X.tolist(), Y.tolist())
+
+
 def test_one_variable_a_file(write):
     features = write("data.mat", as_matlab({"data": X}))
     data = tagmend.read(write("target.mat", as_matlab({"target": Y.T})), features=features)

@@ -30,8 +30,8 @@ _LABELS = (  # Where there are candidates, the plain name holds the truth.
 )
 _FEATURES = re.compile(r"x|data|dataset|features?|feats?|fea|embeddings?|(pred_)?prob(s|abilities)")
 _LABEL_NAMES = re.compile(r"(label|class|tag)_?names?|classes|labels|tags")
-_SPLITS = ("train", "val", "valid", "test")
-_SPLIT = re.compile(rf"^({'|'.join(_SPLITS)})_|_?({'|'.join(_SPLITS)})$")
+_SPLITS = ("train", "trn", "tr", "val", "valid", "test", "tst", "te", "ts")
+_SPLIT = re.compile(rf"^({'|'.join(_SPLITS)})_|(?:_|(?<=^[xy]))({'|'.join(_SPLITS)})$")
 
 
 @dataclass
@@ -60,13 +60,9 @@ class VariableTable(MatrixTable):
         limits.check_expansion(self.file.path, self.file.size, 40 * sum(self.sizes.values()))
         self.lines = list(range(1, sum(self.sizes.values()) + 1))
         for name, values in self.variables.items():
-            fits = isinstance(values, np.ndarray) and values.size == len(self)
-            if (
-                fits
-                and values.dtype.kind in "biufU"
-                and len(self) in values.shape
-                and not _LABEL_NAMES.fullmatch(_kind(name))
-            ):
+            is_plain = isinstance(values, np.ndarray) and values.dtype.kind in "biufU"
+            is_vector = is_plain and values.size == len(self) and len(self) in values.shape
+            if is_vector and not _LABEL_NAMES.fullmatch(_kind(name)):
                 self.columns[name] = values.ravel().tolist()
 
     def names(self) -> list[str]:
@@ -165,7 +161,7 @@ class VariableTable(MatrixTable):
         if labels:
             return max(shapes[0], key=lambda n: (sides[n] if n > 1 else 0, n))
         first = next((len(values) for values in self.variables.values() if values.ndim == 1), 0)
-        return max(sides, key=sides.__getitem__, default=first)
+        return max(sides, key=lambda n: (sides[n], n), default=first)
 
     def _label_names(self, n_labels: int) -> list[str] | None:
         for name, values in self.variables.items():
