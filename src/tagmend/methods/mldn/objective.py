@@ -1,0 +1,112 @@
+"""MLDN's objective. With X and Y centred, Y the given labels as -1/+1, and E = XP + XWQ:
+
+    1/2 |Y - XW - E|^2 + lambda tr(E'LE) + alpha |W|_1 + beta |P|_21 + gamma |Q|_21
+
+Everything is computed from N = P + WQ, for which E = XN, and from the forms X'X and X'LX.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tagmend.arrays import Array, Matrix
+from tagmend.methods.mldn.forms import Form, centred, loss_form
+from tagmend.methods.mldn.proximal import row_norms, shrink_cells, shrink_rows
+
+
+class Blocks(NamedTuple):
+    """The unknowns, or anything of their shapes."""
+
+    W: Array  # (features, labels)
+    P: Array  # (features, labels)
+    Q: Array  # (labels, labels)
+
+    def noise(self) -> Array:
+        """N."""
+        used = self.Q.any(axis=1)
+        return self.P + self.W[:, used] @ self.Q[used] if used.any() else self.P
+
+
+class Penalties(NamedTuple):
+    """An infinite one holds its block at zero."""
+
+    alpha: float
+    beta: float = np.inf
+    gamma: float = np.inf
+    lambda_: float = 0.0
+
+    def of(self, at: Blocks) -> float:
+        norms = (n.sum(dtype=np.float64) for n in (abs(at.W), row_norms(at.P), row_norms(at.Q)))
+        return float(sum(by * norm for by, norm in zip(self[:3], norms, strict=True) if norm))
+
+    def shrink(self, at: Blocks, steps: Blocks) -> Blocks:
+        """The proximal operator. The steps of P and Q are columns, with one value a row."""
+        return Blocks(
+            shrink_cells(at.W, self.alpha * steps.W),
+            shrink_rows(at.P, self.beta * steps.P[:, 0]),
+            shrink_rows(at.Q, self.gamma * steps.Q[:, 0]),
+        )
+
+
+@dataclass(frozen=True)
+class Problem:
+    """All that the objective needs of the data."""
+
+    loss: Form  # X'X
+    graph: Form  # X'LX
+    cross: Array  # X'Y
+    at_zero: float  # 1/2 |Y|^2
+
+    @classmethod
+    def of(cls, rows: Matrix, signs: Array, known: Array | None, graph: Form) -> Self:
+        """`signs` is Y. Cells outside the 0/1 mask `known` don't enter the loss."""
+        signs = centred(signs, known)
+        return cls(loss_form(rows, known), graph, rows.T @ signs, inner(signs, signs) / 2)
+
+    def of_features(self, kept: Array) -> Self:
+        loss, graph = self.loss.of_features(kept), self.graph.of_features(kept)
+        return replace(self, loss=loss, graph=graph, cross=self.cross[kept])
+
+    def zeros(self) -> Blocks:
+        (n_features, n_labels), dtype = self.cross.shape, self.cross.dtype
+        return Blocks(*(np.zeros((n, n_labels), dtype) for n in (n_features, n_features, n_labels)))
+
+    def smooth(self, at: Blocks, lambda_: float) -> tuple[float, Blocks]:
+        """The value and the gradient of the first two terms."""
+        noise = at.noise()
+        both = at.W + noise
+        by_both = self.loss(both) - self.cross
+        value = self.at_zero + inner(both, by_both - self.cross) / 2
+        by_noise = by_both
+        if lambda_ and noise.any():
+            rough = self.graph(noise)
+            value += lambda_ * inner(noise, rough)
+            by_noise = by_both + 2 * lambda_ * rough
+        by_weights, used = by_both, at.Q.any(axis=1)
+        if used.any():
+            by_weights = by_both.copy()
+            by_weights[:, used] += by_noise @ at.Q[used].T
+        return value, Blocks(by_weights, by_noise, at.W.T @ by_noise)
+
+    def curvature(self, at: Blocks, lambda_: float) -> Blocks:
+        """About the Hessian's diagonal, and positive; for P and Q, one value a row."""
+        # The floors serve constant features and labels without weights, which have no gradient.
+        floor = max(1e-4 * float(self.loss.diagonal.max(initial=0)), 1e-12)
+        of_loss = np.maximum(self.loss.diagonal, floor)[:, None]
+        of_noise = of_loss + 2 * lambda_ * np.maximum(self.graph.diagonal, 0)[:, None]
+        gain = row_norms(at.Q) ** 2
+        of_weights = of_loss * np.maximum(1 + 2 * at.Q.diagonal(), 1) + of_noise * gain
+        of_mixing = np.square(at.W).T @ of_noise
+        return Blocks(of_weights, of_noise, np.maximum(of_mixing, 1e-3 * of_mixing.max() + 1e-12))
+
+    def zeroing(self, at: Blocks) -> Penalties:
+        """For each block that is zero at `at`, the smallest penalty that keeps it so."""
+        _, slope = self.smooth(at, 0.0)
+        sizes = abs(slope.W), row_norms(slope.P), row_norms(slope.Q)
+        return Penalties(*(float(size.max(initial=0)) for size in sizes))
+
+
+def inner(left: Array, right: Array) -> float:
+    """The sum of the cells' products. Only a row's sum is rounded to the arrays' precision."""
+    return float(np.einsum("ij,ij->i", left, right).sum(dtype=np.float64))

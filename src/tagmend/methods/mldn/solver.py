@@ -1,0 +1,123 @@
+"""Accelerated proximal steps on W, P and Q together. The objective never rises."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tagmend.arrays import Array
+from tagmend.methods.mldn.objective import Blocks, Penalties, Problem, inner
+from tagmend.methods.mldn.proximal import row_norms
+
+# Progress is judged over several steps, since the first after a restart is short.
+_WINDOW = 5
+_FIRST_STEP = 0.25
+_GROWTH = 1.1
+_SHORTEST_STEP = 1e-7
+# A feature whose gradient reaches this share of its penalty may soon leave zero.
+_NEARLY = 0.7
+
+
+class Solution(NamedTuple):
+    blocks: Blocks
+    history: list[float]  # The objective at the start, and after each step.
+    converged: bool
+
+
+def solve(
+    problem: Problem, penalties: Penalties, start: Blocks, *, tol: float, max_iter: int
+) -> Solution:
+    """Steps until one gains, on average, under `tol` of all that was gained over zero blocks.
+
+    Most features of a wide problem stay at zero. The steps leave those out, and a full gradient
+    afterwards shows whether any of them has to be let in.
+    """
+    value, slope = problem.smooth(start, penalties.lambda_)
+    at, history = start, [value + penalties.of(start)]
+    kept = at.W.any(axis=1) | at.P.any(axis=1)
+    while True:
+        kept |= _pulled(slope, penalties, _NEARLY)
+        if 3 * kept.sum() > 2 * len(kept):
+            return _descend(problem, penalties, at, history, tol, max_iter)
+        part = Blocks(at.W[kept], at.P[kept], at.Q)
+        part, history, converged = _descend(
+            problem.of_features(kept), penalties, part, history, tol, max_iter
+        )
+        at = problem.zeros()._replace(Q=part.Q)
+        at.W[kept], at.P[kept] = part.W, part.P
+        _, slope = problem.smooth(at, penalties.lambda_)
+        if not converged or not _pulled(slope, penalties, 1)[~kept].any():
+            return Solution(at, history, converged)
+
+
+def _pulled(slope: Blocks, penalties: Penalties, share: float) -> Array:
+    by_weights = abs(slope.W).max(axis=1) > share * penalties.alpha
+    return by_weights | (row_norms(slope.P) > share * penalties.beta)
+
+
+def _descend(
+    problem: Problem,
+    penalties: Penalties,
+    at: Blocks,
+    earlier: list[float],
+    tol: float,
+    max_iter: int,
+) -> Solution:
+    history = list(earlier)
+    for blocks, value in _steps(problem, penalties, at, history[-1]):
+        if len(history) > max_iter:
+            return Solution(at, history, converged=False)
+        at = blocks
+        history.append(value)
+        if len(history) >= len(earlier) + _WINDOW:
+            gain = (history[-_WINDOW - 1] - value) / _WINDOW
+            if gain <= tol * (problem.at_zero - value):
+                break
+    return Solution(at, history, converged=True)
+
+
+def _steps(
+    problem: Problem, penalties: Penalties, at: Blocks, value: float
+) -> Iterator[tuple[Blocks, float]]:
+    """FISTA with restarts, scaled by the Hessian's diagonal. It ends where no step descends.
+
+    The gradient is extrapolated along with the point, which halves a step's cost. That is exact
+    for a quadratic, and where the product WQ makes it mislead, the step is refused.
+    """
+    _, slope = problem.smooth(at, penalties.lambda_)
+    before, slope_before, omega, length = at, slope, 1.0, _FIRST_STEP
+    curvature = problem.curvature(at, penalties.lambda_)
+    while length > _SHORTEST_STEP:
+        next_omega = 0.5 + (4 * omega**2 + 1) ** 0.5 / 2
+        momentum = (omega - 1) / next_omega
+        ahead, slope_ahead = _beyond(before, at, momentum), _beyond(slope_before, slope, momentum)
+        steps = Blocks(*(length / part for part in curvature))
+        moved = (x - step * g for x, step, g in zip(ahead, steps, slope_ahead, strict=True))
+        trial = penalties.shrink(Blocks(*moved), steps)
+        smooth, trial_slope = problem.smooth(trial, penalties.lambda_)
+        trial_value = smooth + penalties.of(trial)
+        too_long = _bends_more(ahead, trial, slope_ahead, trial_slope, steps)
+        if trial_value < value:
+            before, slope_before, omega = at, slope, next_omega
+            at, slope, value = trial, trial_slope, trial_value
+            length *= 0.5 if too_long else _GROWTH
+            if at.Q.any() or np.isfinite(penalties.gamma):
+                curvature = problem.curvature(at, penalties.lambda_)
+            yield at, value
+        elif too_long or not momentum:
+            length *= 0.5
+        else:
+            omega = 1.0
+
+
+def _beyond(before: Blocks, now: Blocks, momentum: float) -> Blocks:
+    return Blocks(*(new + momentum * (new - old) for old, new in zip(before, now, strict=True)))
+
+
+def _bends_more(start: Blocks, end: Blocks, first: Blocks, last: Blocks, steps: Blocks) -> bool:
+    """Whether the gradient changed faster, from `first` to `last`, than the steps assume."""
+    excess = 0.0
+    for x0, x1, g0, g1, step in zip(start, end, first, last, steps, strict=True):
+        move = x1 - x0
+        excess += inner(move, g1 - g0 - move / step)
+    return excess > 0
