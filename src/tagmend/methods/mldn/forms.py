@@ -33,7 +33,7 @@ def loss_form(rows: Matrix, known: Array | None) -> Form:
     """X'X. With the 0/1 mask `known`, each label has its own, centred on its own known rows."""
     if known is None and _suits_a_matrix(rows):
         return _Matrix(_centred_product(rows, None))
-    return _Loss(rows, known, _spread(rows))
+    return _Loss(rows, known, spread(rows))
 
 
 def graph_form(rows: Matrix, laplacian: Sparse) -> Form:
@@ -41,7 +41,14 @@ def graph_form(rows: Matrix, laplacian: Sparse) -> Form:
     laplacian = laplacian.astype(rows.dtype)
     if _suits_a_matrix(rows):
         return _Matrix(_centred_product(rows, laplacian))
-    return _Graph(rows, laplacian, _spread(rows))
+    return _Graph(rows, laplacian, spread(rows))
+
+
+def spread(rows: Matrix) -> Array:
+    """Each feature's sum of squared deviations, which is the diagonal of X'X."""
+    squares = rows * rows if isinstance(rows, np.ndarray) else rows.multiply(rows)
+    deviations = column_sums(squares) - column_sums(rows) ** 2 / rows.shape[0]
+    return np.maximum(deviations, 0).astype(rows.dtype)
 
 
 def known_means(columns: Array, known: Array | None) -> Array:
@@ -66,7 +73,7 @@ class _Matrix:
 
     def __call__(self, weights: Array) -> Array:
         used = weights.any(axis=1)
-        if 2 * used.sum() < len(used):
+        if 2 * used.sum() < len(weights):
             return self.matrix[used].T @ weights[used]
         if _DENSE_ADVANTAGE * np.count_nonzero(weights != 0) < weights.size:
             return np.ascontiguousarray((sp.csr_matrix(weights.T) @ self.matrix).T)
@@ -107,11 +114,6 @@ def _suits_a_matrix(rows: Matrix) -> bool:
     n_features = rows.shape[1]
     operator_cost = 2 * rows.size * (_DENSE_ADVANTAGE if sp.issparse(rows) else 1)
     return n_features <= _MOST_FEATURES_FOR_A_MATRIX and n_features**2 <= operator_cost
-
-
-def _spread(rows: Matrix) -> Array:
-    squares = rows * rows if isinstance(rows, np.ndarray) else rows.multiply(rows)
-    return (column_sums(squares) - column_sums(rows) ** 2 / rows.shape[0]).astype(rows.dtype)
 
 
 def _centred_product(rows: Matrix, middle: Sparse | None) -> Array:

@@ -100,9 +100,9 @@ class Problem:
         of_mixing = np.square(at.W).T @ of_noise
         return Blocks(of_weights, of_noise, np.maximum(of_mixing, 1e-3 * of_mixing.max() + 1e-12))
 
-    def zeroing(self, at: Blocks) -> Penalties:
+    def zeroing(self, at: Blocks, lambda_: float = 0.0) -> Penalties:
         """For each block that is zero at `at`, the smallest penalty that keeps it so."""
-        _, slope = self.smooth(at, 0.0)
+        _, slope = self.smooth(at, lambda_)
         sizes = abs(slope.W), row_norms(slope.P), row_norms(slope.Q)
         return Penalties(*(float(size.max(initial=0)) for size in sizes))
 

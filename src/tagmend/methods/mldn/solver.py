@@ -18,16 +18,21 @@ _SHORTEST_STEP = 1e-7
 _NEARLY = 0.7
 
 
+class Stopping(NamedTuple):
+    """Stop when a step gains, on average, under `tol` of all that was gained over zero blocks."""
+
+    tol: float
+    max_iter: int
+
+
 class Solution(NamedTuple):
     blocks: Blocks
     history: list[float]  # The objective at the start, and after each step.
     converged: bool
 
 
-def solve(
-    problem: Problem, penalties: Penalties, start: Blocks, *, tol: float, max_iter: int
-) -> Solution:
-    """Steps until one gains, on average, under `tol` of all that was gained over zero blocks.
+def solve(problem: Problem, penalties: Penalties, start: Blocks, stopping: Stopping) -> Solution:
+    """Descend from `start`.
 
     Most features of a wide problem stay at zero. The steps leave those out, and a full gradient
     afterwards shows whether any of them has to be let in.
@@ -38,10 +43,10 @@ def solve(
     while True:
         kept |= _pulled(slope, penalties, _NEARLY)
         if 3 * kept.sum() > 2 * len(kept):
-            return _descend(problem, penalties, at, history, tol, max_iter)
+            return _descend(problem, penalties, at, history, stopping)
         part = Blocks(at.W[kept], at.P[kept], at.Q)
         part, history, converged = _descend(
-            problem.of_features(kept), penalties, part, history, tol, max_iter
+            problem.of_features(kept), penalties, part, history, stopping
         )
         at = problem.zeros()._replace(Q=part.Q)
         at.W[kept], at.P[kept] = part.W, part.P
@@ -60,18 +65,17 @@ def _descend(
     penalties: Penalties,
     at: Blocks,
     earlier: list[float],
-    tol: float,
-    max_iter: int,
+    stopping: Stopping,
 ) -> Solution:
     history = list(earlier)
     for blocks, value in _steps(problem, penalties, at, history[-1]):
-        if len(history) > max_iter:
+        if len(history) > stopping.max_iter:
             return Solution(at, history, converged=False)
         at = blocks
         history.append(value)
         if len(history) >= len(earlier) + _WINDOW:
             gain = (history[-_WINDOW - 1] - value) / _WINDOW
-            if gain <= tol * (problem.at_zero - value):
+            if gain <= stopping.tol * (problem.at_zero - value):
                 break
     return Solution(at, history, converged=True)
 

@@ -1,0 +1,1 @@
+"""The MLDN paper's experiments. Run `python -m benchmarks.mldn --help`."""

@@ -1,0 +1,131 @@
+"""The kept results as Markdown. Their keys are "experiment/set/noise/split"."""
+
+import os
+import platform
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from benchmarks.mldn.paper import FIGURES, MEASURES
+
+Results = dict[str, Any]
+Rows = Iterator[Sequence[str]]
+
+_MODELS = ("MLDN", "XW", "lasso", "ridge")
+_PRECISION = "average_precision"
+
+
+def to_markdown(results: Results) -> str:
+    tables = {
+        "Average precision (Tables 1 and 2)": _precision,
+        "Ranking loss and one-error (Tables 1 and 2)": _other_measures,
+        "The audit": _audit,
+        "Without P and without Q (Table 4)": _ablation,
+        "With kernel features": _kernel,
+        "Processor seconds (Table 3)": _times,
+        "Against the plain algorithm": _races,
+        "Large problems": _large,
+    }
+    machine = f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}"
+    sections = [f"Measured on {machine}."]
+    for title, rows_of in tables.items():
+        header, *body = rows_of(results)
+        if body:
+            lines = (f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *body))
+            sections.append("\n".join([f"### {title}", "", *lines]))
+    return "\n\n".join(sections)
+
+
+def _cases(results: Results, experiment: str) -> list[tuple[tuple[str, str], list[Results]]]:
+    """Each (set, noise) with its splits' results, in the paper's order."""
+    found = defaultdict(list)
+    for key in sorted(results):
+        kind, name, noise, _ = key.split("/")
+        if kind == experiment:
+            found[name, noise].append(results[key])
+    return [(case, found[case]) for case in dict.fromkeys([*FIGURES, *found]) if case in found]
+
+
+def _short(value: float) -> str:
+    return f"{value:.3f}".removeprefix("0")
+
+
+def _mean(splits: Iterable[Results], model: str, measure: str = _PRECISION) -> str:
+    return _short(np.mean([split[model][measure] for split in splits]))
+
+
+def _paper(case: tuple[str, str], measure: str) -> str:
+    return _short(FIGURES[case][MEASURES.index(measure)]) if case in FIGURES else "-"
+
+
+def _precision(results: Results) -> Rows:
+    yield "set", "noise", "splits", "paper", *_MODELS, "MLDN, first split"
+    for case, splits in _cases(results, "accuracy"):
+        ours = [split["MLDN"][_PRECISION] for split in splits]
+        means = [_mean(splits, model) for model in _MODELS]
+        means[0] += f" ± {_short(np.std(ours))}"
+        yield *case, str(len(splits)), _paper(case, _PRECISION), *means, _short(ours[0])
+
+
+def _other_measures(results: Results) -> Rows:
+    order = "paper / MLDN / lasso / ridge"
+    yield "set", "noise", f"ranking loss: {order}", f"one-error: {order}"
+    for case, splits in _cases(results, "accuracy"):
+        cells = (
+            [_paper(case, measure), *(_mean(splits, m, measure) for m in _MODELS if m != "XW")]
+            for measure in MEASURES[:2]
+        )
+        yield *case, *map(" / ".join, cells)
+
+
+def _audit(results: Results) -> Rows:
+    yield "set", "noise", "detection", "errors left"
+    for case, splits in _cases(results, "accuracy"):
+        yield *case, _mean(splits, "audit", "detection"), _mean(splits, "audit", "left")
+
+
+def _ablation(results: Results) -> Rows:
+    variants = ("with both", "without P", "without Q", "without both")
+    yield "set", "noise", *variants
+    for case, splits in _cases(results, "ablation"):
+        yield *case, *(_mean(splits, variant) for variant in variants)
+
+
+def _kernel(results: Results) -> Rows:
+    yield "set", "noise", "paper", "MLDN on kernel features"
+    for case, splits in _cases(results, "kernel"):
+        yield *case, _paper(case, _PRECISION), _short(np.mean([s[_PRECISION] for s in splits]))
+
+
+def _times(results: Results) -> Rows:
+    yield "set", "noise", "paper", "one fit", "`fit` with defaults", "lasso", "ridge"
+    for case, splits in _cases(results, "accuracy"):
+        seconds = (f"{splits[0]['times'][k]['cpu']:.2f}" for k in ("one", "all", "lasso", "ridge"))
+        yield *case, f"{FIGURES[case][3]:.2f}" if case in FIGURES else "-", *seconds
+
+
+def _races(results: Results) -> Rows:
+    yield "set", "version", "objective", "processor seconds", "wall seconds"
+    for (name, _), (race,) in _cases(results, "race"):
+        fast, slow = race["solver"], race["plain"]
+        for version, run in (("solver", fast), (f"plain, {slow['rounds']} rounds", slow)):
+            yield (
+                name,
+                version,
+                f"{run['objective']:,.1f}",
+                f"{run['cpu']:.1f}",
+                f"{run['wall']:.1f}",
+            )
+        least = "over " * (slow["objective"] > fast["objective"])
+        yield name, "ratio", "", *(f"{least}{slow[k] / fast[k]:.0f}" for k in ("cpu", "wall"))
+
+
+def _large(results: Results) -> Rows:
+    times = (f"{fit}: processor / wall seconds" for fit in ("one fit", "`fit` with defaults"))
+    yield "set", "rows x features x labels", *times, "peak GB", "average precision"
+    for (name, _), (run,) in _cases(results, "scale"):
+        seconds = (f"{run[fit]['cpu']:.0f} / {run[fit]['wall']:.0f}" for fit in ("one", "all"))
+        shape = " x ".join(f"{size:,}" for size in run["shape"])
+        yield name, shape, *seconds, f"{run['gigabytes']:.2f}", _short(run[_PRECISION])

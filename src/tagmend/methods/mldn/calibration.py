@@ -1,0 +1,77 @@
+"""From the scores XW to probabilities.
+
+Matching the scores to the given tags would give the probability that a tag is *given*, and make
+every surprise look like an error. The channel method's model tells true tags from given ones.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import expit
+
+from tagmend import parallel
+from tagmend.arrays import Array, row_blocks
+from tagmend.methods.cells import Cells
+from tagmend.methods.channel.fitting import fit_channel
+from tagmend.methods.channel.model import Block, Parameters, log_odds, score_features
+from tagmend.noise.cooccurrence import cooccurrence
+from tagmend.storage import State
+
+_BLOCK_CELLS = 65_536
+_QUANTILES = expit(np.linspace(-12, 12, 97))  # Dense in the tails, where the tags are.
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Scores are on the scale of the labels, -1 to +1.
+
+    The channel's view of a single label can be wrong where XW is right, and the reverse. So cells
+    are put in the order of the two together, and each takes the channel's log odds of that rank.
+    """
+
+    parameters: Parameters
+    frequencies: Array
+    blends: Array
+    log_odds_at_blends: Array
+
+    @classmethod
+    def fit(cls, held_out: Array, cells: Cells) -> tuple[Self, Iterator[tuple[slice, Array]]]:
+        """The calibration, and block by block the probability that each cell is an error."""
+        shares, related = [(held_out + 1) / 2], cooccurrence(cells.targets)
+        slices = row_blocks(held_out.shape, _BLOCK_CELLS)
+        blocks = list(parallel.each(lambda rows: Block(rows, shares, cells, related), slices))
+        parameters = fit_channel(blocks, cells)
+        errors = ((block.rows, block.error_probabilities(parameters)) for block in blocks)
+
+        odds = _channel_log_odds(held_out, parameters, cells.frequencies)
+        blends = np.quantile(_blend(held_out, odds), _QUANTILES)
+        blends, distinct = np.unique(blends, return_index=True)
+        at_blends = np.quantile(odds, _QUANTILES[distinct])
+        return cls(parameters, cells.frequencies, blends, at_blends), errors
+
+    def log_odds(self, scores: Array) -> Array:
+        """That each tag is true."""
+        blend = _blend(scores, _channel_log_odds(scores, self.parameters, self.frequencies))
+        beyond = blend - blend.clip(self.blends[0], self.blends[-1])  # Keeps the order out there.
+        return np.interp(blend, self.blends, self.log_odds_at_blends) + beyond
+
+    def to_state(self) -> State:
+        return {**vars(self), "parameters": vars(self.parameters)}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(**{**state, "parameters": Parameters(**state["parameters"])})
+
+
+def _blend(scores: Array, odds: Array) -> Array:
+    return scores / 2 + expit(odds)
+
+
+def _channel_log_odds(scores: Array, parameters: Parameters, frequencies: Array) -> Array:
+    def of_block(rows: slice) -> Array:
+        shares = (scores[rows].astype(np.float64) + 1) / 2
+        return log_odds(parameters, score_features([shares], frequencies), frequencies)
+
+    return np.concatenate(list(parallel.each(of_block, row_blocks(scores.shape, _BLOCK_CELLS))))
