@@ -63,16 +63,16 @@ def with_kernel(data: BenchmarkSet) -> dict[str, float]:
 def plot_sensitivity(data: BenchmarkSet, out: Path) -> None:
     """Each penalty from 0.001 to 1000, with the others as the defaults chose them."""
     scaled, chosen = Scaled.of(data), penalties_of(MLDNClassifier().fit(data.X, data.given))
-    figure = Figure(figsize=(10, 3), layout="constrained")
-    panels = figure.subplots(1, 4, sharey=True)
-    for panel, (name, own) in zip(panels, chosen._asdict().items(), strict=True):
+    figure = Figure(figsize=(10, 5.5), layout="constrained")
+    panels = figure.subplots(len(MEASURES), len(chosen), sharex=True, sharey="row")
+    for column, (name, own) in zip(panels.T, chosen._asdict().items(), strict=True):
         fits = (scaled.mldn(chosen._replace(**{name: 10.0 ** int(power)})) for power in _POWERS)
         results = [measured(data, scaled.scores(fit.blocks.W)) for fit in fits]
-        for measure, marker in zip(MEASURES, "v^o", strict=True):
-            values = [result[measure] for result in results]
-            panel.semilogx(10.0**_POWERS, values, marker=marker, label=measure.replace("_", " "))
-        panel.axvline(own, color="grey", linestyle=":", label="default")
-        panel.set(xlabel=name.rstrip("_"), ylim=(0, 1), xticks=10.0 ** _POWERS[::2])
-        panel.grid(axis="y", alpha=0.3)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+        for panel, measure in zip(column, reversed(MEASURES), strict=True):
+            panel.semilogx(10.0**_POWERS, [result[measure] for result in results], marker="o")
+            panel.axvline(own, color="grey", linestyle=":")
+            panel.set(xlabel=name.rstrip("_"), ylabel=measure.replace("_", " "))
+            panel.set_xticks(10.0 ** _POWERS[::2])
+            panel.grid(axis="y", alpha=0.3)
+            panel.label_outer()
     figure.savefig(out, dpi=100)

@@ -50,9 +50,13 @@ def measured(data: BenchmarkSet, scores: Array) -> dict[str, float]:
 
 
 def timed(work: Callable[[], Result]) -> tuple[Result, dict[str, float]]:
-    """Processor seconds count every thread, and change less when other programs run."""
+    """On one thread, unless `work` asks for more, as an estimator's `fit` does.
+
+    Processor seconds count every thread, and change less when other programs run.
+    """
     wall, processor = time.perf_counter(), time.process_time()
-    result = work()
+    with parallel.threads(1):
+        result = work()
     return result, {"wall": time.perf_counter() - wall, "cpu": time.process_time() - processor}
 
 
@@ -75,16 +79,15 @@ class Scaled(NamedTuple):
     def mldn(self, penalties: Penalties) -> Solution:
         """One fit at given penalties, with its graph: what the paper times."""
         stopping, n_rows = Stopping(DEFAULTS.tol, DEFAULTS.max_iter), len(self.signs)
-        with parallel.threads(None):
-            graph = sp.csr_matrix((n_rows, n_rows))
-            if penalties.lambda_:
-                graph = neighbour_graph(self.rows, DEFAULTS.n_neighbours)
-            form = graph_form(self.rows, laplacian(graph))
-            problem = Problem.of(self.rows, self.signs, None, form)
-            lasso = solve(problem, Penalties(penalties.alpha), problem.zeros(), stopping)
-            if penalties == Penalties(penalties.alpha):
-                return lasso
-            return solve(problem, penalties, lasso.blocks, stopping)
+        graph = sp.csr_matrix((n_rows, n_rows))
+        if penalties.lambda_:
+            graph = neighbour_graph(self.rows, DEFAULTS.n_neighbours)
+        form = graph_form(self.rows, laplacian(graph))
+        problem = Problem.of(self.rows, self.signs, None, form)
+        lasso = solve(problem, Penalties(penalties.alpha), problem.zeros(), stopping)
+        if penalties == Penalties(penalties.alpha):
+            return lasso
+        return solve(problem, penalties, lasso.blocks, stopping)
 
     def ridge(self) -> Array:
         """The weights, at the strength that best fits the given labels of every fifth row."""
