@@ -15,6 +15,7 @@ from tagmend.encoders.tokens import words
 
 _SAMPLED_CELLS = 300
 _MOST_HELD_OUT = 0.1
+_OPENINGS = 5
 _HEADER = (
     "| set | suggestions | fit | reasons | page | size | first key "
     "| without the words for | without the words against | without other words |"
@@ -86,16 +87,20 @@ def _processor_seconds(work, *arguments):
 
 
 def _seconds_to_first_key(report: Path) -> float:
-    """From opening the file until the count shows a decision made by a key."""
+    """From opening the file until the count shows a decision made by a key; the median."""
     from playwright.sync_api import sync_playwright  # The tests import this module without it.
 
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        start = time.perf_counter()
-        page.goto(f"{report.as_uri()}#review")
-        page.keyboard.press("a")
-        page.get_by_text("1 accepted").wait_for()
-        return time.perf_counter() - start
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        times = []
+        for _ in range(_OPENINGS):
+            with browser.new_page() as page:
+                start = time.perf_counter()
+                page.goto(f"{report.as_uri()}#review")
+                page.keyboard.press("a")
+                page.get_by_text("1 accepted").wait_for()
+                times.append(time.perf_counter() - start)
+    return float(np.median(times))
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,15 @@ def test_the_named_words_move_the_model_more_than_others(tickets, tickets_audit)
     assert towards < -0.2
     assert away > 0.02
     assert abs(others) < abs(towards) / 4
+
+
+@pytest.mark.parametrize("method", ["channel", "led", "mldn"])
+def test_every_method_gives_reasons_that_belong_to_the_tag(tickets, method, tmp_path):
+    audit = tagmend.audit(tickets, method=method)
+    best = audit.suggestions().filter(action="add", label="refund")["reason"][:3]
+    assert any(re.match(r"for the tag: [^;]*(refund|money)", reason) for reason in best)
+    audit.to_html(tmp_path / "report.html")
+    assert f"<dd>{method}</dd>" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_strongest_word_is_that_of_an_exact_ridge_regression(tickets_audit):
