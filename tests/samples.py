@@ -6,6 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from tagmend.methods.cells import Cells
+from tagmend.methods.findings import collect_findings
+from tagmend.methods.reasons import Reasons
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
@@ -24,6 +26,18 @@ def blobs(n_rows=400, n_labels=4, *, missing=0.15, wrong=0.03, seed=0):
 def cells_of(given, unassessed=None, verified=None):
     parts = (np.zeros_like(given) if p is None else p for p in (given, unassessed, verified))
     return Cells(*(sp.csr_matrix(np.asarray(part, dtype=np.int8)) for part in parts))
+
+
+def findings_for(given, errors, scores=None, verified=None, **options):
+    """Findings for made-up error probabilities, from a model that believes the given tags."""
+    cells, beliefs = cells_of(given, verified=verified), np.where(given, 0.7, 0.005)
+    return collect_findings(
+        [(slice(0, 4), errors[:4]), (slice(4, None), errors[4:])],
+        cells,
+        held_out_scores=given.astype(np.float32) if scores is None else scores,
+        reasons=Reasons(None, cells, beliefs, None),
+        **options,
+    )
 
 
 def tags_of(data):

@@ -107,7 +107,10 @@ def test_an_audit_with_decisions_in_its_own_folder_loses_none(run):
     table.with_columns(decision=pl.Series(["accept"] * 3 + [None] * (len(table) - 3))).write_csv(
         "a/suggestions.csv"
     )
-    assert "only 3 verified" in run("audit tickets.csv --out a --decisions a/suggestions.csv").out
+    assert (
+        "rough, with 3 verified"
+        in run("audit tickets.csv --out a --decisions a/suggestions.csv").out
+    )
     run("fix tickets.csv --decisions a/suggestions.csv --out m.csv")
     before, after = (tags_of(tagmend.read(name)) for name in ("tickets.csv", "m.csv"))
     changed = {row for row in range(500) if before[row] != after[row]}

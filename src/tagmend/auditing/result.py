@@ -4,6 +4,7 @@ import json
 import os
 from functools import cached_property
 from itertools import count
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +13,29 @@ import polars as pl
 import scipy.sparse as sp
 
 from tagmend import parallel, storage
-from tagmend.arrays import Sparse, column_sums
+from tagmend.arrays import Array, Sparse
+from tagmend.auditing import estimates
 from tagmend.auditing.confusions import likeliest_confusions
 from tagmend.auditing.decision_lines import read_lines
 from tagmend.auditing.page_content import page_content
-from tagmend.auditing.suggestions import AUTO_ABOVE, Suggestions, list_suggestions, to_csv
+from tagmend.auditing.suggestions import (
+    AUTO_ABOVE,
+    Suggestions,
+    likeliest,
+    list_suggestions,
+    to_csv,
+)
 from tagmend.data.dataset import Dataset, source_of
 from tagmend.errors import InputError, warn
 from tagmend.methods.base import TagClassifier
+from tagmend.methods.sampling import draw_for_review
 from tagmend.report.rendering import notebook_html, page_html
 
 SUGGESTIONS_FILE = "suggestions.csv"
 SUMMARY_FILE = "summary.json"
 REPORT_FILE = "report.html"
-# With fewer answers than this, the estimates rest on the model alone.
-_FEWEST_VERIFIED_TO_TRUST = 100
+REVIEW_FILE = "review.csv"
+REVIEW_PAGE = "review.html"
 
 
 class Audit:
@@ -36,9 +45,9 @@ class Audit:
         model: the classifier that was fitted; it is ready to predict and to save.
     """
 
-    def __init__(self, data: Dataset, model: TagClassifier, verified: Sparse) -> None:
+    def __init__(self, data: Dataset, model: TagClassifier, annotators: Any = None) -> None:
         self.model = model
-        self._data, self._verified, self._findings = data, verified, model.findings_
+        self._data, self._annotators, self._findings = data, annotators, model.findings_
 
     @property
     def label_names(self) -> list[str]:
@@ -55,24 +64,31 @@ class Audit:
 
     @property
     def noise(self) -> pl.DataFrame:
-        """A row a label: its `given` tags, and the estimated numbers of `wrong` and `missing`."""
-        return pl.DataFrame(
-            {
-                "label": self.label_names,
-                "given": column_sums(self._data.Y).astype(np.int64),
-                "wrong": self._findings.wrong,
-                "missing": self._findings.missing,
-                "too_rare": self._findings.too_rare,
-            }
-        )
+        """A row a label: its `given` tags, and the estimated `wrong` and `missing`, with ranges."""
+        return estimates.by_label(self._data, self._findings)
+
+    @property
+    def annotators(self) -> pl.DataFrame | None:
+        """A row an annotator, with their estimated errors; None if annotators weren't named."""
+        if self._annotators is None:
+            return None
+        return estimates.by_annotator(self._annotators, self._data, self._findings)
 
     def suggestions(self, *, min_probability: float | None = None) -> pl.DataFrame:
         """The changes to review, most probable first, with the columns of suggestions.csv.
 
         By default the list goes down to 0.2, and further until 100 lines are at 0.5 or below.
         """
-        listed = self._default_list if min_probability is None else self._list(min_probability)
-        return listed.table.clone()
+        if min_probability is None:
+            return self._default_list.table.clone()
+        return self._list(likeliest(self._findings, min_probability)).table
+
+    def review_sample(self, n: int = 200, *, random_state: int | None = 0) -> pl.DataFrame:
+        """The `n` undecided cells whose answers teach the most, as a table like `suggestions()`.
+
+        Decide them all, the unlikely ones too, and audit again with `decisions=`.
+        """
+        return self._list(self._sample(n, random_state)).table
 
     def corrected(self) -> Sparse:
         """The tags after every change above 0.5, as `fix --auto` writes them; CSR, 0/1."""
@@ -81,15 +97,15 @@ class Audit:
     def summary(self) -> dict[str, Any]:
         """The contents of summary.json."""
         findings, corrected, given = self._findings, self.corrected(), self._data.Y
-        noise = self.noise.with_columns(pl.col("wrong", "missing").round(1))
+        noise = self.noise.with_columns(pl.col(pl.Float64).round(1))
+        people = self.annotators
+        people = people if people is None else people.with_columns(pl.col(pl.Float64).round(3))
         confusions = likeliest_confusions(self.scores, given, self.label_names)
         return {
             **self._data.summary(),
             "method": self.model.method_name,
-            "estimated_wrong": round(float(findings.wrong.sum())),
-            "estimated_missing": round(float(findings.missing.sum())),
-            "estimates_are_rough": self._verified.nnz < _FEWEST_VERIFIED_TO_TRUST,
-            "verified_cells": self._verified.nnz,
+            **estimates.in_all(self._data, findings),
+            "needs_review": findings.needs_review,
             "auto_add": (corrected > given).nnz,
             "auto_remove": (corrected < given).nnz,
             "skill": round(findings.skill, 4),
@@ -97,42 +113,57 @@ class Audit:
             "method_details": findings.details,
             "confusions": confusions if findings.informative else [],
             "noise": noise.to_dicts(),
+            "annotators": [] if people is None else people.to_dicts(),
         }
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write suggestions.csv, summary.json and report.html. An edited list is kept as a copy."""
+    def save(self, folder: str | os.PathLike[str], *, review: int | None = None) -> None:
+        """Write suggestions.csv, summary.json and report.html. An edited list is kept as a copy.
+
+        With `review`, also a `review_sample` of that size, as review.csv and review.html.
+        """
         folder = Path(folder)
         check_audit_folder(folder, self._data)
-        earlier = folder / SUGGESTIONS_FILE
-        contents = {}
-        if _may_hold_decisions(earlier):
-            names = (folder / f"decisions-{number}.csv" for number in count(1))
-            contents[next(name for name in names if not name.exists())] = earlier.read_bytes()
-        copies = list(contents)
-        contents[earlier] = to_csv(self.suggestions())
+        lists = {(SUGGESTIONS_FILE, REPORT_FILE): self._default_list}
+        if review is not None:
+            # Earlier decisions come along, so that this one file is all that the next audit needs.
+            decided = np.flatnonzero(self._findings.suspects.answered)
+            sample = np.concatenate([self._sample(review, 0), decided])
+            lists[REVIEW_FILE, REVIEW_PAGE] = self._list(sample)
+
         summary = self.summary()
         as_json = json.dumps(summary, indent=2, ensure_ascii=False)
+        edited = [folder / name for name, _ in lists if _may_hold_decisions(folder / name)]
+        names = (folder / f"decisions-{number}.csv" for number in count(1))
+        copies = dict(zip(edited, (name for name in names if not name.exists()), strict=False))
+        contents = {copy: earlier.read_bytes() for earlier, copy in copies.items()}
         contents[folder / SUMMARY_FILE] = f"{as_json}\n".encode()
-        contents[folder / REPORT_FILE] = self._page(summary)
+        for (table, page), listed in lists.items():
+            contents[folder / table] = to_csv(listed.table)
+            contents[folder / page] = self._page(summary, listed)
         storage.write_files(contents)
-        for copy in copies:
+        for earlier, copy in copies.items():
             warn(f"The earlier {earlier} had been edited, and is kept as {copy}.")
 
     def to_html(self, path: str | os.PathLike[str]) -> None:
         """Write report.html alone: one page, for reviewing the suggestions offline."""
         _check_target(Path(path), self._data)
-        storage.write_file(Path(path), self._page(self.summary()))
+        storage.write_file(Path(path), self._page(self.summary(), self._default_list))
 
     @cached_property
     def _default_list(self) -> Suggestions:
-        return self._list(None)
+        return self._list(likeliest(self._findings, None))
 
-    def _list(self, min_probability: float | None) -> Suggestions:
+    def _list(self, chosen: Array) -> Suggestions:
         with parallel.threads(self.model.n_jobs):
-            return list_suggestions(self._data, self._findings, self._verified, min_probability)
+            return list_suggestions(self._data, self._findings, chosen)
 
-    def _page(self, summary: dict[str, Any]) -> bytes:
-        return page_html(summary, page_content(self._data, self._default_list))
+    def _sample(self, n: int, random_state: int | None) -> Array:
+        if not isinstance(n, Integral) or n < 1:
+            raise InputError(f"A review can't have {n!r} cells. Ask for a number such as 200.")
+        return draw_for_review(self._findings, n, np.random.RandomState(random_state))
+
+    def _page(self, summary: dict[str, Any], listed: Suggestions) -> bytes:
+        return page_html(summary, page_content(self._data, listed))
 
     def _repr_html_(self) -> str:
         return notebook_html(self.summary(), self._default_list.table)
@@ -143,13 +174,13 @@ class Audit:
 
 
 def check_audit_folder(folder: Path, data: Dataset) -> None:
-    for name in (SUGGESTIONS_FILE, SUMMARY_FILE, REPORT_FILE):
+    for name in (SUGGESTIONS_FILE, SUMMARY_FILE, REPORT_FILE, REVIEW_FILE, REVIEW_PAGE):
         _check_target(folder / name, data)
 
 
 def _check_target(path: Path, data: Dataset) -> None:
     source = source_of(data)
-    storage.check_file_target(path, *([source.path] if source else []))
+    storage.check_file_target(path, *(source.paths() if source else []))
 
 
 def _may_hold_decisions(path: Path) -> bool:

@@ -3,13 +3,14 @@
 import os
 from typing import Any
 
+import numpy as np
+import scipy.sparse as sp
 from sklearn.base import clone
 
-from tagmend.arrays import Sparse
 from tagmend.auditing.decision_lines import name_of_decisions
 from tagmend.auditing.decisions import match_decisions
 from tagmend.auditing.result import Audit
-from tagmend.data.dataset import Dataset, as_dataset
+from tagmend.data.dataset import Dataset, as_dataset, with_tags
 from tagmend.data.reading import read
 from tagmend.encoders.views import AUTO, EncoderChoice
 from tagmend.errors import InputError, warn
@@ -28,6 +29,9 @@ def audit(
     method: str | TagClassifier = "channel",
     encoder: EncoderChoice = AUTO,
     decisions: Any = None,
+    probabilities: Any = None,
+    groups: Any = None,
+    annotators: Any = None,
     n_jobs: int | None = None,
     random_state: int | None = 0,
 ) -> Audit:
@@ -40,29 +44,41 @@ def audit(
             options below override the estimator's own where they differ from their defaults.
         encoder: as for `ChannelClassifier`.
         decisions: the table of `suggestions()` with `decision` filled in, or its path. The
-            decided cells are taken as facts.
+            decided cells are taken as facts, and correct the rest.
+        probabilities: out-of-sample probabilities from your own model, as further evidence.
+        groups: a value for each row; rows that share one are never each other's evidence.
+        annotators: who tagged each row.
         n_jobs: threads to use; all cores by default.
         random_state: the seed.
     """
     data = read(X) if isinstance(X, str | os.PathLike) and y is None else as_dataset(X, y)
     model = _configured(method, encoder=encoder, n_jobs=n_jobs, random_state=random_state)
-    verified = verified_cells(data, decisions)
-    model.fit(data, verified=verified)
+    annotators = data.annotators if annotators is None else annotators
+    fit_with_decisions(
+        model, data, decisions, probabilities=probabilities, groups=groups, annotators=annotators
+    )
 
     too_rare = model.findings_.too_rare
     if rare := [name for name, is_rare in zip(data.label_names, too_rare, strict=True) if is_rare]:
         warn(
-            f"Too rare to judge, with under {FEWEST_TAGS_TO_JUDGE} tags each, and so never changed "
+            f"Too rare to judge, with under {FEWEST_TAGS_TO_JUDGE} tags each, and so never removed "
             f"without a review: {counted(len(rare), 'label')} ({listed(rare)})."
         )
-    return Audit(data, model, verified)
+    return Audit(data, model, annotators)
 
 
-def verified_cells(data: Dataset, decisions: Any) -> Sparse:
-    verified = match_decisions(data, decisions).verified()
+def fit_with_decisions(model: TagClassifier, data: Dataset, decisions: Any, **more: Any) -> None:
+    matched = match_decisions(data, decisions)
+    verified, wanted = matched.verified(), matched.changes(auto=False)
     if decisions is not None and not verified.nnz:
         warn(f"{name_of_decisions(decisions)} has no accept or reject, so it changes nothing.")
-    return verified
+
+    # In a mended file, accepted changes are no errors any more, and the answers would seem to say
+    # that every suggestion was wrong. So the fit sees those cells as they were.
+    removed = (wanted < 0) > (data.Y + data.unassessed)
+    mended = sp.csr_matrix((wanted > 0).multiply(data.Y) + removed, dtype=np.int8)
+    model.fit(with_tags(data, data.Y != mended), verified=verified, **more)
+    model.findings_ = model.findings_.after_mending(mended)
 
 
 def _configured(method: str | TagClassifier, **options: Any) -> TagClassifier:

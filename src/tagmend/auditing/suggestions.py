@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tagmend.arrays import Array, Sparse, dense, row_entries
+from tagmend.arrays import Array, row_entries
 from tagmend.auditing.keys import row_keys
 from tagmend.data.dataset import Dataset
 from tagmend.methods.findings import Findings
@@ -35,30 +35,32 @@ class Suggestions(NamedTuple):
     reasons: list[Reason]  # One for each line of the table.
 
 
-def list_suggestions(
-    data: Dataset, findings: Findings, verified: Sparse, min_probability: float | None
-) -> Suggestions:
-    """The chosen cells, likeliest error first. Verified cells are listed with their decision."""
-    cells = findings.scores.tocoo()
-    order = np.argsort(-cells.data, kind="stable")
-    rows, labels, probabilities = cells.row[order], cells.col[order], cells.data[order]
-    decided = _at(verified, rows, labels) != 0
-    if min_probability is None:
-        unsure = np.cumsum((probabilities <= AUTO_ABOVE) & ~decided)
-        chosen = (probabilities >= _LISTED_FROM) | (unsure <= _FEWEST_UNSURE) | decided
-    else:
-        chosen = probabilities >= min_probability
-    rows, labels, probabilities, decided = (
-        column[chosen] for column in (rows, labels, probabilities, decided)
-    )
+def likeliest(findings: Findings, min_probability: float | None) -> Array:
+    """Positions of the suspects to list, likeliest error first. Verified cells stay listed."""
+    order = np.argsort(-findings.probabilities, kind="stable")
+    probabilities, decided = findings.probabilities[order], findings.suspects.answered[order]
+    stored = findings.scored[order]
+    if min_probability is not None:
+        return order[stored & (probabilities >= min_probability)]
+    unsure = np.cumsum((probabilities <= AUTO_ABOVE) & ~decided & stored)
+    return order[stored & ((probabilities >= _LISTED_FROM) | (unsure <= _FEWEST_UNSURE) | decided)]
 
+
+def list_suggestions(data: Dataset, findings: Findings, chosen: Array) -> Suggestions:
+    """A line for each of the `chosen` suspects."""
+    suspects, probabilities = findings.suspects, findings.probabilities[chosen]
+    rows, labels, decided = (
+        suspects.rows[chosen],
+        suspects.labels[chosen],
+        suspects.answered[chosen],
+    )
     decisions = np.where(decided, np.where(probabilities > AUTO_ABOVE, "accept", "reject"), "")
     reasons = findings.reasons.in_full(rows, labels)
     by_cell = pl.DataFrame(
         {
             "row": rows,
             "label": [data.label_names[label] for label in labels],
-            "action": np.where(_at(data.Y, rows, labels), "remove", "add").tolist(),
+            "action": np.where(suspects.given[chosen], "remove", "add").tolist(),
             "probability": probabilities,
             "decision": decisions.tolist(),
             "reason": [reason.short() for reason in reasons],
@@ -112,7 +114,3 @@ def _row_details(data: Dataset, rows: list[int]) -> pl.DataFrame:
 def _cut(text: str) -> str:
     cut = text if len(text) <= _TEXT_LENGTH else text[:_TEXT_LENGTH] + " [...]"
     return cut.encode(errors="replace").decode()
-
-
-def _at(matrix: Sparse, rows: Array, labels: Array) -> Array:
-    return dense(matrix[rows, labels]).ravel()

@@ -1,5 +1,7 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter, validators
 
 from tagmend.cli.describing import say_how_read
 from tagmend.cli.fitting_options import DEFAULT_FITTING, Fitting
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
 
 _TOP_SUGGESTIONS = 8
 _TOP_CONFUSIONS = 3
+_TOP_ANNOTATORS = 3
+_REVIEW_SIZE = 200
 
 
 def audit(
@@ -20,6 +24,7 @@ def audit(
     /,
     *,
     out: Path,
+    review: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
     fitting: Fitting = DEFAULT_FITTING,
     reading: Reading = DEFAULT_READING,
     json: Json = False,
@@ -30,15 +35,17 @@ def audit(
     ----------
     out
         The folder for report.html, suggestions.csv and summary.json.
+    review
+        Also pick this many cells whose answers teach the most, as review.html and review.csv.
     """
     from tagmend.auditing import running
-    from tagmend.auditing.result import REPORT_FILE, SUGGESTIONS_FILE, check_audit_folder
+    from tagmend.auditing.result import check_audit_folder
     from tagmend.data.reading import read
 
     dataset = read(data, **reading.keywords())
     check_audit_folder(out, dataset)
     result = running.audit(dataset, method=fitting.estimator(), decisions=fitting.decisions)
-    result.save(out)
+    result.save(out, review=review)
     summary = result.summary()
     if json:
         say_json(summary)
@@ -51,6 +58,14 @@ def audit(
     say()
     _say_top(result.suggestions(), is_text=summary["features"] is None)
     say()
+    if review is None:
+        _say_how_to_mend(data, out, reading)
+    _say_how_to_review(data, out, review, summary, [*fitting.flags(), *reading.flags()])
+
+
+def _say_how_to_mend(data: Path, out: Path, reading: Reading) -> None:
+    from tagmend.auditing.result import REPORT_FILE, SUGGESTIONS_FILE
+
     decisions = out / SUGGESTIONS_FILE
     say(f"Next, review them: open {out / REPORT_FILE} in a browser.", heading=True)
     say(f"Or type accept or reject under 'decision' in {decisions}.")
@@ -58,8 +73,23 @@ def audit(
     name = Path(data.name.removesuffix(".gz"))
     mended = out / f"{name.stem}.mended{data.name.removeprefix(name.stem)}"
     say_command("fix", data, "--decisions", decisions, "--out", mended, *reading.flags())
-    if summary["features_predict_tags"]:
+
+
+def _say_how_to_review(
+    data: Path, out: Path, review: int | None, summary: dict[str, Any], flags: list[str]
+) -> None:
+    from tagmend.auditing.result import REVIEW_FILE, REVIEW_PAGE, SUGGESTIONS_FILE
+
+    if review is not None:
+        say(f"Next, decide every line of {out / REVIEW_PAGE} or {out / REVIEW_FILE}.", heading=True)
+        say("Then audit again, with that list or with the page's download as --decisions:")
+        say_command("audit", data, "--out", out, "--decisions", out / REVIEW_FILE, *flags)
+    elif not summary["needs_review"]:
         say("Add --auto to apply the undecided suggestions above 0.5 too.")
+    elif summary["features_predict_tags"]:
+        say("The data alone supports no confident change, so --auto makes none. A review can:")
+        earlier = ["--decisions", out / SUGGESTIONS_FILE] if summary["verified_cells"] else []
+        say_command("audit", data, "--out", out, "--review", _REVIEW_SIZE, *earlier, *flags)
 
 
 def _say_estimates(summary: dict[str, Any]) -> None:
@@ -67,7 +97,7 @@ def _say_estimates(summary: dict[str, Any]) -> None:
     if not summary["estimates_are_rough"]:
         basis = f"with {verified}"
     elif summary["verified_cells"]:
-        basis = f"rough: only {verified}"
+        basis = f"still rough, with {verified}"
     else:
         basis = "rough until some cells are verified"
     say(f"Estimated errors ({basis})", heading=True)
@@ -75,8 +105,10 @@ def _say_estimates(summary: dict[str, Any]) -> None:
         say("  None can be given: the features don't predict the tags better than chance.")
         say("  The suggestions are guesses. Check the columns above, or add more rows.")
         return
-    wrong, missing = summary["estimated_wrong"], summary["estimated_missing"]
-    say(f"  about {counted(wrong, 'wrong tag')} and {counted(missing, 'missing tag')}")
+    for kind in ("wrong", "missing"):
+        low, high = summary[f"estimated_{kind}_range"]
+        estimate = counted(summary[f"estimated_{kind}"], f"{kind} tag")
+        say(f"  about {estimate} (likely {low:,} to {high:,})")
     say(f"  above 0.5: remove {summary['auto_remove']:,}, add {summary['auto_add']:,}")
 
 
@@ -85,6 +117,10 @@ def _say_sources(summary: dict[str, Any]) -> None:
     for pair in summary["confusions"][:_TOP_CONFUSIONS]:
         given, true, rows = listed([pair["given"]]), listed([pair["true"]]), round(pair["rows"])
         say(f"  given {given} where {true} is true: about {counted(rows, 'row')}")
+    for person in summary["annotators"][:_TOP_ANNOTATORS]:
+        rates = f"{person['wrong_rate']:.0%} wrong, {person['missing_rate']:.0%} missing"
+        name, rows = listed([person["annotator"]]), counted(person["rows"], "row")
+        say(f"  annotator {name}: {rates}, in {rows}")
     for kind in ("features", "labels"):
         if names := summary["method_details"].get(f"noise_{kind}"):
             say(f"  {kind} that go with the noise: {listed(names, 5)}")

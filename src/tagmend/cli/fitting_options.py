@@ -76,6 +76,15 @@ class Fitting:
     max_tokens: Annotated[int | None, _LED] = None
     checkpoint: Annotated[Path | None, _LED] = None
 
+    def flags(self) -> list[str]:
+        """The options that differ from their defaults, to be typed again; not the decisions."""
+        given = {name: value for name, value in vars(self).items() if name != "decisions"}
+        return [
+            f"--{name.replace('_', '-')}={value}"
+            for name, value in given.items()
+            if value != getattr(DEFAULT_FITTING, name)
+        ]
+
     def estimator(self, **particular: Any) -> "TagClassifier":
         """The configured method. `particular` are options of some methods; None means unset."""
         from tagmend.methods.registry import method_named

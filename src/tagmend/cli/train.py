@@ -31,7 +31,7 @@ def train(
         Keep the training rows' features in the model, to find similar rows (the default).
     """
     from tagmend import storage
-    from tagmend.auditing.running import verified_cells
+    from tagmend.auditing.running import fit_with_decisions
     from tagmend.data.reading import read
 
     model = fitting.estimator(keep_rows=keep_rows)
@@ -41,7 +41,7 @@ def train(
             f"{out} must hold nothing but the model. Choose a --checkpoint outside it."
         )
     dataset = read(data, **reading.keywords())
-    model.fit(dataset, verified=verified_cells(dataset, fitting.decisions))
+    fit_with_decisions(model, dataset, fitting.decisions)
     if not model.is_main_process_:
         return
     model.save(out)

@@ -1,6 +1,6 @@
 """Rows with their features and tags, and a record of how they were read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -164,6 +164,10 @@ def source_of(data: Dataset) -> Source | None:
 def name_of(X: Any) -> str:
     """What to call the data in a message."""
     return str(X._source.path) if isinstance(X, Dataset) and X._source else "The data"
+
+
+def with_tags(data: Dataset, Y: Sparse) -> Dataset:
+    return replace(data, _labels=replace(data._labels, given=Y.astype(np.int8)))
 
 
 def as_dataset(X: Any, y: Any = None) -> Dataset:

@@ -55,16 +55,35 @@ class TagClassifier(ClassifierMixin, BaseEstimator, ABC):
     @abstractmethod
     def _restore_fitted_state(self, state: State) -> None: ...
 
-    def fit(self, X: Any, y: Any = None, verified: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        verified: Any = None,
+        *,
+        groups: Any = None,
+        annotators: Any = None,
+        probabilities: Any = None,
+    ) -> Self:
         """Learn the true tags from noisy ones.
 
         Args:
             X: texts, a matrix, a data frame, or a `Dataset` (then leave `y` out).
             y: each row's tags, or a 0/1 matrix in which NaN means "not assessed".
             verified: a person's answers, shaped like y: +1 true, -1 not true, 0 unchecked.
+            groups: a value for each row; rows that share one are never each other's evidence.
+            annotators: who tagged each row.
+            probabilities: out-of-sample probabilities from another model, shaped like y.
         """
         data = as_dataset(X, y)
-        features, cells = features_of(data), Cells.of(labels_of(data), verified)
+        features = features_of(data)
+        cells = Cells.of(
+            labels_of(data),
+            verified,
+            groups=data.groups if groups is None else groups,
+            annotators=data.annotators if annotators is None else annotators,
+            probabilities=data.probabilities if probabilities is None else probabilities,
+        )
         _check_trainable(name_of(data), features, cells)
         with parallel.threads(self.n_jobs):
             self._fit(features, cells)

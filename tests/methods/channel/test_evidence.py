@@ -49,6 +49,7 @@ def test_large_weights_are_pruned_to_the_largest(data, monkeypatch):
 
 def test_kernel_scores_equal_refitting_without_each_group(data):
     X, given, groups = data
+    groups[-4:] = groups[-4]  # A group whose rows differ.
     model, scores = KernelRidge.fit(X, cells_of(given), groups)
     means = given.mean(axis=0)
 
@@ -56,7 +57,7 @@ def test_kernel_scores_equal_refitting_without_each_group(data):
         reference = kernel_ridge.KernelRidge(alpha=1, kernel="rbf", gamma=1 / 1.5)
         return reference.fit(X[rows], given[rows] - means).predict(X) + means
 
-    for row in (0, 2, 3, 40):
+    for row in (0, 2, 3, 40, 58):
         np.testing.assert_allclose(scores[row], refitted(groups != groups[row])[row], atol=1e-4)
     np.testing.assert_allclose(model.scores(X), refitted(groups >= 0), atol=1e-4)
 
@@ -83,7 +84,7 @@ def test_no_score_sees_its_own_row_or_a_duplicate(data):
     changed = given.copy()
     changed[:3] = 1
     before, after = (
-        Evidence.fit([X], cells_of(y), groups, np.random.RandomState(0), keep_rows=True)[1]
+        Evidence.fit([X], cells_of(y), groups, groups % 5, keep_rows=True)[1]
         for y in (given, changed)
     )
     assert len(before) == 3

@@ -53,9 +53,9 @@ def plain_version(t, scores, cells):
             true, untrue = p * (1 - m), (1 - p) * f
         else:
             true, untrue = p * m, (1 - p) * (1 - f)
+        errors[i, j] = (untrue if cells.given[i, j] else true) / (true + untrue)
         true, untrue = true * (cells.verified[i, j] >= 0), untrue * (cells.verified[i, j] <= 0)
         loss -= math.log(true + untrue)
-        errors[i, j] = (untrue if cells.given[i, j] else true) / (true + untrue)
     return loss, errors
 
 
@@ -64,7 +64,7 @@ def test_likelihood_and_bayes_rule_equal_the_plain_version(seed):
     block, parameters, scores, cells = random_case(seed)
     loss, errors = plain_version(parameters, scores, cells)
     assert block.loss_and_gradient(parameters)[0] == pytest.approx(loss, rel=1e-5)
-    np.testing.assert_allclose(block.error_probabilities(parameters), errors, atol=1e-5)
+    np.testing.assert_allclose(block.read(parameters).errors, errors, atol=1e-5)
 
 
 @given(st.integers(0, 10**6))

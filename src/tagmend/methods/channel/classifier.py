@@ -1,6 +1,7 @@
 """The estimator over the channel method's pieces."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit
@@ -14,10 +15,14 @@ from tagmend.methods.base import TagClassifier
 from tagmend.methods.cells import Cells
 from tagmend.methods.channel.evidence import Evidence
 from tagmend.methods.channel.fitting import fit_channel
+from tagmend.methods.channel.judging import judge
 from tagmend.methods.channel.model import Block, Parameters, log_odds, score_features
+from tagmend.methods.channel.naming import Naming
+from tagmend.methods.channel.teaching import shifts_after_review
 from tagmend.methods.cutoff import best_cutoff
 from tagmend.methods.findings import collect_findings
 from tagmend.methods.reasons import Reasons
+from tagmend.methods.ridge import assign_folds
 from tagmend.noise.cooccurrence import cooccurrence
 from tagmend.storage import State
 
@@ -57,32 +62,54 @@ class ChannelClassifier(TagClassifier):
         self.random_state = random_state
 
     def _fit(self, features: Features, cells: Cells) -> None:
-        rng = check_random_state(self.random_state)
+        groups = cells.held_out_together(features)
+        folds = assign_folds(groups, check_random_state(self.random_state))
         views, rows = zip(*fit_views(features, self.encoder), strict=True)
-        evidence, scores, similar = Evidence.fit(
-            rows, cells, features.duplicate_groups(), rng, keep_rows=self.keep_rows
+        self.views_, self._frequencies = list(views), cells.frequencies
+        self._evidence, scores, similar = Evidence.fit(
+            rows, cells, groups, folds, keep_rows=self.keep_rows
         )
-        related = cooccurrence(cells.targets)
-        slices = row_blocks(cells.given.shape, _BLOCK_CELLS)
-        blocks = list(parallel.each(lambda block: Block(block, scores, cells, related), slices))
-        parameters = fit_channel(blocks, cells)
+        texts = features.values
+        naming = Naming.fit(texts, cells, groups) if isinstance(texts, list) else None
+        self._naming = naming[0] if naming else None
+        scores += [naming[1]] if naming else []
 
-        self.views_, self._evidence = list(views), evidence
-        self._parameters, self._frequencies = parameters, cells.frequencies
-        beliefs = expit(self._combined(scores)).astype(np.float32)
-        self.cutoff_ = best_cutoff(beliefs)
+        blocks, self._parameters = _fitted_channel(scores, cells)
+        beliefs = own_beliefs = _beliefs(blocks, self._parameters, cells)
+        evidence, fitted = scores, self._parameters
+        if cells.probabilities is not None:
+            # New rows come without them, so they serve the audit and not the predictions.
+            evidence = [*scores, cells.probabilities.astype(np.float32)]
+            blocks, fitted = _fitted_channel(evidence, cells)
+            beliefs = _beliefs(blocks, fitted, cells)
+
+        judgement = judge(blocks, fitted, cells, folds, weakness=1 - 2 * best_cutoff(beliefs))
         self.findings_ = collect_findings(
-            ((block.rows, block.error_probabilities(parameters)) for block in blocks),
+            judgement.errors,
             cells,
-            held_out_scores=sum(scores[1:], scores[0]),
+            held_out_scores=sum(evidence[1:], evidence[0]),
             reasons=Reasons(features, cells, beliefs, rows[-1], similar),
+            learn_from_answers=True,
+            confident=judgement.confident,
+            support=judgement.support,
         )
+        self.expected_given_ = judgement.expected
+        if cells.verified.nnz:
+            shifts = shifts_after_review(own_beliefs, self.findings_, cells)
+            self._parameters = replace(
+                self._parameters, label_bias=self._parameters.label_bias + shifts
+            )
+            own_beliefs = expit(self._combined(scores))
+        self.cutoff_ = best_cutoff(own_beliefs)
 
     def _log_odds(self, features: Features) -> Array:
         rows = [view.transform(features.values) for view in self.views_]
         # In float32, BLAS would round a row differently alone than in a batch.
         rows = [r.astype(np.float64) if isinstance(r, np.ndarray) else r for r in rows]
-        return self._combined(self._evidence.scores(rows))
+        scores = self._evidence.scores(rows)
+        if self._naming is not None and isinstance(features.values, list):
+            scores.append(self._naming.scores(features.values))
+        return self._combined(scores)
 
     def _combined(self, scores: Sequence[Array]) -> Array:
         def combine(rows: slice) -> Array:
@@ -96,11 +123,27 @@ class ChannelClassifier(TagClassifier):
     def _fitted_state(self) -> State:
         return {
             "evidence": self._evidence.to_state(),
+            "naming": self._naming and vars(self._naming),
             "channel": vars(self._parameters),
             "frequencies": self._frequencies,
         }
 
     def _restore_fitted_state(self, state: State) -> None:
         self._evidence = Evidence.from_state(state["evidence"])
+        self._naming = Naming(**state["naming"]) if state.get("naming") else None
         self._parameters = Parameters(**state["channel"])
         self._frequencies = state["frequencies"]
+
+
+def _fitted_channel(scores: Sequence[Array], cells: Cells) -> tuple[list[Block], Parameters]:
+    related = cooccurrence(cells.targets)
+    slices = row_blocks(cells.given.shape, _BLOCK_CELLS)
+    blocks = list(parallel.each(lambda rows: Block(rows, scores, cells, related), slices))
+    return blocks, fit_channel(blocks, cells)
+
+
+def _beliefs(blocks: Sequence[Block], parameters: Parameters, cells: Cells) -> Array:
+    parts = parallel.each(
+        lambda b: expit(log_odds(parameters, b.features, cells.frequencies)), blocks
+    )
+    return np.concatenate(list(parts))

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self, TypeAlias
 
-import numpy as np
-
 from tagmend.arrays import Array, Matrix
 from tagmend.methods.cells import Cells
 from tagmend.methods.channel.kernel import KernelRidge
 from tagmend.methods.channel.votes import Votes
-from tagmend.methods.ridge import Ridge, assign_folds
+from tagmend.methods.ridge import Ridge
 from tagmend.storage import State
 
 Scorer: TypeAlias = Ridge | Votes | KernelRidge
@@ -30,7 +28,7 @@ class Evidence:
         views: Sequence[Matrix],
         cells: Cells,
         groups: Array,
-        rng: np.random.RandomState,
+        folds: Array,
         *,
         keep_rows: bool,
     ) -> tuple[Self, list[Array], Array | None]:
@@ -38,7 +36,6 @@ class Evidence:
 
         Rows that share a number in `groups` are left out together.
         """
-        folds = assign_folds(groups, rng)
         scorers, scores, similar = [], [], None
         for rows in views:
             fitted: list[tuple[Scorer, Array]] = [Ridge.fit(rows, cells, folds)]

@@ -1,6 +1,7 @@
 """Fits the channel by penalised maximum likelihood."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
@@ -11,10 +12,14 @@ from tagmend.methods.cells import Cells
 from tagmend.methods.channel.model import FEATURES_A_SCORE, Block, Parameters
 
 # The likelihood has long, nearly flat valleys; the ranking settles well within these steps.
-_STEPS = 80
+_STEPS = 60
+_STEPS_FROM_AN_EARLIER_FIT = 40
 
 
-def fit_channel(blocks: Sequence[Block], cells: Cells) -> Parameters:
+def fit_channel(
+    blocks: Sequence[Block], cells: Cells, earlier: Parameters | None = None
+) -> Parameters:
+    """An `earlier` fit, to the leading features, is where the search starts."""
     n_features, n_labels = len(blocks[0].features), cells.given.shape[1]
 
     def filled(*values: float | Array) -> Parameters:
@@ -23,6 +28,10 @@ def fit_channel(blocks: Sequence[Block], cells: Cells) -> Parameters:
 
     #               w                                  b  v  m0    c0  c1  a  b  d  g
     start = filled(3 * FEATURES_A_SCORE / n_features, 0, 0, -1.5, -3, -2, 0, 0, 0, 0)
+    if earlier is not None:
+        weights = np.pad(earlier.weights, (0, n_features - len(earlier.weights)))
+        start = replace(earlier, weights=weights)
+    steps = _STEPS if earlier is None else _STEPS_FROM_AN_EARLIER_FIT
     centre = filled(0, 0, 0, -1.5, -3, -2, 0, 0, 0, 0).flat()
     strength = filled(0.1, 0, 0, 0.05, 0.1, 0.1, 5, 0.5, 10, 2).flat()
     # Far outside any fit; they only keep a wild trial step from overflowing float32.
@@ -43,7 +52,7 @@ def fit_channel(blocks: Sequence[Block], cells: Cells) -> Parameters:
             loss, gradient = loss + part, gradient + slope
         return loss, gradient * unit
 
-    with progress.step("Fitting the noise model", _STEPS) as advance:
+    with progress.step("Fitting the noise model", steps) as advance:
         result = minimize(
             objective,
             start.flat() / unit,
@@ -51,6 +60,6 @@ def fit_channel(blocks: Sequence[Block], cells: Cells) -> Parameters:
             method="L-BFGS-B",
             bounds=Bounds((centre - reach) / unit, (centre + reach) / unit),
             callback=lambda _: advance(),
-            options={"maxiter": _STEPS, "maxcor": 30, "ftol": 1e-7},
+            options={"maxiter": steps, "maxcor": 30, "ftol": 1e-7},
         )
     return parameters_at(result.x * unit)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from tagmend import progress
-from tagmend.arrays import Array, Matrix, dense, row_blocks
+from tagmend.arrays import Array, Matrix, dense, row_blocks, row_entries
 from tagmend.methods.cells import Cells
 from tagmend.neighbours import group_members
 
@@ -32,7 +32,7 @@ class KernelRidge:
 
     @classmethod
     def fit(cls, rows: Array, cells: Cells, groups: Array) -> tuple[Self, Array]:
-        """The model, and each row's scores as if it and its duplicates had been left out."""
+        """The model, and each row's scores as if its whole group had been left out."""
         used = _fully_known(cells, groups)
         targets = dense(cells.targets[used]).astype(np.float64)
         means = targets.mean(axis=0)
@@ -46,13 +46,14 @@ class KernelRidge:
             coefficients = root.T @ (root @ centred)
         model = cls(rows[used], coefficients.astype(np.float32), means.astype(np.float32))
 
-        # Duplicates have equal leverage on each other, so a whole group leaves in closed form.
-        leverage = 1 - _STRENGTH * np.einsum("ij,ij->j", root, root)[:, None]
-        group = groups[used]
-        own_tags, size = (group_members(group) @ centred)[group], np.bincount(group)[group, None]
-        fitted = centred - _STRENGTH * coefficients
+        # Left out, a group's residuals are its coefficients over its block of the inverse.
+        residuals = coefficients / np.einsum("ij,ij->j", root, root)[:, None]
+        members = group_members(groups[used])
+        for group in np.flatnonzero(np.diff(members.indptr) > 1).tolist():
+            part = row_entries(members, group)
+            residuals[part] = np.linalg.solve(root[:, part].T @ root[:, part], coefficients[part])
         scores = np.empty(cells.targets.shape, np.float32)
-        scores[used] = (fitted - leverage * own_tags) / (1 - leverage * size) + means
+        scores[used] = targets - residuals
         if not used.all():
             scores[~used] = model.scores(rows[~used])
         return model, scores

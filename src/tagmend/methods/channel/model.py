@@ -73,6 +73,14 @@ def _offsets(parameters: Parameters, frequencies: Array) -> Array:
     return parameters.bias + parameters.label_bias + by_frequency
 
 
+class Reading(NamedTuple):
+    """What a fitted channel says of some rows, whatever a person has answered."""
+
+    errors: Array  # By Bayes' rule: that a given tag is untrue, or an absent one true.
+    given: Array  # That the tag would be given.
+    dropped: Array  # m, for each label.
+
+
 class _Forward(NamedTuple):
     evidence: Array
     p: Array
@@ -104,15 +112,21 @@ class Block:
         verified = cells.verified[rows]
         self._true, self._untrue = (verified > 0).nonzero(), (verified < 0).nonzero()
 
-    def error_probabilities(self, parameters: Parameters) -> Array:
-        """Bayes' rule: that a given tag is untrue, or an absent one true."""
+    def add_features(self, features: Sequence[Array]) -> None:
+        """More features of p, each with a value for every cell of the training set."""
+        self.features = np.concatenate([self.features, [part[self.rows] for part in features]])
+
+    def read(self, parameters: Parameters) -> Reading:
         state = self._forward(parameters)
-        error = np.where(self._not_given, state.and_true, state.and_untrue)
-        return error / (state.and_true + state.and_untrue)
+        and_true, and_untrue = state.and_true, state.and_untrue
+        errors = np.where(self._not_given, and_true, and_untrue) / (and_true + and_untrue)
+        return Reading(errors, (1 - state.m) * (state.p + (1 - state.p) * state.q), state.m)
 
     def loss_and_gradient(self, parameters: Parameters) -> tuple[float, Array]:
         """The negative log-likelihood of the given and the verified cells."""
         state = self._forward(parameters)
+        state.and_true[self._untrue] = 0
+        state.and_untrue[self._true] = 0
         likelihood = state.and_true + state.and_untrue
         true = state.and_true / likelihood
 
@@ -158,8 +172,6 @@ class Block:
         if_true = np.maximum(self._not_given + kept, 1e-7)
         if_untrue = self._not_given + kept * q
         and_true, and_untrue = p * if_true, not_p * if_untrue
-        and_true[self._untrue] = 0
-        and_untrue[self._true] = 0
         return _Forward(
             evidence,
             p,

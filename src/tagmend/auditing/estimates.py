@@ -1,0 +1,73 @@
+"""The estimated numbers of errors: in all, by label and by annotator."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tagmend.arrays import Array, column_sums
+from tagmend.data.dataset import Dataset
+from tagmend.methods.cells import numbered
+from tagmend.methods.findings import ENOUGH_ANSWERS, Findings
+
+# Estimates count as rough while the top of their range is this many times its bottom.
+_WIDEST_FIRM_RANGE = 2.5
+_FEW_ERRORS = 0.02
+
+
+def in_all(data: Dataset, findings: Findings) -> dict[str, Any]:
+    wrong, missing = (findings.ranges(given=given, by_label=False)[0] for given in (True, False))
+    low, high = wrong + missing
+    verified = int(findings.suspects.answered.sum())
+    wide = high > _WIDEST_FIRM_RANGE * max(low, _FEW_ERRORS * data.Y.nnz)
+    return {
+        "estimated_wrong": round(float(findings.wrong.sum())),
+        "estimated_missing": round(float(findings.missing.sum())),
+        "estimated_wrong_range": _whole(wrong),
+        "estimated_missing_range": _whole(missing),
+        "estimates_are_rough": bool(verified < ENOUGH_ANSWERS or wide),
+        "verified_cells": verified,
+    }
+
+
+def by_label(data: Dataset, findings: Findings) -> pl.DataFrame:
+    wrong, missing = (findings.ranges(given=given, by_label=True) for given in (True, False))
+    return pl.DataFrame(
+        {
+            "label": data.label_names,
+            "given": column_sums(data.Y).astype(np.int64),
+            "wrong": findings.wrong,
+            "missing": findings.missing,
+            "wrong_low": wrong[:, 0],
+            "wrong_high": wrong[:, 1],
+            "missing_low": missing[:, 0],
+            "missing_high": missing[:, 1],
+            "too_rare": findings.too_rare,
+        }
+    )
+
+
+def by_annotator(annotators: Any, data: Dataset, findings: Findings) -> pl.DataFrame:
+    names, numbers = numbered(annotators, len(data), "annotators")
+    suspects = findings.suspects
+
+    def total(values: Array) -> Array:
+        return np.bincount(numbers[suspects.rows], values, len(names))
+
+    given = total(suspects.given)
+    wrong, missing = (total(findings.probabilities * s) for s in (suspects.given, ~suspects.given))
+    return pl.DataFrame(
+        {
+            "annotator": names,
+            "rows": np.bincount(numbers),
+            "given": given.astype(np.int64),
+            "wrong": wrong,
+            "missing": missing,
+            "wrong_rate": wrong / np.maximum(given, 1),
+            "missing_rate": missing / np.maximum(given - wrong + missing, 1),
+        }
+    ).sort(pl.col("wrong") + pl.col("missing"), descending=True, maintain_order=True)
+
+
+def _whole(ends: Array) -> list[int]:
+    return [int(np.floor(ends[0])), int(np.ceil(ends[1]))]

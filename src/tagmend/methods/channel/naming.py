@@ -1,0 +1,81 @@
+"""Evidence from a tag's own name standing in the text. It works from a tag's first use on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from tagmend.arrays import Array, Sparse, cells_to_matrix, column_sums, dense
+from tagmend.encoders.tokens import words
+from tagmend.methods.cells import Cells
+from tagmend.neighbours import group_members
+
+_FEWEST_NAMED_TAGS = 10
+_ENDINGS = ("ing", "ed", "es", "s", "e")
+_SHORTEST_STEM = 3
+
+
+@dataclass(frozen=True)
+class Naming:
+    """A cell scores 0 unless its text names the tag; then, the share of such texts that have it."""
+
+    names: list[str]
+    shares: Array
+
+    @classmethod
+    def fit(cls, texts: Sequence[str], cells: Cells, groups: Array) -> tuple[Self, Array] | None:
+        """The model and its scores with each group left out; None if names say next to nothing."""
+        named = mentions(texts, cells.names)
+        counted = named - named.multiply(cells.unknown)
+        hits = counted.multiply(cells.targets)
+        all_hits, all_counted = column_sums(hits), column_sums(counted)
+        if all_hits.sum() < _FEWEST_NAMED_TAGS:
+            return None
+        # Each label starts from one imagined text, tagged as often as the typical label's are.
+        typical = np.mean(all_hits[all_counted > 0] / all_counted[all_counted > 0])
+
+        members = group_members(groups)
+        rows, labels = named.nonzero()
+        own_hits, own = (
+            dense((members @ m)[groups[rows], labels]).ravel() for m in (hits, counted)
+        )
+        scores = np.zeros(named.shape, np.float32)
+        scores[rows, labels] = (all_hits[labels] - own_hits + typical) / (
+            all_counted[labels] - own + 1
+        )
+        shares = (all_hits + typical) / (all_counted + 1)
+        return cls(cells.names, shares.astype(np.float32)), scores
+
+    def scores(self, texts: Sequence[str]) -> Array:
+        return dense(mentions(texts, self.names)) * self.shares
+
+
+def mentions(texts: Sequence[str], names: Sequence[str]) -> Sparse:
+    """0/1, (texts, names): whether the text holds every word of the name, in any inflection."""
+    needed = [{_stem(word) for word in words(name.replace("_", " "))} for name in names]
+    needed = [set() if all(map(str.isdecimal, stems)) else stems for stems in needed]
+    columns = {stem: column for column, stem in enumerate(sorted(set().union(*needed)))}
+    if not columns:
+        return sp.csr_matrix((len(texts), len(names)), dtype=np.float32)
+
+    def holding(sets: Sequence[set[str]]) -> Sparse:
+        rows = np.repeat(np.arange(len(sets)), [len(stems) for stems in sets])
+        places = [columns[stem] for stems in sets for stem in stems]
+        return cells_to_matrix(rows, places, (len(sets), len(columns))).astype(np.float32)
+
+    forms = {s + end: s for s in columns for end in ("", *_ENDINGS) if _stem(s + end) == s}
+    found = [{forms[word] for word in forms.keys() & words(text)} for text in texts]
+    shared = sp.csr_matrix(holding(found) @ holding(needed).T)
+    shared.data = (shared.data == np.array([len(s) for s in needed])[shared.indices]).astype("f4")
+    shared.eliminate_zeros()
+    return shared
+
+
+def _stem(word: str) -> str:
+    """Takes the commonest English endings off; other languages' words mostly stay whole."""
+    for ending in _ENDINGS:
+        if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST_STEM:
+            return word.removesuffix(ending)
+    return word

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from scipy.special import expit, logit
+from sklearn.linear_model import Ridge
+
+from tagmend import ChannelClassifier
+from tagmend.methods.channel import context
+from tagmend.methods.channel.judging import tempered
+from tagmend.methods.channel.model import Reading
+from tests.samples import blobs, cells_of
+
+READING = Reading(np.array([[0.8, 0.6]]), np.array([[0.1, 0.7]]), np.array([0.3, 0.625]))
+GIVEN = np.array([[True, False]])
+
+
+def test_a_perfect_classifier_leaves_the_channels_verdict_as_it_is():
+    np.testing.assert_allclose(tempered(READING, GIVEN, np.zeros((1, 2)), 0), READING.errors)
+
+
+def test_tempering_worked_by_hand():
+    # At a weakness of 0.5 the surprise weighs 0.6, and a drop rate of 0.625 is half believed.
+    wrong = 0.4 * logit(0.8) + 0.6 * (-2 - logit(0.1) + 0.5)
+    missing = 0.4 * logit(0.3) + 0.6 * (-1 + logit(0.7))
+    result = tempered(READING, GIVEN, np.full((1, 2), 0.5), 0.5)
+    np.testing.assert_allclose(result, [expit([wrong, missing])])
+
+
+def test_all_regressions_at_once_equal_one_at_a_time():
+    columns, folds = np.random.default_rng(0).normal(size=(40, 4)), np.arange(40) % 5
+    predictions = context._predicted_by_the_others(columns, folds)
+    others, held_out = np.delete(columns, 2, axis=1), folds == 1
+    reference = Ridge(10, fit_intercept=False).fit(others[~held_out], columns[~held_out, 2])
+    np.testing.assert_allclose(predictions[held_out, 2], reference.predict(others[held_out]))
+
+
+def test_crowding_worked_by_hand():
+    crowding = context.crowding(np.full((1, 3), 0.5), cells_of([[1, 1, 0]]))
+    assert crowding[0] == pytest.approx(np.log([2 / 2, 2 / 2, 3 / 2]))
+
+
+def test_tags_that_only_their_companions_explain_are_not_called_wrong():
+    """Labels 4 to 7 go together in a few rows, for a reason that the features don't show."""
+    X, _, true = blobs(1500)
+    hidden = np.random.default_rng(1).random((1500, 1)) < 0.05
+    given = np.hstack([true, np.repeat(hidden | (X[:, :1] > 2.5), 4, axis=1)])
+    assert (ChannelClassifier().fit(X, given).findings_.scores[:, 4:] > 0.5).nnz < 0.1 * 4 * 75
+
+
+def test_a_weak_classifier_on_true_tags_asks_for_a_review():
+    X, _, true = blobs(800)
+    X = X + 3 * np.random.default_rng(1).normal(size=X.shape)
+    findings = ChannelClassifier().fit(X, true).findings_
+    assert findings.informative
+    assert findings.needs_review
