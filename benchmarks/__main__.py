@@ -8,7 +8,7 @@ from cyclopts import App
 
 from benchmarks.datasets import find_sets, load_set
 from benchmarks.scoring import score_cleanlab, score_tagmend
-from benchmarks.tables import placed_in, to_markdown
+from benchmarks.tables import to_markdown, write_tables
 from tagmend.storage import write_file
 
 app = App(name="python -m benchmarks")
@@ -70,8 +70,7 @@ def main(
     tables = to_markdown(results)
     print(tables)
     if out is not None:
-        page = out.read_text(encoding="utf-8") if out.exists() else ""
-        write_file(out, placed_in(page, tables).encode())
+        write_tables(out, tables)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 import scipy.sparse as sp
 from cleanlab.multilabel_classification.filter import find_multilabel_issues_per_class
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -18,6 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer, StandardScaler
 
 import tagmend
+from benchmarks.datasets import BenchmarkSet
 from tagmend.arrays import Array
 
 
@@ -29,12 +31,19 @@ class Run:
     flagged: Array
     seconds: float
     predict: Callable[[Any], tuple[Array, Array]]
+    expected: Array  # The out-of-fold probability that each tag is given.
 
 
-def run_tagmend(X: Any, given: Array, encoder: str = "auto") -> Run:
-    start = time.perf_counter()
+def audit_of(data: BenchmarkSet, given: Array, **options: Any) -> tagmend.Audit:
+    """With the labels' names and the annotators, as the command line has them from a file."""
+    y = given if data.label_names is None else pl.DataFrame(given, data.label_names, orient="row")
     with warnings.catch_warnings(action="ignore", category=tagmend.TagmendWarning):
-        audit = tagmend.audit(X, given, encoder=encoder)
+        return tagmend.audit(data.X, y, annotators=data.annotators, **options)
+
+
+def run_tagmend(data: BenchmarkSet, given: Array, encoder: str = "auto") -> Run:
+    start = time.perf_counter()
+    audit = audit_of(data, given, encoder=encoder)
     audit.suggestions()
     seconds = time.perf_counter() - start
 
@@ -42,10 +51,12 @@ def run_tagmend(X: Any, given: Array, encoder: str = "auto") -> Run:
         margins = audit.model.decision_function(rows)
         return margins > 0, margins
 
-    return Run(audit.scores.toarray(), audit.corrected().toarray() != given, seconds, predict)
+    flagged = audit.corrected().toarray() != given
+    return Run(audit.scores.toarray(), flagged, seconds, predict, audit.model.expected_given_)
 
 
-def run_cleanlab(X: Any, given: Array, C: float) -> Run:
+def run_cleanlab(data: BenchmarkSet, given: Array, C: float) -> Run:
+    X = data.X
     start = time.perf_counter()
     encoder = _peer_encoder(X)
     features = encoder.fit_transform(X)
@@ -57,9 +68,7 @@ def run_cleanlab(X: Any, given: Array, C: float) -> Run:
     with warnings.catch_warnings(action="ignore"):
         model.set_params(n_jobs=-1)
         probabilities = cross_val_predict(model, features, given, cv=folds, method="predict_proba")
-        # cleanlab takes lists of label numbers, and would silently misread a 0/1 matrix.
-        tags = [np.flatnonzero(row).tolist() for row in given]
-        flagged = find_multilabel_issues_per_class(tags, probabilities, n_jobs=1)
+    flagged = cleanlab_flags(given, probabilities)
     error_scores = np.abs(given - probabilities)
     seconds = time.perf_counter() - start
 
@@ -68,7 +77,14 @@ def run_cleanlab(X: Any, given: Array, C: float) -> Run:
             scores = model.fit(features, given).predict_proba(encoder.transform(rows))
         return scores >= _best_f1_cutoff(given, probabilities), scores
 
-    return Run(error_scores, np.asarray(flagged, dtype=bool), seconds, predict)
+    return Run(error_scores, flagged, seconds, predict, probabilities)
+
+
+def cleanlab_flags(given: Array, probabilities: Array) -> Array:
+    # cleanlab takes lists of label numbers, and would silently misread a 0/1 matrix.
+    tags = [np.flatnonzero(row).tolist() for row in given]
+    with warnings.catch_warnings(action="ignore"):
+        return np.asarray(find_multilabel_issues_per_class(tags, probabilities, n_jobs=1), bool)
 
 
 def _peer_encoder(X: Any) -> Any:

@@ -19,6 +19,8 @@ class BenchmarkSet:
     true: Array
     test_X: list[str] | Matrix
     test_true: Array
+    label_names: list[str] | None = None
+    annotators: list[str] | None = None
 
 
 def find_sets(folder: Path) -> dict[str, Path]:
@@ -41,6 +43,8 @@ def _load_texts(folder: Path) -> BenchmarkSet:
         columns.transform(true),
         [row["text"] for row in test],
         columns.transform(test_true),
+        columns.classes_.tolist(),
+        [row.get("annotator") for row in train] if "annotator" in train[0] else None,
     )
 
 

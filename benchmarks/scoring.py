@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from sklearn.metrics import average_precision_score
 
-from benchmarks.contenders import Run, run_cleanlab, run_tagmend
+from benchmarks.contenders import Run, cleanlab_flags, run_cleanlab, run_tagmend
 from benchmarks.datasets import BenchmarkSet
 from tagmend import metrics
 from tagmend.arrays import Array
@@ -18,15 +17,25 @@ _PEER_STRENGTHS = (1, 10)
 
 def score_tagmend(data: BenchmarkSet, encoder: str = "auto") -> dict[str, float]:
     contender = partial(run_tagmend, encoder=encoder)
-    return _scores(data, contender(data.X, data.given), contender)
+    run = contender(data, data.given)
+    borrowed = run.expected.astype(np.float64)
+    return {
+        **_scores(data, run, contender),
+        "detection_by_cleanlab": detection(data, np.abs(data.given - borrowed)),
+        "errors_left_by_cleanlab": errors_left(data, cleanlab_flags(data.given, borrowed)),
+    }
 
 
 def score_cleanlab(data: BenchmarkSet) -> dict[str, float]:
+    run, C = best_cleanlab(data)
+    return _scores(data, run, partial(run_cleanlab, C=C))
+
+
+def best_cleanlab(data: BenchmarkSet) -> tuple[Run, float]:
     """The peer is favoured twice: the C with the better detection, and the shorter time."""
-    runs = {C: run_cleanlab(data.X, data.given, C) for C in _PEER_STRENGTHS}
+    runs = {C: run_cleanlab(data, data.given, C) for C in _PEER_STRENGTHS}
     best = max(runs, key=lambda C: detection(data, runs[C].error_scores))
-    run = replace(runs[best], seconds=min(run.seconds for run in runs.values()))
-    return _scores(data, run, partial(run_cleanlab, C=best))
+    return replace(runs[best], seconds=min(run.seconds for run in runs.values())), best
 
 
 def detection(data: BenchmarkSet, error_scores: Array) -> float:
@@ -39,12 +48,12 @@ def errors_left(data: BenchmarkSet, flagged: Array) -> float:
 
 
 def _scores(
-    data: BenchmarkSet, run: Run, contender: Callable[[Any, Array], Run]
+    data: BenchmarkSet, run: Run, contender: Callable[[BenchmarkSet, Array], Run]
 ) -> dict[str, float]:
     return {
         "detection": detection(data, run.error_scores),
         "errors_left": errors_left(data, run.flagged),
-        "false_alarms": float(contender(data.X, data.true).flagged.sum() / data.true.sum()),
+        "false_alarms": float(contender(data, data.true).flagged.sum() / data.true.sum()),
         "seconds": run.seconds,
         **metrics.evaluate(data.test_true, *run.predict(data.test_X)),
     }

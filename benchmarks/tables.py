@@ -2,9 +2,12 @@
 
 import os
 import platform
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
+from pathlib import Path
 from typing import TypeAlias
+
+from tagmend.storage import write_file
 
 Results: TypeAlias = Mapping[str, Mapping[str, Mapping[str, float]]]  # set -> tool -> measure
 
@@ -43,14 +46,37 @@ def to_markdown(results: Results) -> str:
                 for _, measure, factor, form in columns
             )
             lines.append(_row(name, *cells))
-    return "\n".join(lines)
+    lines += ["", "### The classifier's share and the noise model's", ""]
+    lines.append("Each cell is **cleanlab / cleanlab on tagmend's probabilities / tagmend**.\n")
+    shares = [
+        (name, *(_shares(by_tool, *column) for column in (("detection", 3), ("errors_left", 2))))
+        for name, by_tool in results.items()
+        if "cleanlab" in by_tool
+    ]
+    return "\n".join([*lines, table(("set", "detection", "errors left"), shares)])
 
 
-def placed_in(page: str, tables: str) -> str:
-    """The page with the tables between its two markers, which are added if it has none."""
-    before, _, rest = page.partition(START)
-    _, _, after = rest.partition(END)
-    return f"{before}{START}\n{tables}\n{END}{after or chr(10)}"
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(_row(*cells) for cells in (header, ["---"] * len(header), *rows))
+
+
+def write_tables(path: Path, tables: str, section: str = "results") -> None:
+    page = path.read_text(encoding="utf-8") if path.exists() else ""
+    write_file(path, placed_in(page, tables, section).encode())
+
+
+def _shares(by_tool: Mapping[str, Mapping[str, float]], measure: str, digits: int) -> str:
+    peer, ours = (by_tool[tool] for tool in _TOOLS)
+    figures = peer[measure], ours[f"{measure}_by_cleanlab"], ours[measure]
+    return " / ".join(f"{figure:.{digits}f}" for figure in figures)
+
+
+def placed_in(page: str, tables: str, section: str = "results") -> str:
+    """The page with the tables between a section's two markers, which are added if it has none."""
+    start, end = (marker.replace("results", section) for marker in (START, END))
+    before, _, rest = page.partition(start)
+    _, _, after = rest.partition(end)
+    return f"{before}{start}\n{tables}\n{end}{after or chr(10)}"
 
 
 def _row(*cells: str) -> str:
