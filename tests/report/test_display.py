@@ -93,6 +93,6 @@ def test_numeric_rows_name_their_features(open_page, tmp_path):
     tagmend.audit(pl.DataFrame(X), given).to_html(tmp_path / "report.html")
     card = open_page(tmp_path / "report.html").locator(".card").first
     assert card.locator("h3").inner_text().startswith("Row ")
-    side, name = card.locator(".term").first.inner_text().split()
+    side, name = card.locator(".term:not(.lacking)").first.inner_text().split()
     value = X[int(card.locator("h3").inner_text()[4:]), int(name.removeprefix("column_"))]
     assert side == ("high" if value > np.mean(X[:, int(name[7:])]) else "low")

@@ -46,7 +46,7 @@ def test_the_page_names_no_folder_of_its_author(tickets_report):
 
 
 def test_ranges_and_the_verdict_on_auto_are_shown(tickets_audit, overview, monkeypatch):
-    summary = tickets_audit.summary() | {"estimated_wrong_range": [11, 1234], "auto_is_safe": False}
+    summary = tickets_audit.summary() | {"estimated_wrong_range": [11, 1234], "needs_review": True}
     summary["noise"][0] |= {"missing_low": 2.2, "missing_high": 77.0}
     monkeypatch.setattr(Audit, "summary", lambda _: summary)
     for part in ("likely 11 to 1,234", "likely 2 to 77", "Review before you change anything"):

@@ -8,7 +8,7 @@ import numpy as np
 from tagmend.arrays import Sparse
 
 _MOST_LISTED = 20
-_FEWEST_ROWS = 1.5
+_FEWEST_ROWS = 1
 
 
 def likeliest_confusions(
