@@ -46,7 +46,7 @@ class _Shell(nn.Module):
 
 
 class _Accelerated(Devices):
-    def __init__(self) -> None:
+    def __init__(self, network: Network) -> None:
         from accelerate import Accelerator, DistributedDataParallelKwargs
         from accelerate.state import is_initialized
 
@@ -57,8 +57,7 @@ class _Accelerated(Devices):
             if torch.cuda.is_available() and "ACCELERATE_MIXED_PRECISION" not in os.environ:
                 has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
                 options["mixed_precision"] = "bf16" if has_bf16 else "fp16"
-        # Encoders have parts, such as BERT's pooler, that get no gradient here.
-        unused = DistributedDataParallelKwargs(find_unused_parameters=True)
+        unused = DistributedDataParallelKwargs(find_unused_parameters=network.has_unused_weights)
         self._accelerator = accelerator = Accelerator(kwargs_handlers=[unused], **options)
         self.device = accelerator.device
         self.rank, self.n_processes = accelerator.process_index, accelerator.num_processes
@@ -83,7 +82,7 @@ class _Accelerated(Devices):
 
 def for_training(network: Network) -> Devices:
     alone = os.environ.get("WORLD_SIZE", "1") == "1"
-    return for_predicting(network) if network.is_light and alone else _Accelerated()
+    return for_predicting(network) if network.is_light and alone else _Accelerated(network)
 
 
 def for_predicting(network: Network) -> Devices:

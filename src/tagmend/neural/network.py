@@ -24,6 +24,7 @@ class Network(nn.Module, ABC):
     kind: ClassVar[str]
     # A light network trains faster on one thread than on many, or than on a GPU.
     is_light: ClassVar[bool] = False
+    has_unused_weights: ClassVar[bool] = False
     rows_a_prediction: ClassVar[int]
     # The defaults of a training run.
     warmup_epochs: int

@@ -37,6 +37,7 @@ class Transformer(Network):
     """
 
     kind = "transformer"
+    has_unused_weights = True  # Such as BERT's pooler.
     rows_a_prediction = 32
     warmup_epochs, epochs, largest_batch, learning_rate = 3, 3, 16, 5e-5
 

@@ -2,15 +2,19 @@
 
 import numpy as np
 
-from tagmend.arrays import Array
+from tagmend.arrays import Array, row_blocks
 from tagmend.methods.led.mixtures import fit_mixtures
+
+_BLOCK_CELLS = 65_536
 
 
 def clean_probabilities(metric: Array, tags: Array) -> Array:
     """That each cell is right, by one mixture for a label's given tags and one for the absent."""
     clean = np.ones(metric.shape, np.float32)
     for members in (tags == 1, tags == 0):
-        np.copyto(clean, fit_mixtures(metric, members).clean_probabilities(metric), where=members)
+        mixtures = fit_mixtures(metric, members)
+        for rows in row_blocks(metric.shape, _BLOCK_CELLS):
+            np.copyto(clean[rows], mixtures.clean_probabilities(metric[rows]), where=members[rows])
     return clean
 
 
