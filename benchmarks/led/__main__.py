@@ -12,7 +12,7 @@ from benchmarks.led.runs import GIVEN, TRUE, Bench, paths_of
 app = App(name="python -m benchmarks.led")
 
 Options = Annotated[Bench, Parameter(name="*")]
-_DEFAULTS, _ONE_SEED = Bench(), Bench(seeds=1)
+_DEFAULTS = Bench()
 _PAPER_SETS = "aapd,reuters,rcv1_subset1"
 _PAIR = ("BCE", "LeD")
 _TEST = ("micro", "macro", "mAP", "tuned micro", "tuned macro")
@@ -66,7 +66,7 @@ def finetune(
     max_tokens: int | None = None,
     epochs: int | None = None,
     checkpoint: Path | None = None,
-    bench: Options = _ONE_SEED,
+    bench: Options = _DEFAULTS,
 ) -> None:
     """A fine-tuned encoder. With a checkpoint, LeD and plain BCE share their warm-up."""
     options = {"backbone": backbone, "max_tokens": max_tokens, "epochs": epochs}
