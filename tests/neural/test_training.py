@@ -60,6 +60,11 @@ def test_a_checkpoint_serves_only_the_stages_that_are_the_same(tmp_path):
     others = [{"X": X**3}, {"y": other_y}, {"random_state": 1}, {"learning_rate": 0.1}]
     assert [epochs(**change) for change in others] == [4] * 4
 
+    with_probabilities = LeDClassifier(checkpoint=tmp_path, **SCHEDULE)
+    before = len(list(tmp_path.iterdir()))
+    with_probabilities.fit(X, y, probabilities=0.1 + 0.8 * other_y)
+    assert len(list(tmp_path.iterdir())) == before + 1
+
 
 def test_a_damaged_checkpoint_is_named(tmp_path):
     model = LeDClassifier(checkpoint=tmp_path, **SCHEDULE).fit(*blobs(32)[:2])

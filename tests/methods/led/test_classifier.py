@@ -68,7 +68,27 @@ def test_verified_unassessed_and_rare_cells_are_not_corrected(targets):
     assert not findings.scores[:50, 0].nnz
     np.testing.assert_array_equal(corrected[100:200, 1], 1 - true[100:200, 1])
     np.testing.assert_array_equal(corrected[:, 4], y[:, 4])
+    assert findings.scores[:, 4].max() <= 0.5
     assert (corrected[:, 2] != y[:, 2]).any()
+
+
+def test_the_guard_counts_errors_by_the_users_own_probabilities():
+    X, given, true = blobs(400, missing=0.3)
+    seeing, agreeing = (
+        LeDClassifier(**QUICK).fit(X, given, probabilities=0.1 + 0.8 * tags).findings_.missing.sum()
+        for tags in (true, given)
+    )
+    assert agreeing < 5 < 50 < seeing
+
+
+def test_the_rows_of_a_group_share_a_fold():
+    X, given, _ = blobs(300)
+    groups = np.repeat(np.arange(30), 10)
+    X, given = np.eye(30)[groups] + X[:, :1] / 100, given[groups]  # Only the group tells the tags.
+    apart, together = (
+        LeDClassifier(**QUICK).fit(X, given, groups=g).findings_.informative for g in (None, groups)
+    )
+    assert (apart, together) == (True, False)
 
 
 def test_nothing_is_corrected_where_the_features_say_nothing(targets):

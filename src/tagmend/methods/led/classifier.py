@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from sklearn.utils import check_random_state
 
-from tagmend.arrays import Array, Matrix, dense, row_blocks
+from tagmend.arrays import Array, Matrix, column_sums, dense, row_blocks
 from tagmend.data.features import Features
 from tagmend.encoders.views import AUTO, EncoderChoice, fit_view
 from tagmend.methods.base import TagClassifier
 from tagmend.methods.cells import Cells
 from tagmend.methods.cutoff import best_cutoff
-from tagmend.methods.findings import collect_findings
+from tagmend.methods.findings import FEWEST_TAGS_TO_JUDGE, collect_findings
 from tagmend.methods.led.correction import clean_probabilities, corrected_tags
 from tagmend.methods.led.guard import guarded
 from tagmend.methods.led.selection import centroid_distance, holistic_metric, ranking_enhanced_loss
@@ -103,6 +103,7 @@ class LeDClassifier(TagClassifier):
         check_settings(self.get_params(deep=False), features)
         rng = check_random_state(self.random_state)
         seed = int(rng.randint(2**31 - 1))
+        folds, own = assign_folds(cells.held_out_together(features), rng), cells.probabilities
         # The guard and the reasons use these rows, also where the network reads the texts.
         view, rows = fit_view(features, self.encoder)
         frozen = self.backbone == MLP
@@ -124,10 +125,13 @@ class LeDClassifier(TagClassifier):
         learner.train("Warming up", tags, self.warmup_epochs or network.warmup_epochs)
         beliefs, learnt = learner.probabilities_and_features()
 
-        held_out = Ridge.fit(rows, cells, assign_folds(features.duplicate_groups(), rng))[1]
+        held_out = Ridge.fit(rows, cells, folds)[1] if own is None else own.astype(np.float32)
         clean = self._clean_probabilities(beliefs, rows if frozen else learnt, tags, held_out)
+        # A few tags give no centroid or mixture on which a tag could be added unchecked.
+        is_rare = column_sums(cells.targets) < FEWEST_TAGS_TO_JUDGE
+        errors = np.where(is_rare & (tags == 0), (1 - clean) / 2, 1 - clean)
         findings = collect_findings(
-            ((block, 1 - clean[block]) for block in row_blocks(clean.shape, _BLOCK_CELLS)),
+            ((block, errors[block]) for block in row_blocks(clean.shape, _BLOCK_CELLS)),
             cells,
             held_out_scores=held_out,
             reasons=Reasons(features, cells, beliefs, rows),
@@ -136,7 +140,7 @@ class LeDClassifier(TagClassifier):
         stays = (not judged) | findings.too_rare | (dense(cells.verified) != 0)
         targets = np.where(stays, tags, corrected_tags(clean, tags, self.epsilon))
 
-        recipe = [tags, stays, self.guard, self.alpha, self.epsilon, self.theta]
+        recipe = [tags, stays, folds, own, self.guard, self.alpha, self.epsilon, self.theta]
         learner.train("Retraining", targets, self.epochs or network.epochs, recipe)
         self.cutoff_ = best_cutoff(learner.probabilities_and_features()[0])
         self.views_, self._network, self.findings_ = [view] if frozen else [], network, findings
