@@ -52,7 +52,7 @@ def kernel(folder: Path, results: Path, /, *, sets: str = "scene,yeast", splits:
 
 @app.command
 def race(
-    folder: Path, results: Path, /, *, sets: str = "20ng,corel5k", most_rounds: int = 100
+    folder: Path, results: Path, /, *, sets: str = "20ng,corel5k", most_rounds: int = 25
 ) -> None:
     """The solver against the plain algorithm."""
     cases = _cases(folder, sets, ("extra",), 1)
@@ -60,11 +60,19 @@ def race(
 
 
 @app.command
-def scale(folder: Path, results: Path, /, *, name: str = GENERATED) -> None:
+def scale(
+    folder: Path, results: Path, /, *, name: str = GENERATED, with_defaults: bool = False
+) -> None:
     """Time and memory on one set; by default a generated one of eurlex_dc's shape."""
     made = (name, "extra", 0), lambda: speed.generated(paper.EURLEX_SHAPE, paper.EURLEX_LABELS)
     cases = [made] if name == GENERATED else _cases(folder, name, ("extra",), 1)
-    _run(results, "scale", cases, lambda data, _: speed.at_scale(data))
+    experiment = "scale with defaults" if with_defaults else "scale"
+    _run(
+        results,
+        experiment,
+        cases,
+        lambda data, _: speed.at_scale(data, with_defaults=with_defaults),
+    )
 
 
 @app.command

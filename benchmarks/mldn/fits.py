@@ -76,8 +76,11 @@ class Scaled(NamedTuple):
         centre = column_sums(self.rows) / len(self.signs)
         return self.test_rows @ weights - centre @ weights + self.signs.mean(axis=0)
 
-    def mldn(self, penalties: Penalties) -> Solution:
-        """One fit at given penalties, with its graph: what the paper times."""
+    def mldn(self, penalties: Penalties, *, relative: bool = False) -> Solution:
+        """One fit at given penalties, with its graph: what the paper times.
+
+        With `relative`, beta and gamma are ratios of the values that zero P and Q.
+        """
         stopping, n_rows = Stopping(DEFAULTS.tol, DEFAULTS.max_iter), len(self.signs)
         graph = sp.csr_matrix((n_rows, n_rows))
         if penalties.lambda_:
@@ -87,6 +90,10 @@ class Scaled(NamedTuple):
         lasso = solve(problem, Penalties(penalties.alpha), problem.zeros(), stopping)
         if penalties == Penalties(penalties.alpha):
             return lasso
+        if relative:
+            zeroing = problem.zeroing(lasso.blocks)
+            beta, gamma = penalties.beta * zeroing.beta, penalties.gamma * zeroing.gamma
+            penalties = penalties._replace(beta=beta, gamma=gamma)
         return solve(problem, penalties, lasso.blocks, stopping)
 
     def ridge(self) -> Array:

@@ -12,8 +12,10 @@ from benchmarks.datasets import BenchmarkSet
 from benchmarks.mldn.fits import DEFAULTS, Scaled, measured, penalties_of, timed
 from tagmend import MLDNClassifier, noise
 from tagmend.arrays import dense
+from tagmend.methods.mldn.objective import Penalties
 from tests.methods.mldn import plain
 
+_TYPICAL = Penalties(alpha=0.5, beta=0.8, gamma=0.7, lambda_=DEFAULTS.lam)
 _WORDS_A_ROW, _WORDS_A_LABEL, _TOPICAL_SHARE, _SECOND_TAGS = 200, 30, 0.1, 0.3
 
 
@@ -43,18 +45,21 @@ def race(data: BenchmarkSet, most_rounds: int) -> dict[str, Any]:
     }
 
 
-def at_scale(data: BenchmarkSet) -> dict[str, Any]:
-    """The peak memory is the whole process's, so it holds for the first set of a run."""
-    model, in_full = timed(lambda: MLDNClassifier().fit(data.X, data.given))
+def at_scale(data: BenchmarkSet, *, with_defaults: bool) -> dict[str, Any]:
+    """`fit` with defaults, or one fit at set penalties. The peak memory is the whole process's."""
+    if with_defaults:
+        model, seconds = timed(lambda: MLDNClassifier().fit(data.X, data.given))
+        scores = model.decision_function(data.test_X)
+    else:
+        scaled = Scaled.of(data)
+        solution, seconds = timed(lambda: scaled.mldn(_TYPICAL, relative=True))
+        scores = scaled.scores(solution.blocks.W)
     unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-    scaled = Scaled.of(data)
     return {
         "shape": [*data.X.shape, data.given.shape[1]],
-        "all": in_full,
-        "one": timed(lambda: scaled.mldn(penalties_of(model)))[1],
-        "gigabytes": peak / 1e9,
-        **measured(data, model.decision_function(data.test_X)),
+        "gigabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9,
+        **seconds,
+        **measured(data, scores),
     }
 
 

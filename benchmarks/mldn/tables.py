@@ -65,7 +65,8 @@ def _precision(results: Results) -> Rows:
     for case, splits in _cases(results, "accuracy"):
         ours = [split["MLDN"][_PRECISION] for split in splits]
         means = [_mean(splits, model) for model in _MODELS]
-        means[0] += f" ± {_short(np.std(ours))}"
+        if len(ours) > 1:
+            means[0] += f" ± {_short(np.std(ours))}"
         yield *case, str(len(splits)), _paper(case, _PRECISION), *means, _short(ours[0])
 
 
@@ -123,9 +124,10 @@ def _races(results: Results) -> Rows:
 
 
 def _large(results: Results) -> Rows:
-    times = (f"{fit}: processor / wall seconds" for fit in ("one fit", "`fit` with defaults"))
-    yield "set", "rows x features x labels", *times, "peak GB", "average precision"
-    for (name, _), (run,) in _cases(results, "scale"):
-        seconds = (f"{run[fit]['cpu']:.0f} / {run[fit]['wall']:.0f}" for fit in ("one", "all"))
-        shape = " x ".join(f"{size:,}" for size in run["shape"])
-        yield name, shape, *seconds, f"{run['gigabytes']:.2f}", _short(run[_PRECISION])
+    times = "processor seconds", "wall seconds"
+    yield "set", "rows x features x labels", "timed", *times, "peak GB", "average precision"
+    for experiment, timed in (("scale", "one fit"), ("scale with defaults", "`fit` with defaults")):
+        for (name, _), (run,) in _cases(results, experiment):
+            shape = " x ".join(f"{size:,}" for size in run["shape"])
+            costs = f"{run['cpu']:.0f}", f"{run['wall']:.0f}", f"{run['gigabytes']:.2f}"
+            yield name, shape, timed, *costs, _short(run[_PRECISION])

@@ -43,6 +43,7 @@ def test_the_commands_keep_their_results_and_fill_a_page(folder, monkeypatch):
         command(folder, results, sets="blobs", splits=1)
     commands.race(folder, results, sets="blobs")
     commands.scale(folder, results)
+    commands.scale(folder, results, name="blobs", with_defaults=True)
     commands.sensitivity(folder, folder / "plot.png", name="blobs")
     first = json.loads(results.read_text())
     commands.run_accuracy(folder, results, sets="blobs", splits=2)
