@@ -14,6 +14,7 @@ from benchmarks.mldn.fits import Scaled, measured, penalties_of, timed
 from benchmarks.mldn.paper import MEASURES
 from benchmarks.scoring import detection, errors_left
 from tagmend import MLDNClassifier
+from tagmend.methods.mldn.calibration import untied
 from tagmend.methods.mldn.objective import Penalties
 
 ABLATIONS = {
@@ -46,10 +47,10 @@ def compare(data: BenchmarkSet, *, with_times: bool) -> dict[str, Any]:
 
 
 def ablate(data: BenchmarkSet) -> dict[str, dict[str, float]]:
-    """The measures of XW, in which calibration can't hide a difference."""
+    """The measures of XW, where neither calibration nor a tie makes or hides a difference."""
     models = {name: MLDNClassifier(**options) for name, options in ABLATIONS.items()}
     return {
-        name: measured(data, model.fit(data.X, data.given).denoised_scores(data.test_X))
+        name: measured(data, untied(model.fit(data.X, data.given).denoised_scores(data.test_X)))
         for name, model in {"with both": MLDNClassifier(), **models}.items()
     }
 

@@ -89,15 +89,16 @@ def _audit(results: Results) -> Rows:
 
 def _ablation(results: Results) -> Rows:
     variants = ("with both", "without P", "without Q", "without both")
-    yield "set", "noise", *variants
+    yield "set", "noise", "splits", *variants
     for case, splits in _cases(results, "ablation"):
-        yield *case, *(_mean(splits, variant) for variant in variants)
+        yield *case, str(len(splits)), *(_mean(splits, variant) for variant in variants)
 
 
 def _kernel(results: Results) -> Rows:
-    yield "set", "noise", "paper", "MLDN on kernel features"
+    yield "set", "noise", "splits", "paper", "MLDN on kernel features"
     for case, splits in _cases(results, "kernel"):
-        yield *case, _paper(case, _PRECISION), _short(np.mean([s[_PRECISION] for s in splits]))
+        ours = np.mean([split[_PRECISION] for split in splits])
+        yield *case, str(len(splits)), _paper(case, _PRECISION), _short(ours)
 
 
 def _times(results: Results) -> Rows:
@@ -120,7 +121,7 @@ def _races(results: Results) -> Rows:
                 f"{run['wall']:.1f}",
             )
         least = "over " * (slow["objective"] > fast["objective"])
-        yield name, "ratio", "", *(f"{least}{slow[k] / fast[k]:.0f}" for k in ("cpu", "wall"))
+        yield name, "ratio", "", *(f"{least}{slow[k] // fast[k]:.0f}" for k in ("cpu", "wall"))
 
 
 def _large(results: Results) -> Rows:

@@ -55,6 +55,12 @@ def test_the_scores_are_XW():
     assert model.denoised_scores([]).shape == (0, 4)
 
 
+def test_labels_that_are_always_given_together_do_not_tie():
+    X, given, _ = blobs()
+    model = MLDNClassifier(beta_ratio=1, gamma_ratio=1).fit(X, given[:, [0, 0]])
+    assert np.diff(model.decision_function(X)).all()
+
+
 def test_random_tags_are_not_learnt_by_heart():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(100, 300)), rng.random((100, 4)) < 0.3

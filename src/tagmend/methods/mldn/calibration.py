@@ -55,7 +55,7 @@ class Calibration:
         """That each tag is true."""
         blend = _blend(scores, _channel_log_odds(scores, self.parameters, self.frequencies))
         beyond = blend - blend.clip(self.blends[0], self.blends[-1])  # Keeps the order out there.
-        return np.interp(blend, self.blends, self.log_odds_at_blends) + beyond
+        return untied(np.interp(blend, self.blends, self.log_odds_at_blends) + beyond)
 
     def to_state(self) -> State:
         return {**vars(self), "parameters": vars(self.parameters)}
@@ -63,6 +63,11 @@ class Calibration:
     @classmethod
     def from_state(cls, state: State) -> Self:
         return cls(**{**state, "parameters": Parameters(**state["parameters"])})
+
+
+def untied(scores: Array) -> Array:
+    """Labels that are always given together tie, unless rounding parts them. The earlier wins."""
+    return scores - 1e-9 * np.arange(scores.shape[1])
 
 
 def _blend(scores: Array, odds: Array) -> Array:
