@@ -12,7 +12,6 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.datasets import BenchmarkSet
 from benchmarks.mldn.fits import Scaled, measured, penalties_of, timed
 from benchmarks.mldn.paper import MEASURES
-from benchmarks.scoring import detection, errors_left
 from tagmend import MLDNClassifier
 from tagmend.methods.mldn.calibration import untied
 from tagmend.methods.mldn.objective import Penalties
@@ -32,13 +31,11 @@ def compare(data: BenchmarkSet, *, with_times: bool) -> dict[str, Any]:
     scaled, penalties = Scaled.of(data), penalties_of(model)
     lasso, lasso_time = timed(lambda: scaled.mldn(Penalties(penalties.alpha)).blocks.W)
     ridge, ridge_time = timed(scaled.ridge)
-    errors = model.findings_.scores.toarray()
     result = {
         "MLDN": measured(data, model.decision_function(data.test_X)),
         "XW": measured(data, model.denoised_scores(data.test_X)),
         "lasso": measured(data, scaled.scores(lasso)),
         "ridge": measured(data, scaled.scores(ridge)),
-        "audit": {"detection": detection(data, errors), "left": errors_left(data, errors > 0.5)},
     }
     if with_times:
         _, one_fit = timed(lambda: scaled.mldn(penalties))

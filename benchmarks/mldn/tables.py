@@ -21,7 +21,6 @@ def to_markdown(results: Results) -> str:
     tables = {
         "Average precision (Tables 1 and 2)": _precision,
         "Ranking loss and one-error (Tables 1 and 2)": _other_measures,
-        "The audit": _audit,
         "Without P and without Q (Table 4)": _ablation,
         "With kernel features": _kernel,
         "Processor seconds (Table 3)": _times,
@@ -79,12 +78,6 @@ def _other_measures(results: Results) -> Rows:
             for measure in MEASURES[:2]
         )
         yield *case, *map(" / ".join, cells)
-
-
-def _audit(results: Results) -> Rows:
-    yield "set", "noise", "detection", "errors left"
-    for case, splits in _cases(results, "accuracy"):
-        yield *case, _mean(splits, "audit", "detection"), _mean(splits, "audit", "left")
 
 
 def _ablation(results: Results) -> Rows:

@@ -61,6 +61,15 @@ def test_labels_that_are_always_given_together_do_not_tie():
     assert np.diff(model.decision_function(X)).all()
 
 
+def test_the_users_probabilities_serve_the_audit():
+    X, given, true = blobs()
+    errors, found = (given != true).ravel(), []
+    for probabilities in (None, 0.1 + 0.8 * true):
+        model = MLDNClassifier().fit(X[:, :1], given, probabilities=probabilities)
+        found.append(average_precision_score(errors, model.findings_.scores.toarray().ravel()))
+    assert found[0] < 0.5 < 0.8 < found[1]
+
+
 def test_random_tags_are_not_learnt_by_heart():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(100, 300)), rng.random((100, 4)) < 0.3

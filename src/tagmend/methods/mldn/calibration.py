@@ -4,7 +4,6 @@ Matching the scores to the given tags would give the probability that a tag is *
 every surprise look like an error. The channel method's model tells true tags from given ones.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,7 +14,9 @@ from tagmend import parallel
 from tagmend.arrays import Array, row_blocks
 from tagmend.methods.cells import Cells
 from tagmend.methods.channel.fitting import fit_channel
+from tagmend.methods.channel.judging import Judgement, judge
 from tagmend.methods.channel.model import Block, Parameters, log_odds, score_features
+from tagmend.methods.cutoff import best_cutoff
 from tagmend.noise.cooccurrence import cooccurrence
 from tagmend.storage import State
 
@@ -37,19 +38,23 @@ class Calibration:
     log_odds_at_blends: Array
 
     @classmethod
-    def fit(cls, held_out: Array, cells: Cells) -> tuple[Self, Iterator[tuple[slice, Array]]]:
-        """The calibration, and block by block the probability that each cell is an error."""
-        shares, related = [(held_out + 1) / 2], cooccurrence(cells.targets)
-        slices = row_blocks(held_out.shape, _BLOCK_CELLS)
-        blocks = list(parallel.each(lambda rows: Block(rows, shares, cells, related), slices))
-        parameters = fit_channel(blocks, cells)
-        errors = ((block.rows, block.error_probabilities(parameters)) for block in blocks)
-
+    def fit(cls, held_out: Array, cells: Cells, folds: Array) -> tuple[Self, Array, Judgement]:
+        """The calibration, its probabilities for the training cells, and which are errors."""
+        shares = (held_out + 1) / 2
+        blocks, parameters = _fitted_channel([shares], cells)
         odds = _channel_log_odds(held_out, parameters, cells.frequencies)
         blends = np.quantile(_blend(held_out, odds), _QUANTILES)
         blends, distinct = np.unique(blends, return_index=True)
         at_blends = np.quantile(odds, _QUANTILES[distinct])
-        return cls(parameters, cells.frequencies, blends, at_blends), errors
+        calibration = cls(parameters, cells.frequencies, blends, at_blends)
+        beliefs = expit(calibration.log_odds(held_out)).astype(np.float32)
+
+        if cells.probabilities is not None:
+            # New rows come without them, so they serve the audit and not the predictions.
+            evidence = [shares, cells.probabilities.astype(np.float32)]
+            blocks, parameters = _fitted_channel(evidence, cells)
+        weakness = 1 - 2 * best_cutoff(beliefs)
+        return calibration, beliefs, judge(blocks, parameters, cells, folds, weakness)
 
     def log_odds(self, scores: Array) -> Array:
         """That each tag is true."""
@@ -68,6 +73,12 @@ class Calibration:
 def untied(scores: Array) -> Array:
     """Labels that are always given together tie, unless rounding parts them. The earlier wins."""
     return scores - 1e-9 * np.arange(scores.shape[1])
+
+
+def _fitted_channel(scores: list[Array], cells: Cells) -> tuple[list[Block], Parameters]:
+    related, slices = cooccurrence(cells.targets), row_blocks(cells.given.shape, _BLOCK_CELLS)
+    blocks = list(parallel.each(lambda rows: Block(rows, scores, cells, related), slices))
+    return blocks, fit_channel(blocks, cells)
 
 
 def _blend(scores: Array, odds: Array) -> Array:

@@ -1,12 +1,10 @@
 """The estimator over MLDN's pieces."""
 
-from dataclasses import replace
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.special import expit
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
@@ -94,11 +92,10 @@ class MLDNClassifier(TagClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, verified: Any = None) -> Self:
-        """Learn the true tags from noisy ones; the arguments are those of `ChannelClassifier`."""
-        super().fit(X, y, verified)
-        self.findings_.details["noise_labels"] = strongest(self.Q_, self.label_names_)
-        return self
+    def _remember(self, labels: list[str], n_features: int | None, names: list[str] | None) -> None:
+        super()._remember(labels, n_features, names)
+        if hasattr(self, "findings_"):  # `_fit` doesn't know the labels' names.
+            self.findings_.details["noise_labels"] = strongest(self.Q_, labels)
 
     def denoised_scores(self, X: Any) -> Array:
         """The paper's prediction, XW plus the intercept: near +1 for a tag and -1 for none."""
@@ -116,7 +113,9 @@ class MLDNClassifier(TagClassifier):
         wanted = {name: self._wanted(name) for name in _PENALTIES[:3]}
         stopping = Stopping(self._amount("tol"), self._count("max_iter"))
         lam, n_neighbours = self._amount("lam"), self._count("n_neighbours")
-        row_folds = assign_folds(features.duplicate_groups(), check_random_state(self.random_state))
+        row_folds = assign_folds(
+            cells.held_out_together(features), check_random_state(self.random_state)
+        )
         view, rows = fit_view(features, self.encoder)
 
         whole, *folds = make_parts(rows, cells, row_folds, n_neighbours, stopping)
@@ -130,14 +129,18 @@ class MLDNClassifier(TagClassifier):
         self.objective_history_ = np.array(solution.history)
         del whole, folds
 
-        self._calibration, errors = Calibration.fit(held_out, cells)
-        beliefs = expit(self._calibration.log_odds(held_out)).astype(np.float32)
+        self._calibration, beliefs, judgement = Calibration.fit(held_out, cells, row_folds)
         self.cutoff_ = best_cutoff(beliefs)
-        reasons = Reasons(features, cells, beliefs, rows)
-        self.findings_ = replace(
-            collect_findings(errors, cells, held_out_scores=held_out, reasons=reasons),
-            details={"noise_features": noise_features(self.P_, view, features, rows)},
+        self.findings_ = collect_findings(
+            judgement.errors,
+            cells,
+            held_out_scores=held_out,
+            reasons=Reasons(features, cells, beliefs, rows),
+            learn_from_answers=True,
+            confident=judgement.confident,
+            support=judgement.support,
         )
+        self.findings_.details["noise_features"] = noise_features(self.P_, view, features, rows)
 
     def _scores(self, features: Features) -> Array:
         rows = self.views_[0].transform(features.values)
