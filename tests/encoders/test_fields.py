@@ -56,6 +56,7 @@ def test_each_view_has_the_columns_after_its_own(orders, encoder):
     features = as_features(orders[0])
     for view, rows in fit_views(features, encoder):
         assert (view.fields.texts, view.fields.numbers) == (["text"], ["price"])
+        assert view.fields.column_names() == ["price", "plan", "plan", "plan"]
         restored = view_from_state(view_to_state(view))
         if encoder != AUTO and hasattr(restored, "use"):
             restored.use(encoder)
@@ -89,6 +90,7 @@ def test_columns_of_prose_alone_are_one_text(tickets):
 def test_categories_among_numbers_have_no_order():
     X = np.array([[1.0], [2], [30]] * 2)
     view, rows = fit_view(Features(X, categorical=(0,)), AUTO)
+    assert view.column_names(["place"]) == ["place"] * 3
     distances = [np.linalg.norm(rows[a] - rows[b]) for a, b in ((0, 1), (1, 2), (0, 2))]
     assert distances == pytest.approx([distances[0]] * 3)
     np.testing.assert_array_equal(view_from_state(view_to_state(view)).transform(X), rows)

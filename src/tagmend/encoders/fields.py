@@ -79,6 +79,10 @@ class Fields:
             return np.hstack([rows, fields.toarray()], dtype=np.float32)
         return sp.hstack([rows, fields], format="csr", dtype=np.float32)
 
+    def column_names(self) -> list[str]:
+        """The field behind each column that `appended` adds."""
+        return self.numbers + [name for name, levels in self.categories.items() for _ in levels]
+
     def to_state(self) -> State:
         # The categories are listed, since a column's name can be anything and so is no safe key.
         return {

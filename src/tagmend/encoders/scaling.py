@@ -62,6 +62,12 @@ class Scaling:
         varying = max(int(np.count_nonzero(self.factors)), 1)
         return np.ascontiguousarray(scores / np.sqrt(varying), dtype=np.float32)
 
+    def column_names(self, names: Sequence[str]) -> list[str]:
+        """The feature behind each column of `transform`, where categories come last."""
+        categorical = {column for column, _ in self.levels}
+        numeric = [name for column, name in enumerate(names) if column not in categorical]
+        return numeric + [names[column] for column, kept in self.levels for _ in kept]
+
     def to_state(self) -> State:
         levels = [[column, kept] for column, kept in self.levels]
         return {"centre": self.centre, "factors": self.factors, "levels": levels}
