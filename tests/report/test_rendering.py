@@ -37,7 +37,8 @@ def test_the_overview_shows_the_summary(tickets_audit, overview):
     assert f"Well Correlation {summary['skill']:.2f}" in text
     assert "{given} {true} {rows:.0f}".format(**summary["confusions"][0]) in text
     for label in summary["noise"]:
-        assert "{label} {given} {wrong:.0f} {missing:.0f}".format(**label) in text
+        wrong = "{wrong:.0f} likely {wrong_low:.0f} to {wrong_high:.0f}".format(**label)
+        assert "{label} {given} {0} {missing:.0f} likely".format(wrong, **label) in text
     assert "File tickets.csv (CSV, utf-8)" in text
 
 
