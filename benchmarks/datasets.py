@@ -33,7 +33,7 @@ def load_set(path: Path) -> BenchmarkSet:
 
 
 def _load_texts(folder: Path) -> BenchmarkSet:
-    train, test = _records(folder, "train"), _records(folder, "test")
+    train, test = records(folder, "train"), records(folder, "test")
     given, true = ([row[key] for row in train] for key in ("labels", "true_labels"))
     test_true = [row["labels"] for row in test]
     columns = MultiLabelBinarizer().fit(given + true + test_true)
@@ -48,7 +48,7 @@ def _load_texts(folder: Path) -> BenchmarkSet:
     )
 
 
-def _records(folder: Path, split: str) -> list[dict]:
+def records(folder: Path, split: str) -> list[dict]:
     plain = folder / f"{split}.jsonl"
     with plain.open("rb") if plain.exists() else gzip.open(f"{plain}.gz") as lines:
         return [json.loads(line) for line in lines]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.datasets import BenchmarkSet, _records, load_set
+from benchmarks.datasets import BenchmarkSet, load_set, records
 from tagmend.arrays import Array
 from tagmend.data.bags import Span, bag_text, marked_sentence
 
@@ -12,8 +12,8 @@ from tagmend.data.bags import Span, bag_text, marked_sentence
 def load_bags(folder: Path) -> BenchmarkSet:
     """A bag has the tags of all its sentences."""
     data = load_set(folder)
-    texts, given, true = _bags(_records(folder, "train"), data.given, data.true)
-    return BenchmarkSet(texts, given, true, *_bags(_records(folder, "test"), data.test_true))
+    texts, given, true = _bags(records(folder, "train"), data.given, data.true)
+    return BenchmarkSet(texts, given, true, *_bags(records(folder, "test"), data.test_true))
 
 
 def _bags(records: list[dict], *tags: Array) -> tuple:
