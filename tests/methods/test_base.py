@@ -10,6 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import tagmend
 from tagmend import ChannelClassifier, InputError, TagmendWarning
+from tagmend.data import limits
 from tests.samples import blobs
 
 ONE_COLUMN_A_TAG = "for a 1-D y it expects one class a row, and the outputs have one column a tag"
@@ -107,6 +108,12 @@ def test_columns_and_tags_are_matched_by_name():
 def test_refusals(X, y, verified, message):
     with pytest.raises(InputError, match=message):
         ChannelClassifier().fit(X, y, verified)
+
+
+def test_a_job_beyond_the_machines_memory_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "machine_memory", lambda: 10_000)
+    with pytest.raises(InputError, match="400 rows by 4 labels"):
+        ChannelClassifier().fit(*blobs()[:2])
 
 
 def test_an_unfitted_model_is_not_saved(tmp_path):

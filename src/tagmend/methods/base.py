@@ -17,6 +17,7 @@ from tagmend.arrays import Array, dense
 from tagmend.data.dataset import as_dataset, features_of, labels_of, name_of
 from tagmend.data.features import Features
 from tagmend.data.labels import tag_lists
+from tagmend.data.limits import check_job_fits
 from tagmend.encoders.embedding import Embedding
 from tagmend.encoders.protocol import View
 from tagmend.encoders.views import AUTO, EncoderChoice, view_from_state, view_to_state
@@ -76,6 +77,7 @@ class TagClassifier(ClassifierMixin, BaseEstimator, ABC):
             probabilities: out-of-sample probabilities from another model, shaped like y.
         """
         data = as_dataset(X, y)
+        check_job_fits(name_of(data), *data.Y.shape)
         features = features_of(data)
         cells = Cells.of(
             labels_of(data),
