@@ -8,6 +8,10 @@ if TYPE_CHECKING:
     from tagmend.auditing.mending import Mending, fix
     from tagmend.auditing.result import Audit
     from tagmend.auditing.running import audit
+    from tagmend.comparing.checking import sample_to_check
+    from tagmend.comparing.result import Comparison
+    from tagmend.comparing.running import compare
+    from tagmend.curating.predicting import predict, score_labels
     from tagmend.data.dataset import Dataset
     from tagmend.data.reading import read
     from tagmend.errors import InputError, MissingExtraError, TagmendError, TagmendWarning
@@ -17,6 +21,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Audit",
     "ChannelClassifier",
+    "Comparison",
     "Dataset",
     "InputError",
     "LeDClassifier",
@@ -26,17 +31,22 @@ __all__ = [
     "TagmendError",
     "TagmendWarning",
     "audit",
+    "compare",
     "fix",
     "load",
     "metrics",
     "noise",
+    "predict",
     "read",
+    "sample_to_check",
+    "score_labels",
 ]
 
 # Imported on first use, so that `tagmend --help` doesn't wait for scikit-learn.
 _MODULE_OF = {
     "Audit": "auditing.result",
     "ChannelClassifier": "methods.channel.classifier",
+    "Comparison": "comparing.result",
     "Dataset": "data.dataset",
     "InputError": "errors",
     "LeDClassifier": "methods.led.classifier",
@@ -46,9 +56,13 @@ _MODULE_OF = {
     "TagmendError": "errors",
     "TagmendWarning": "errors",
     "audit": "auditing.running",
+    "compare": "comparing.running",
     "fix": "auditing.mending",
     "load": "methods.registry",
+    "predict": "curating.predicting",
     "read": "data.reading",
+    "sample_to_check": "comparing.checking",
+    "score_labels": "curating.predicting",
 }
 
 

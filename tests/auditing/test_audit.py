@@ -106,7 +106,7 @@ def test_saving_again_keeps_typed_decisions(tickets_audit, tmp_path):
     tickets_audit.save(tmp_path)
     tickets_audit.save(tmp_path)
     names = {path.name for path in tmp_path.iterdir()}
-    assert names == {"suggestions.csv", "summary.json", "report.html"}
+    assert names == {"suggestions.csv", "summary.json", "report.html", "rules.txt"}
     assert json.loads((tmp_path / "summary.json").read_text()) == tickets_audit.summary()
 
     typed = to_csv(tickets_audit.suggestions().with_columns(decision=pl.lit("y")))

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from tagmend.arrays import Sparse, cells_to_matrix
 from tagmend.auditing.decision_lines import Line, name_of_decisions, read_lines
 from tagmend.auditing.keys import row_keys
-from tagmend.auditing.suggestions import AUTO_ABOVE, present_tags
+from tagmend.auditing.suggestions import present_tags
 from tagmend.data.dataset import Dataset, name_of
 from tagmend.data.labels import tag_key
 from tagmend.errors import InputError, warn
@@ -29,14 +29,17 @@ class Decisions:
         """+1 where a person found the tag true, and -1 where they found it untrue."""
         return self._matrix({cell: _says_true(line) for cell, line in self.decided.items()})
 
-    def changes(self, *, auto: bool) -> Sparse:
+    def accepted(self) -> Sparse:
         """+1 where the tag is to be present, and -1 where it is to be absent."""
-        wanted = {cell: line.adds for cell, line in self.decided.items() if line.accepted}
-        if auto:
-            for cell, line in self.undecided.items():
-                if cell not in self.decided and line.probability_value() > AUTO_ABOVE:
-                    wanted[cell] = line.adds
-        return self._matrix(wanted)
+        return self._matrix({c: line.adds for c, line in self.decided.items() if line.accepted})
+
+    def proposals(self) -> dict[CellIndex, float]:
+        """The probabilities of the undecided lines; negative for a removal."""
+        return {
+            cell: line.probability_value() * (1 if line.adds else -1)
+            for cell, line in self.undecided.items()
+            if cell not in self.decided
+        }
 
     def _matrix(self, truths: dict[CellIndex, bool]) -> Sparse:
         rows, labels = [row for row, _ in truths], [label for _, label in truths]

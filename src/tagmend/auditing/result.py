@@ -2,6 +2,7 @@
 
 import json
 import os
+from copy import deepcopy
 from functools import cached_property
 from itertools import count
 from numbers import Integral
@@ -10,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import scipy.sparse as sp
 
 from tagmend import parallel, storage
 from tagmend.arrays import Array, Sparse
@@ -19,12 +19,14 @@ from tagmend.auditing.confusions import likeliest_confusions
 from tagmend.auditing.decision_lines import read_lines
 from tagmend.auditing.page_content import page_content
 from tagmend.auditing.suggestions import (
-    AUTO_ABOVE,
     Suggestions,
     likeliest,
     list_suggestions,
     to_csv,
 )
+from tagmend.curating import advice
+from tagmend.curating.scope import Scope
+from tagmend.curating.settling import Controls, settle_findings
 from tagmend.data.dataset import Dataset, source_of
 from tagmend.errors import InputError, warn
 from tagmend.methods.base import TagClassifier
@@ -34,6 +36,7 @@ from tagmend.report.rendering import notebook_html, page_html
 SUGGESTIONS_FILE = "suggestions.csv"
 SUMMARY_FILE = "summary.json"
 REPORT_FILE = "report.html"
+RULES_FILE = "rules.txt"
 REVIEW_FILE = "review.csv"
 REVIEW_PAGE = "review.html"
 
@@ -45,9 +48,9 @@ class Audit:
         model: the classifier that was fitted; it is ready to predict and to save.
     """
 
-    def __init__(self, data: Dataset, model: TagClassifier, annotators: Any = None) -> None:
-        self.model = model
-        self._data, self._annotators, self._findings = data, annotators, model.findings_
+    def __init__(self, scope: Scope, model: TagClassifier, annotators: Any = None) -> None:
+        self.model, self._scope, self._data = model, scope, scope.audited()
+        self._annotators, self._findings = annotators, model.findings_
 
     @property
     def label_names(self) -> list[str]:
@@ -91,8 +94,8 @@ class Audit:
         return self._list(self._sample(n, random_state)).table
 
     def corrected(self) -> Sparse:
-        """The tags after every change above 0.5, as `fix --auto` writes them; CSR, 0/1."""
-        return sp.csr_matrix((self.scores > AUTO_ABOVE) != (self._data.Y > 0), dtype=np.int8)
+        """The tags as `fix --auto` writes them with its default controls; CSR, 0/1."""
+        return settle_findings(self._scope, self._findings, Controls())[:, self._scope.columns]
 
     def summary(self) -> dict[str, Any]:
         """The contents of summary.json."""
@@ -114,11 +117,15 @@ class Audit:
             "confusions": confusions if findings.informative else [],
             "noise": noise.to_dicts(),
             "annotators": [] if people is None else people.to_dicts(),
+            "labels_left_out": int((~self._scope.chosen).sum()),
+            "rows_breaking_rules": len(self._scope.rules.rows_in_breach(self._scope.whole.Y)),
+            **deepcopy(self._advice),
         }
 
     def save(self, folder: str | os.PathLike[str], *, review: int | None = None) -> None:
-        """Write suggestions.csv, summary.json and report.html. An edited list is kept as a copy.
+        """Write suggestions.csv, summary.json, report.html and rules.txt.
 
+        An edited list is kept as a copy, and edited rules are left as they are.
         With `review`, also a `review_sample` of that size, as review.csv and review.html.
         """
         folder = Path(folder)
@@ -137,6 +144,8 @@ class Audit:
         copies = dict(zip(edited, (name for name in names if not name.exists()), strict=False))
         contents = {copy: earlier.read_bytes() for earlier, copy in copies.items()}
         contents[folder / SUMMARY_FILE] = f"{as_json}\n".encode()
+        if not advice.is_users_own(folder / RULES_FILE, self._scope.rules):
+            contents[folder / RULES_FILE] = advice.rules_file(**self._advice)
         for (table, page), listed in lists.items():
             contents[folder / table] = to_csv(listed.table)
             contents[folder / page] = self._page(summary, listed)
@@ -153,9 +162,16 @@ class Audit:
     def _default_list(self) -> Suggestions:
         return self._list(likeliest(self._findings, None))
 
+    @cached_property
+    def _advice(self) -> dict[str, list[dict[str, Any]]]:
+        whole = self._scope.whole
+        with parallel.threads(self.model.n_jobs):
+            lookalikes = advice.found_lookalikes(whole, self._findings.reasons.rows)
+        return {"rules": advice.found_rules(whole), "lookalikes": lookalikes}
+
     def _list(self, chosen: Array) -> Suggestions:
         with parallel.threads(self.model.n_jobs):
-            return list_suggestions(self._data, self._findings, chosen)
+            return list_suggestions(self._scope, self._findings, chosen)
 
     def _sample(self, n: int, random_state: int | None) -> Array:
         if not isinstance(n, Integral) or n < 1:
@@ -163,7 +179,7 @@ class Audit:
         return draw_for_review(self._findings, n, np.random.RandomState(random_state))
 
     def _page(self, summary: dict[str, Any], listed: Suggestions) -> bytes:
-        return page_html(summary, page_content(self._data, listed))
+        return page_html(summary, page_content(self._scope.whole, listed))
 
     def _repr_html_(self) -> str:
         return notebook_html(self.summary(), self._default_list.table)
@@ -174,7 +190,7 @@ class Audit:
 
 
 def check_audit_folder(folder: Path, data: Dataset) -> None:
-    for name in (SUGGESTIONS_FILE, SUMMARY_FILE, REPORT_FILE, REVIEW_FILE, REVIEW_PAGE):
+    for name in (SUGGESTIONS_FILE, SUMMARY_FILE, REPORT_FILE, RULES_FILE, REVIEW_FILE, REVIEW_PAGE):
         _check_target(folder / name, data)
 
 

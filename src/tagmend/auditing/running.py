@@ -1,16 +1,22 @@
 """`tagmend.audit`."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn.base import clone
 
+from tagmend.arrays import Sparse
 from tagmend.auditing.decision_lines import name_of_decisions
 from tagmend.auditing.decisions import match_decisions
 from tagmend.auditing.result import Audit
+from tagmend.curating.coherence import held_back, respecting_rules
+from tagmend.curating.rules import RulesPath
+from tagmend.curating.scope import Scope, TagChoice
 from tagmend.data.dataset import Dataset, as_dataset, with_tags
+from tagmend.data.probabilities import as_probabilities
 from tagmend.data.reading import read
 from tagmend.encoders.views import AUTO, EncoderChoice
 from tagmend.errors import InputError, warn
@@ -32,6 +38,9 @@ def audit(
     probabilities: Any = None,
     groups: Any = None,
     annotators: Any = None,
+    rules: RulesPath = None,
+    tags: TagChoice = None,
+    min_count: int = 0,
     n_jobs: int | None = None,
     random_state: int | None = 0,
 ) -> Audit:
@@ -48,40 +57,56 @@ def audit(
         probabilities: out-of-sample probabilities from your own model, as further evidence.
         groups: a value for each row; rows that share one are never each other's evidence.
         annotators: who tagged each row.
+        rules: a rules file. Its tags are merged first, and the suggestions respect the rest.
+        tags: audit these labels alone: names, "a,b" or "prefix*".
+        min_count: audit only the labels that are given at least this often.
         n_jobs: threads to use; all cores by default.
         random_state: the seed.
     """
     data = read(X) if isinstance(X, str | os.PathLike) and y is None else as_dataset(X, y)
-    model = _configured(method, encoder=encoder, n_jobs=n_jobs, random_state=random_state)
+    model = configured(method, encoder=encoder, n_jobs=n_jobs, random_state=random_state)
     annotators = data.annotators if annotators is None else annotators
-    fit_with_decisions(
-        model, data, decisions, probabilities=probabilities, groups=groups, annotators=annotators
-    )
+    if probabilities is not None:
+        beliefs = as_probabilities(probabilities, data.label_names, len(data))
+        data = replace(data, probabilities=beliefs)
+    scope = Scope.of(data, rules).limited(tags, min_count)
+    answers = answers_in(scope.whole, decisions)
+    fit_with_answers(model, scope, *answers, groups=groups, annotators=annotators)
 
     too_rare = model.findings_.too_rare
-    if rare := [name for name, is_rare in zip(data.label_names, too_rare, strict=True) if is_rare]:
+    if rare := [
+        name for name, is_rare in zip(model.label_names_, too_rare, strict=True) if is_rare
+    ]:
         warn(
             f"Too rare to judge, with under {FEWEST_TAGS_TO_JUDGE} tags each, and so never removed "
             f"without a review: {counted(len(rare), 'label')} ({listed(rare)})."
         )
-    return Audit(data, model, annotators)
+    return Audit(scope, model, annotators)
 
 
-def fit_with_decisions(model: TagClassifier, data: Dataset, decisions: Any, **more: Any) -> None:
+def answers_in(data: Dataset, decisions: Any) -> tuple[Sparse, Sparse]:
+    """The verified cells, and the accepted changes; +1 for a true tag, and -1 for an untrue one."""
     matched = match_decisions(data, decisions)
-    verified, wanted = matched.verified(), matched.changes(auto=False)
+    verified = matched.verified()
     if decisions is not None and not verified.nnz:
         warn(f"{name_of_decisions(decisions)} has no accept or reject, so it changes nothing.")
+    return verified, matched.accepted()
 
+
+def fit_with_answers(
+    model: TagClassifier, scope: Scope, verified: Sparse, accepted: Sparse, **more: Any
+) -> None:
+    data, verified, wanted = scope.audited(), verified[:, scope.columns], accepted[:, scope.columns]
     # In a mended file, accepted changes are no errors any more, and the answers would seem to say
     # that every suggestion was wrong. So the fit sees those cells as they were.
     removed = (wanted < 0) > (data.Y + data.unassessed)
     mended = sp.csr_matrix((wanted > 0).multiply(data.Y) + removed, dtype=np.int8)
     model.fit(with_tags(data, data.Y != mended), verified=verified, **more)
-    model.findings_ = model.findings_.after_mending(mended)
+    findings = held_back(model.findings_.after_mending(mended), scope)
+    model.findings_ = respecting_rules(findings, scope)
 
 
-def _configured(method: str | TagClassifier, **options: Any) -> TagClassifier:
+def configured(method: str | TagClassifier, **options: Any) -> TagClassifier:
     if isinstance(method, str):
         return method_named(method)(**options)
     if not isinstance(method, TagClassifier):

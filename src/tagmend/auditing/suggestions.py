@@ -7,11 +7,12 @@ import polars as pl
 
 from tagmend.arrays import Array, row_entries
 from tagmend.auditing.keys import row_keys
+from tagmend.curating.scope import Scope
+from tagmend.curating.settling import AUTO_ABOVE
 from tagmend.data.dataset import Dataset
 from tagmend.methods.findings import Findings
 from tagmend.methods.reasons import Reason
 
-AUTO_ABOVE = 0.5
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 SCHEMA = {
     "row": pl.Int64,
@@ -46,7 +47,7 @@ def likeliest(findings: Findings, min_probability: float | None) -> Array:
     return order[stored & ((probabilities >= _LISTED_FROM) | (unsure <= _FEWEST_UNSURE) | decided)]
 
 
-def list_suggestions(data: Dataset, findings: Findings, chosen: Array) -> Suggestions:
+def list_suggestions(scope: Scope, findings: Findings, chosen: Array) -> Suggestions:
     """A line for each of the `chosen` suspects."""
     suspects, probabilities = findings.suspects, findings.probabilities[chosen]
     rows, labels, decided = (
@@ -55,11 +56,11 @@ def list_suggestions(data: Dataset, findings: Findings, chosen: Array) -> Sugges
         suspects.answered[chosen],
     )
     decisions = np.where(decided, np.where(probabilities > AUTO_ABOVE, "accept", "reject"), "")
-    reasons = findings.reasons.in_full(rows, labels)
+    data, reasons = scope.whole, findings.reasons.in_full(rows, labels)
     by_cell = pl.DataFrame(
         {
             "row": rows,
-            "label": [data.label_names[label] for label in labels],
+            "label": [data.label_names[label] for label in scope.columns[labels]],
             "action": np.where(suspects.given[chosen], "remove", "add").tolist(),
             "probability": probabilities,
             "decision": decisions.tolist(),
@@ -67,7 +68,7 @@ def list_suggestions(data: Dataset, findings: Findings, chosen: Array) -> Sugges
         }
     )
     distinct, of_cell = np.unique(rows, return_inverse=True)
-    by_row = _row_details(data, distinct.tolist())[of_cell]
+    by_row = row_details(data, distinct.tolist())[of_cell]
     table = by_cell.hstack(by_row).select(pl.col(name).cast(kind) for name, kind in SCHEMA.items())
     return Suggestions(table, reasons)
 
@@ -84,8 +85,10 @@ def rounded_probability() -> pl.Expr:
 
 
 def to_csv(table: pl.DataFrame) -> bytes:
-    columns = [_as_plain_text(name) for name in ("id", "label", "tags", "text")]
-    table = table.with_columns(*columns, probability=rounded_probability())
+    texts = (name for name in ("id", "label", "tags", "text") if name in table)
+    table = table.with_columns(map(_as_plain_text, texts))
+    if "probability" in table:
+        table = table.with_columns(probability=rounded_probability())
     return (
         table.with_columns(pl.col(pl.String).replace("", None))
         .write_csv(float_precision=4)
@@ -100,7 +103,7 @@ def _as_plain_text(name: str) -> pl.Expr:
     return pl.when(risky).then("'" + cell).otherwise(cell).alias(name)
 
 
-def _row_details(data: Dataset, rows: list[int]) -> pl.DataFrame:
+def row_details(data: Dataset, rows: list[int]) -> pl.DataFrame:
     texts = data.X
     details = {
         "id": [data.ids[row] for row in rows],

@@ -11,6 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 from tagmend import progress
 from tagmend.cli import terminal
 from tagmend.cli.audit import audit
+from tagmend.cli.compare import compare
 from tagmend.cli.corrupt import corrupt
 from tagmend.cli.diagnose import diagnose
 from tagmend.cli.evaluate import evaluate
@@ -38,6 +39,7 @@ _COMMANDS: list[Callable[..., None]] = [
     train,
     predict,
     evaluate,
+    compare,
     corrupt,
     diagnose,
 ]

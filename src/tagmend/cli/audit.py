@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter, validators
 
+from tagmend.cli.curating_options import DEFAULT_VOCABULARY, Vocabulary
 from tagmend.cli.describing import say_how_read
 from tagmend.cli.fitting_options import DEFAULT_FITTING, Fitting
 from tagmend.cli.options import Json
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 _TOP_SUGGESTIONS = 8
 _TOP_CONFUSIONS = 3
 _TOP_ANNOTATORS = 3
+_TOP_RULES = 4
 _REVIEW_SIZE = 200
 
 
@@ -25,6 +27,7 @@ def audit(
     *,
     out: Path,
     review: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
+    vocabulary: Vocabulary = DEFAULT_VOCABULARY,
     fitting: Fitting = DEFAULT_FITTING,
     reading: Reading = DEFAULT_READING,
     json: Json = False,
@@ -34,7 +37,7 @@ def audit(
     Parameters
     ----------
     out
-        The folder for report.html, suggestions.csv and summary.json.
+        The folder for report.html, suggestions.csv, summary.json and rules.txt.
     review
         Also pick this many cells whose answers teach the most, as review.html and review.csv.
     """
@@ -44,26 +47,33 @@ def audit(
 
     dataset = read(data, **reading.keywords())
     check_audit_folder(out, dataset)
-    result = running.audit(dataset, method=fitting.estimator(), decisions=fitting.decisions)
+    result = running.audit(
+        dataset, method=fitting.estimator(), decisions=fitting.decisions, **vars(vocabulary)
+    )
     result.save(out, review=review)
     summary = result.summary()
     if json:
         say_json(summary)
         return
 
-    say_how_read(summary)
+    say_how_read(dataset.summary())
+    if summary["labels_left_out"]:
+        left_out = summary["labels_left_out"]
+        say(f"  Audited {counted(summary['labels'], 'label')}, and left out {left_out:,}.")
     say()
     _say_estimates(summary)
     _say_sources(summary)
     say()
+    _say_advice(summary, out)
     _say_top(result.suggestions(), is_text=summary["features"] is None)
     say()
+    flags = [*vocabulary.flags(), *reading.flags()]
     if review is None:
-        _say_how_to_mend(data, out, reading)
-    _say_how_to_review(data, out, review, summary, [*fitting.flags(), *reading.flags()])
+        _say_how_to_mend(data, out, flags)
+    _say_how_to_review(data, out, review, summary, [*fitting.flags(), *flags])
 
 
-def _say_how_to_mend(data: Path, out: Path, reading: Reading) -> None:
+def _say_how_to_mend(data: Path, out: Path, flags: list[str]) -> None:
     from tagmend.auditing.result import REPORT_FILE, SUGGESTIONS_FILE
 
     decisions = out / SUGGESTIONS_FILE
@@ -72,7 +82,7 @@ def _say_how_to_mend(data: Path, out: Path, reading: Reading) -> None:
     say("Then mend the file, with that list or with the page's download as --decisions:")
     name = Path(data.name.removesuffix(".gz"))
     mended = out / f"{name.stem}.mended{data.name.removeprefix(name.stem)}"
-    say_command("fix", data, "--decisions", decisions, "--out", mended, *reading.flags())
+    say_command("fix", data, "--decisions", decisions, "--out", mended, *flags)
 
 
 def _say_how_to_review(
@@ -124,6 +134,24 @@ def _say_sources(summary: dict[str, Any]) -> None:
     for kind in ("features", "labels"):
         if names := summary["method_details"].get(f"noise_{kind}"):
             say(f"  {kind} that go with the noise: {listed(names, 5)}")
+
+
+def _say_advice(summary: dict[str, Any], out: Path) -> None:
+    from tagmend.auditing.result import RULES_FILE, SUMMARY_FILE
+    from tagmend.curating.advice import as_rule, evidence_for
+
+    titles = {"rules": "Rules that almost always hold", "lookalikes": "Tags that look like one"}
+    for kind, title in titles.items():
+        if found := summary[kind]:
+            say(f"{title} ({len(found):,})", heading=True)
+            lines = [(str(as_rule(one)), evidence_for(one)) for one in found[:_TOP_RULES]]
+            say_table(("rule", "evidence"), lines, right=())
+    if summary["rules"] or summary["lookalikes"]:
+        say(f"  All are in {out / SUMMARY_FILE}. Edit {out / RULES_FILE}, and give it as --rules.")
+        say()
+    if breaking := summary["rows_breaking_rules"]:
+        say(f"Your rules are broken in {counted(breaking, 'row')}.")
+        say()
 
 
 def _say_top(suggestions: "pl.DataFrame", *, is_text: bool) -> None:

@@ -1,11 +1,15 @@
 import math
+from typing import Annotated, Any
+
+from cyclopts import Parameter
 
 from tagmend.cli.describing import say_how_read
 from tagmend.cli.options import Jobs, Json, Model, MovedEncoder
 from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_json, say_table
-from tagmend.wording import counted
+from tagmend.wording import counted, shortened
 
+_TOP_LABELS = 10
 _TITLES = {
     "micro_f1": "micro-F1",
     "macro_f1": "macro-F1",
@@ -21,14 +25,22 @@ def evaluate(
     data: Data,
     /,
     *,
+    by_label: Annotated[bool, Parameter(show_default=False)] = False,
     encoder: MovedEncoder = None,
     jobs: Jobs = None,
     reading: Reading = DEFAULT_READING,
     json: Json = False,
 ) -> None:
-    """Score a trained model against the tags of a file."""
+    """Score a trained model against the tags of a file.
+
+    Parameters
+    ----------
+    by_label
+        List every label, and not only the commonest.
+    """
     from tagmend import metrics
     from tagmend.cli.model_input import read_for
+    from tagmend.curating.predicting import label_table
     from tagmend.data.dataset import labels_of
     from tagmend.methods.registry import load
 
@@ -37,13 +49,16 @@ def evaluate(
     truth = classifier.true_cells(dataset)
     margins = classifier.decision_function(dataset)
     measures = metrics.evaluate(truth, margins > 0, margins)
+    table = label_table(truth, margins, classifier.label_names_)
+    labels = table.sort("true", descending=True, maintain_order=True).to_dicts()
 
     summary = dataset.summary()
     unseen = labels_of(dataset).outside(classifier.label_names_)
     unseen_tags = {label: summary["label_counts"][label] for label in unseen}
     if json:
         defined = {name: None if math.isnan(value) else value for name, value in measures.items()}
-        say_json({**defined, "rows": len(dataset), "unseen": unseen_tags, "file": summary["file"]})
+        more = {"rows": len(dataset), "by_label": labels, "unseen": unseen_tags}
+        say_json({**defined, **more, "file": summary["file"]})
         return
     say_how_read(summary)
     say()
@@ -53,3 +68,23 @@ def evaluate(
     if unseen:
         left_out = counted(sum(unseen_tags.values()), "tag")
         say(f"  Left out: {left_out} of {counted(len(unseen), 'label')} that the model never saw.")
+    say()
+    _say_labels(labels if by_label else labels[:_TOP_LABELS])
+    if not by_label and len(labels) > _TOP_LABELS:
+        say(f"  and {len(labels) - _TOP_LABELS:,} more, which --by-label lists")
+
+
+def _say_labels(labels: list[dict[str, Any]]) -> None:
+    measures = ("precision", "recall", "f1", "average_precision")
+    lines = [
+        (
+            shortened(line["label"], 30),
+            f"{line['true']:,}",
+            f"{line['predicted']:,}",
+            *("-" if line[name] is None else f"{line[name]:.3f}" for name in measures),
+        )
+        for line in labels
+    ]
+    say("By label", heading=True)
+    header = ("label", "true", "predicted", "precision", "recall", "F1", "AP")
+    say_table(header, lines, right=range(1, len(header)))

@@ -1,23 +1,38 @@
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from tagmend.cli.curating_options import (
+    DEFAULT_UNCHECKED,
+    DEFAULT_VOCABULARY,
+    Unchecked,
+    Vocabulary,
+)
 from tagmend.cli.describing import say_how_read
 from tagmend.cli.options import Json
 from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
-from tagmend.cli.terminal import say, say_command, say_json
+from tagmend.cli.terminal import say, say_command, say_json, say_table
+from tagmend.errors import InputError
 from tagmend.wording import counted
+
+if TYPE_CHECKING:
+    from tagmend.auditing.mending import Mending
+
+_TOP_LABELS = 10
 
 
 def fix(
     data: Data,
     /,
     *,
-    decisions: Path,
-    out: Path,
+    decisions: Path | None = None,
+    out: Path | None = None,
     auto: Annotated[bool, Parameter(show_default=False)] = False,
+    dry_run: Annotated[bool, Parameter(show_default=False)] = False,
+    vocabulary: Vocabulary = DEFAULT_VOCABULARY,
+    unchecked: Unchecked = DEFAULT_UNCHECKED,
     reading: Reading = DEFAULT_READING,
     json: Json = False,
 ) -> None:
@@ -30,29 +45,51 @@ def fix(
     out
         The mended file. It keeps the format and every other column.
     auto
-        Also apply the undecided suggestions above 0.5.
+        Also apply the undecided suggestions above --min-probability.
+    dry_run
+        Only print what would change.
     """
     from tagmend.auditing import mending
     from tagmend.data.reading import label_file_in, read
     from tagmend.data.writing import written_files
 
-    dataset = read(data, **reading.keywords())
-    written = " and ".join(map(str, written_files(dataset, out)))
-    done = mending.fix(dataset, decisions, out=out, auto=auto)
+    if out is None and not dry_run:
+        raise InputError("Name the mended file with --out, or add --dry-run.")
+    out, dataset = None if dry_run else out, read(data, **reading.keywords())
+    done = mending.fix(
+        dataset, decisions, out=out, auto=auto, **vars(vocabulary), **vars(unchecked)
+    )
     if json:
-        counts = {name: value for name, value in vars(done).items() if name != "Y"}
-        say_json({"out": str(out), **counts, "file": dataset.summary()["file"]})
+        counts = {name: value for name, value in vars(done).items() if isinstance(value, int)}
+        more = {"by_label": done.by_label.to_dicts(), "file": dataset.summary()["file"]}
+        say_json({"out": out and str(out), **counts, **more})
         return
     say_how_read(dataset.summary())
     say()
-    say(f"Wrote {written}", heading=True)
-    changes = f"added {counted(done.added, 'tag')} and removed {done.removed:,}"
-    say(f"  {changes}, in {counted(done.rows_changed, 'row')}")
-    if not done.rows_changed and not auto:
+    written = out and " and ".join(map(str, written_files(dataset, out)))
+    say(f"Wrote {written}" if written else "Dry run: nothing was written", heading=True)
+    _say_changes(done)
+    if not done.rows_changed and not auto and decisions:
         say(f"  Nothing changed. Type accept on some lines of {decisions}, or add --auto.")
+    if out is None or not (done.rows_changed or auto):
         return
     say()
     say("Next, train a classifier:", heading=True)
     if label_file_in(reading.labels, data):
         reading = replace(reading, labels=None)  # The copy has a file of its own beside it.
     say_command("train", out, "--out", "model", *reading.flags())
+
+
+def _say_changes(done: "Mending") -> None:
+    changes = f"added {counted(done.added, 'tag')} and removed {done.removed:,}"
+    renamed = f"renamed {done.renamed:,}, " if done.renamed else ""
+    say(f"  {renamed}{changes}, in {counted(done.rows_changed, 'row')}")
+    held = {"the rules": done.held_by_rules, "a row's last tag": done.held_to_keep_one}
+    for reason, count in held.items():
+        if count:
+            say(f"  held back {counted(count, 'suggestion')} to keep {reason}")
+    if lines := [tuple(map(str, line)) for line in done.by_label.rows()]:
+        say()
+        say_table(done.by_label.columns, lines[:_TOP_LABELS], right=(1, 2))
+    if len(lines) > _TOP_LABELS:
+        say(f"  and {len(lines) - _TOP_LABELS:,} more, which --json lists")

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from tagmend.cli.curating_options import DEFAULT_VOCABULARY, Vocabulary
 from tagmend.cli.describing import say_how_read
 from tagmend.cli.fitting_options import DEFAULT_FITTING, Fitting
 from tagmend.cli.options import Json
@@ -17,6 +18,7 @@ def train(
     *,
     out: Path,
     keep_rows: Annotated[bool | None, Parameter(negative="--no-keep-rows")] = None,
+    vocabulary: Vocabulary = DEFAULT_VOCABULARY,
     fitting: Fitting = DEFAULT_FITTING,
     reading: Reading = DEFAULT_READING,
     json: Json = False,
@@ -31,7 +33,8 @@ def train(
         Keep the training rows' features in the model, to find similar rows (the default).
     """
     from tagmend import storage
-    from tagmend.auditing.running import fit_with_decisions
+    from tagmend.auditing.running import answers_in, fit_with_answers
+    from tagmend.curating.scope import Scope
     from tagmend.data.reading import read
 
     model = fitting.estimator(keep_rows=keep_rows)
@@ -41,7 +44,8 @@ def train(
             f"{out} must hold nothing but the model. Choose a --checkpoint outside it."
         )
     dataset = read(data, **reading.keywords())
-    fit_with_decisions(model, dataset, fitting.decisions)
+    scope = Scope.of(dataset, vocabulary.rules).limited(vocabulary.tags, vocabulary.min_count)
+    fit_with_answers(model, scope, *answers_in(scope.whole, fitting.decisions))
     if not model.is_main_process_:
         return
     model.save(out)
@@ -56,4 +60,5 @@ def train(
     say(f"  It predicts the tags whose probability is above {model.cutoff_:.2f}.")
     say()
     say("Next, tag new rows:", heading=True)
-    say_command("predict", out, "NEW_FILE", "--out", "predictions.csv")
+    rules = Vocabulary(rules=vocabulary.rules).flags()
+    say_command("predict", out, "NEW_FILE", "--out", "predictions.csv", *rules)

@@ -1,9 +1,11 @@
 """The two layouts of tags in a table. Each reads the labels and spells changed cells."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
+from copy import copy
 from functools import lru_cache
 from itertools import chain
 
@@ -42,6 +44,10 @@ class Tags(ABC):
     @abstractmethod
     def rewritten(self, Y: Sparse, *, with_original: bool) -> bytes:
         """The file with the tags `Y`, and if wanted the present ones as `true_labels`."""
+
+    def with_label(self, name: str) -> "Tags":
+        """These tags with one more label. Raises ValueError, with the remedy, if none fits."""
+        raise ValueError("it has a column for each label. Add or rename that column first")
 
 
 class TagColumns(Tags):
@@ -114,6 +120,23 @@ class ListColumns(TagColumns):
 
     def describe(self) -> str:
         return f"{listed(self.columns)}, {'as lists' if self._as_lists else self._style.describe()}"
+
+    def with_label(self, name: str) -> Tags:
+        if all(map(str.isdecimal, self.labels.names)) and not name.isdecimal():
+            raise ValueError("its tags are numbers. Choose a number")
+        is_quoted = self._as_lists or self._style.quote
+        signs = "" if is_quoted else "|;,[]" + self._style.separator
+        signs += " " * (self._table.format == "fastText")
+        if (
+            name != name.strip()
+            or not name.isprintable()
+            or re.search(f"[\n{re.escape(signs)}]", name)
+        ):
+            raise ValueError("it would be read back as other tags. Choose a plainer name")
+        wider, are_numbers = copy(self), all(type(t) is int for t in self._as_typed.values())
+        wider.labels = self.labels.in_columns([*self.labels.names, name])
+        wider._as_typed = self._as_typed | {name: int(name) if are_numbers else name}
+        return wider
 
     def _changed_cells(self, row: int, add: list[str], remove: list[str]) -> dict[str, Cell]:
         removed = {tag_key(name) for name in remove}

@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from tagmend import storage
-from tagmend.data.dataset import Dataset, Source, source_of
+from tagmend.data.dataset import Dataset, Source, labels_of, source_of
 from tagmend.data.formats import FORMAT_OF_SUFFIX
 from tagmend.data.formats.file import format_suffix
 from tagmend.data.formats.table import TRUE_LABELS
@@ -57,6 +58,18 @@ def write_retagged(
         storage.check_file_target(path, *source.paths())
     storage.write_files(files)
     return beside
+
+
+def with_new_labels(data: Dataset, names: list[str]) -> Dataset:
+    """`data` with an empty label, which can be written, for each of `names` that it lacks."""
+    (source, tags), known = _tagged_source(data), set(data.label_names)
+    for name in (name for name in names if name not in known):
+        try:
+            tags = tags.with_label(name)
+        except ValueError as remedy:
+            raise InputError(f"{source.path} can't take the new tag {name!r}: {remedy}.") from None
+    labels = labels_of(data).in_columns(tags.labels.names)
+    return replace(data, _labels=labels, _source=replace(source, tags=tags))
 
 
 def check_retagged_target(data: Dataset, out: Path, *inputs: Path) -> None:

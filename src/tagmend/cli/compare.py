@@ -1,0 +1,132 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tagmend.cli.curating_options import (
+    DEFAULT_UNCHECKED,
+    DEFAULT_VOCABULARY,
+    Unchecked,
+    Vocabulary,
+)
+from tagmend.cli.fitting_options import DEFAULT_FITTING, Fitting
+from tagmend.cli.options import Json
+from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
+from tagmend.cli.terminal import say, say_command, say_json, say_table
+from tagmend.errors import InputError, warn
+from tagmend.wording import counted
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from tagmend.data.dataset import Dataset
+
+_TITLES = {
+    "plain_given": "plain, given tags",
+    "plain_mended": "plain, mended tags",
+    "noise_aware": "noise-aware",
+}
+
+
+def compare(
+    data: Data,
+    /,
+    *,
+    test: Path | None = None,
+    checked: Path | None = None,
+    sample: int | None = None,
+    out: Path | None = None,
+    vocabulary: Vocabulary = DEFAULT_VOCABULARY,
+    unchecked: Unchecked = DEFAULT_UNCHECKED,
+    fitting: Fitting = DEFAULT_FITTING,
+    reading: Reading = DEFAULT_READING,
+    json: Json = False,
+) -> None:
+    """Measure whether mending the tags, or the noise-aware model, helps.
+
+    Parameters
+    ----------
+    test
+        A file with true tags, to score on.
+    checked
+        The file of --sample, filled in, to score on. Its rows are left out of the training.
+    sample
+        Only draw this many rows at random, for a person to check.
+    out
+        The CSV file for --sample.
+    """
+    from tagmend.comparing import running
+    from tagmend.data.reading import read
+
+    if (sample is None) != (out is None) or (out and (test or checked)):
+        raise InputError("--sample and --out go together, and without --test or --checked.")
+    dataset = read(data, **reading.keywords())
+    if sample is not None and out is not None:
+        _write_sample(dataset, sample, out, fitting.seed)
+        if json:
+            say_json({"out": str(out), "rows": sample})
+            return
+        say(f"Wrote {counted(sample, 'row')} to {out}", heading=True)
+        say("Under 'true_tags', from the top, type each row's tags as 'a; b', or ok if they are")
+        say("right, or [] if it has none. Then:")
+        say_command("compare", data, "--checked", out, *vocabulary.flags(), *reading.flags())
+        return
+
+    result = running.compare(
+        dataset,
+        test=test and _read_test(test, reading),
+        checked=checked,
+        method=fitting.estimator(),
+        decisions=fitting.decisions,
+        random_state=fitting.seed,
+        **vars(vocabulary),
+        **vars(unchecked),
+    )
+    if json:
+        say_json(result.summary())
+        return
+    trained = counted(result.training_rows, "row")
+    say(f"Trained on {trained}, and scored on {result.scored_rows:,} others", heading=True)
+    say(f"  The mending added {counted(result.added, 'tag')} and removed {result.removed:,}.")
+    _say_measures("Scores, with 95% intervals", result.scores, ".3f")
+    _say_measures("Gains over the plain model on the given tags", result.gains, "+.3f")
+    say()
+    say(result.verdict, heading=True)
+
+
+def _read_test(path: Path, reading: Reading) -> "Dataset":
+    """With the options of the training file, as far as they apply."""
+    from tagmend.data.reading import read
+
+    options = reading.keywords() | {"group": None, "annotator": None, "probabilities": None}
+    try:
+        return read(path, **options)
+    except InputError as error:
+        if "--labels" not in str(error) or reading.labels is None:
+            raise
+    test = read(path, **options | {"labels": None})
+    warn(f"--labels doesn't fit {path}, so its tags are {test.summary()['file']['tag_layout']}.")
+    return test
+
+
+def _write_sample(dataset: "Dataset", size: int, out: Path, seed: int) -> None:
+    from tagmend import storage
+    from tagmend.auditing.suggestions import to_csv
+    from tagmend.comparing.checking import sample_to_check
+
+    storage.check_file_target(out)
+    if out.exists() or out.suffix.lower() != ".csv":
+        raise InputError(f"{out}: a sample needs a new file that ends in .csv. Change --out.")
+    storage.write_file(out, to_csv(sample_to_check(dataset, size, random_state=seed)))
+
+
+def _say_measures(title: str, table: "pl.DataFrame", style: str) -> None:
+    def cell(line: dict[str, float], measure: str) -> str:
+        value, low, high = (format(line[measure + end], style) for end in ("", "_low", "_high"))
+        return f"{value} ({low} to {high})"
+
+    lines = [
+        (_TITLES[line["model"]], cell(line, "micro_f1"), cell(line, "ranking"))
+        for line in table.to_dicts()
+    ]
+    say()
+    say(title, heading=True)
+    say_table(("model", "micro-F1", "ranking (needs no cut-off)"), lines, right=())

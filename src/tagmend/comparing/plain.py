@@ -1,0 +1,33 @@
+"""The plain model: ridge regression that takes its training tags to be true."""
+
+import numpy as np
+
+from tagmend.arrays import Array, Matrix, dense
+from tagmend.methods.cells import Cells
+from tagmend.methods.ridge import Ridge
+
+
+def plain_margins(
+    views: list[tuple[Matrix, Matrix]], cells: Cells, folds: Array
+) -> tuple[Array, Array]:
+    """Scores for the test rows, and out of fold for the training rows; positive for a tag.
+
+    Each view is a pair of training and test rows. The cut-off is tuned out of fold.
+    """
+    test_scores, own_scores = [], []
+    for rows, test_rows in views:
+        model, held_out = Ridge.fit(rows, cells, folds)
+        test_scores.append(model.scores(test_rows))
+        own_scores.append(held_out)
+    own, known = np.mean(own_scores, axis=0), dense(cells.unknown) == 0
+    cutoff = tuned_cutoff(own[known], dense(cells.targets)[known] > 0)
+    return np.mean(test_scores, axis=0) - cutoff, own - cutoff
+
+
+def tuned_cutoff(scores: Array, tags: Array) -> float:
+    """The score above which F1 against `tags` is largest."""
+    order = np.argsort(-scores)
+    ranked = np.append(scores[order], scores.min() - 1)
+    f1 = np.cumsum(tags[order]) / (tags.sum() + np.arange(1, len(order) + 1))
+    last = np.argmax(f1 * (ranked[:-1] > ranked[1:]))  # A cut can't part equal scores.
+    return float(ranked[last : last + 2].mean())

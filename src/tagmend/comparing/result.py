@@ -1,0 +1,93 @@
+"""The result of a comparison."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from tagmend.arrays import Array
+from tagmend.comparing.bootstrap import MEASURES
+
+GIVEN, MENDED, NOISE_AWARE = "plain_given", "plain_mended", "noise_aware"
+NO_DIFFERENCE = "no measurable difference"
+_LEAST_GAIN = 0.005  # In F1. A large test file makes any trifle significant.
+_SUBJECTS = {MENDED: "Mending the tags", NOISE_AWARE: "The noise-aware model"}
+_CLAIMS = {
+    MENDED: "The plain model does {} with the mended tags than with the given ones.",
+    NOISE_AWARE: "The noise-aware model does {} than the plain model on the given tags.",
+}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What `tagmend.compare` returns. Each measure has a 95% interval, as `_low` and `_high`.
+
+    Attributes:
+        scores: a row a `model`, with its `micro_f1` and `ranking`.
+        gains: the same as differences from the plain model on the given tags, and an `outcome`:
+            "better", "worse" or "no measurable difference".
+        training_rows, scored_rows: how many.
+        added, removed: how many tags the mending changed.
+        test_may_be_noisy: whether the test tags look no cleaner than the training tags.
+    """
+
+    scores: pl.DataFrame
+    gains: pl.DataFrame
+    training_rows: int
+    scored_rows: int
+    added: int
+    removed: int
+    test_may_be_noisy: bool
+
+    @classmethod
+    def _of(cls, draws: dict[str, Array], **facts: Any) -> Self:
+        scores = [{"model": model, **_intervals(values)} for model, values in draws.items()]
+        gains = [{"model": model, **_intervals(draws[model] - draws[GIVEN])} for model in _SUBJECTS]
+        gains = [gain | {"outcome": _outcome(gain)} for gain in gains]
+        return cls(pl.DataFrame(scores), pl.DataFrame(gains), **facts)
+
+    @property
+    def verdict(self) -> str:
+        """The outcomes in plain words, a line for each."""
+        return "\n".join(map(self._in_words, self.gains.to_dicts()))
+
+    def summary(self) -> dict[str, Any]:
+        """All of this as JSON values, as `compare --json` prints it."""
+        tables = {"scores": self.scores.to_dicts(), "gains": self.gains.to_dicts()}
+        return {**vars(self), **tables, "verdict": self.verdict}
+
+    def _in_words(self, gain: dict[str, Any]) -> str:
+        subject, f1, ranking = _SUBJECTS[gain["model"]], *(_side(gain, m) for m in MEASURES)
+        if gain["outcome"] != NO_DIFFERENCE:
+            return _CLAIMS[gain["model"]].format(gain["outcome"])
+        if gain["model"] == MENDED and not self.added + self.removed:
+            why = " The mending changed no tag."
+        elif f1:
+            why = f" F1 is {'higher' if f1 > 0 else 'lower'}, but that may be the cut-off alone."
+        elif ranking:
+            why = f" It ranks {'better' if ranking > 0 else 'worse'}, but F1 doesn't show it."
+        else:
+            why = ""
+        return f"{subject} makes {NO_DIFFERENCE}.{why}"
+
+
+def _intervals(draws: Array) -> dict[str, float]:
+    columns = np.vstack([draws[0], np.quantile(draws[1:], [0.025, 0.975], axis=0)]).T
+    return {
+        measure + end: float(value)
+        for measure, values in zip(MEASURES, columns, strict=True)
+        for end, value in zip(("", "_low", "_high"), values, strict=True)
+    }
+
+
+def _side(gain: dict[str, Any], measure: str) -> int:
+    if measure == "micro_f1" and abs(gain[measure]) < _LEAST_GAIN:
+        return 0
+    return int(gain[f"{measure}_low"] > 0) - int(gain[f"{measure}_high"] < 0)
+
+
+def _outcome(gain: dict[str, Any]) -> str:
+    """Both measures must agree, since a luckier cut-off alone can raise F1."""
+    sides = sum(_side(gain, measure) for measure in MEASURES)
+    return {2: "better", -2: "worse"}.get(sides, NO_DIFFERENCE)

@@ -1,0 +1,186 @@
+"""`tagmend.compare`."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tagmend import parallel
+from tagmend.arrays import Array, Sparse, dense
+from tagmend.auditing.running import answers_in, configured, fit_with_answers
+from tagmend.comparing.bootstrap import resampled
+from tagmend.comparing.checking import read_checked
+from tagmend.comparing.plain import plain_margins
+from tagmend.comparing.result import GIVEN, MENDED, NOISE_AWARE, Comparison
+from tagmend.curating.provenance import holds_unchecked
+from tagmend.curating.rules import RulesPath
+from tagmend.curating.scope import Scope, TagChoice
+from tagmend.curating.settling import AUTO_ABOVE, Controls, Only, settle_findings
+from tagmend.data.dataset import Dataset, as_dataset, features_of, labels_of, name_of, source_of
+from tagmend.data.features import Features
+from tagmend.data.labels import Labels
+from tagmend.data.reading import read
+from tagmend.encoders.views import AUTO, EncoderChoice, fit_views
+from tagmend.errors import InputError, warn
+from tagmend.methods.base import TagClassifier
+from tagmend.methods.cells import Cells
+from tagmend.methods.ridge import assign_folds
+from tagmend.wording import counted, listed
+
+_FEWEST_SCORED_ROWS = 20
+# Clean test tags agree with the plain model better than its own tags do, by this much in ranking.
+_CLEANER_BY = 0.03
+
+
+def compare(
+    X: Any,
+    y: Any = None,
+    *,
+    test: Any = None,
+    checked: Any = None,
+    method: str | TagClassifier = "channel",
+    encoder: EncoderChoice = AUTO,
+    decisions: Any = None,
+    rules: RulesPath = None,
+    tags: TagChoice = None,
+    min_count: int = 0,
+    only: Only = None,
+    min_probability: float = AUTO_ABOVE,
+    keep_one: bool | None = None,
+    n_jobs: int | None = None,
+    random_state: int | None = 0,
+) -> Comparison:
+    """Score a plain model on the given tags, one on the mended tags, and the noise-aware model.
+
+    The training rows are audited, and mended as by `fix(auto=True)`. The other arguments are
+    those of `audit` and `fix`.
+
+    Args:
+        test: rows with true tags: a `Dataset`, a file's path, or a pair `(X, y)`.
+        checked: in place of `test`, the table of `sample_to_check` filled in, or its path.
+    """
+    if (test is None) == (checked is None):
+        raise InputError(
+            "Give either --test or --checked to score on. With no clean tags at hand, draw rows "
+            "to check: --sample 200 --out check.csv."
+        )
+    data, controls = _dataset(X, y), Controls(only, min_probability, keep_one)
+    model = configured(method, encoder=encoder, n_jobs=n_jobs, random_state=random_state)
+    scope = Scope.of(data, rules)
+    scored = _scored_rows(data, test, checked)
+    answers = answers_in(scope.whole, decisions)
+    kept = _unrelated_rows(data, features_of(scored))
+    scope = replace(scope, whole=_some_rows(scope.whole, kept)).limited(tags, min_count)
+    truth = _truth(scored, data.label_names, scope)
+
+    people = {"groups": data.groups, "annotators": data.annotators}
+    people = {name: values and [values[row] for row in kept] for name, values in people.items()}
+    fit_with_answers(model, scope, answers[0][kept], answers[1][kept], **people)
+    margins = {NOISE_AWARE: model.decision_function(scored)}
+
+    training = scope.audited()
+    mended = settle_findings(scope, model.findings_, controls)[:, scope.columns]
+    seed = int(np.random.default_rng(random_state).integers(2**32))
+    with parallel.threads(model.n_jobs):
+        plain, own = _plain_models(model, training, mended, scored, people["groups"], seed)
+    draws = {name: resampled(truth, values, seed) for name, values in (plain | margins).items()}
+
+    on_own_tags = resampled(_cells(labels_of(training)), own, seed, resamples=0)[0, 1]
+    noisy = test is not None and np.quantile(draws[GIVEN][:, 1], 0.025) < on_own_tags + _CLEANER_BY
+    if noisy:
+        warn(
+            "The test tags may be as noisy as the training tags: the plain model agrees with them "
+            f"little or no better ({draws[GIVEN][0, 1]:.2f} against {on_own_tags:.2f}). Noisy test "
+            "tags reward copying the mistakes. If nobody has checked them, use --sample."
+        )
+    return Comparison._of(
+        draws,
+        training_rows=len(kept),
+        scored_rows=len(scored),
+        added=(mended > training.Y).nnz,
+        removed=(mended < training.Y).nnz,
+        test_may_be_noisy=bool(noisy),
+    )
+
+
+def _dataset(X: Any, y: Any = None) -> Dataset:
+    return read(X) if isinstance(X, str | os.PathLike) and y is None else as_dataset(X, y)
+
+
+def _scored_rows(data: Dataset, test: Any, checked: Any) -> Dataset:
+    if checked is not None:
+        rows, truth = read_checked(data, checked)
+        scored = Dataset(features_of(_some_rows(data, rows)), truth)
+    else:
+        scored = _dataset(*test) if isinstance(test, tuple) else _dataset(test)
+    if (source := source_of(scored)) and holds_unchecked(source.table.paths()):
+        raise InputError(
+            f"{source.path} holds tags that tagmend changed by itself, and it would only agree "
+            "with itself. Score on the original file, or on a checked --sample."
+        )
+    if len(scored) < _FEWEST_SCORED_ROWS:
+        raise InputError(
+            f"Only {counted(len(scored), 'row')} to score on. Give {_FEWEST_SCORED_ROWS} at the "
+            "least; it takes hundreds to measure a small gain."
+        )
+    return scored
+
+
+def _unrelated_rows(data: Dataset, scored: Features) -> Array:
+    """The rows that are neither scored, nor a copy or a group mate of a scored row."""
+    features, digests = features_of(data), set(scored.digests())
+    families = Cells.of(labels_of(data), groups=data.groups).held_out_together(features)
+    is_scored = np.array([digest in digests for digest in features.digests()], bool)
+    kept = np.flatnonzero(~np.isin(families, families[is_scored]))
+    if len(kept) < len(data) / 4:
+        raise InputError(
+            f"Most rows of {name_of(data)} are among the scored rows, or their copies, which "
+            "leaves too few to train on. Score on other rows, and never on a mended copy."
+        )
+    return kept
+
+
+def _some_rows(data: Dataset, rows: Array) -> Dataset:
+    features, values = features_of(data), data.X
+    values = [values[row] for row in rows] if isinstance(values, list) else values[rows]
+    labels = Labels(data.Y[rows], data.unassessed[rows], data.label_names)
+    beliefs = None if data.probabilities is None else data.probabilities[rows]
+    return Dataset(replace(features, values=values), labels, probabilities=beliefs)
+
+
+def _truth(scored: Dataset, names: list[str], scope: Scope) -> Array:
+    """The true cells of the audited labels. A merged tag may go by its old name or its new one."""
+    labels, rules = labels_of(scored), scope.rules
+    if labels.names == list(map(str, range(len(names)))) and not any(map(str.isdecimal, names)):
+        labels = replace(labels, names=names)  # A bare matrix has the labels' order.
+    old, new = rules.merge(labels.in_columns(names)), labels.in_columns(rules.names)
+    truth = np.where(dense(old.given + new.given) > 0, 1, _cells(old) + _cells(new))
+    if not (truth[:, scope.columns] == 1).any():
+        raise InputError(
+            f"The scored rows have none of the tags {listed(scope.audited().label_names)}. "
+            "Score on rows with the training data's labels."
+        )
+    if unseen := labels.outside([*names, *rules.names]):
+        warn(f"Tags that the training data lacks are left out of the scores: {listed(unseen)}.")
+    return truth[:, scope.columns]
+
+
+def _cells(labels: Labels) -> Array:
+    return np.where(dense(labels.unassessed), np.nan, dense(labels.given))
+
+
+def _plain_models(
+    model: TagClassifier, data: Dataset, mended: Sparse, scored: Dataset, groups: Any, seed: int
+) -> tuple[dict[str, Array], Array]:
+    """Both models' margins for the scored rows, and the first one's for its training rows."""
+    features, labels = features_of(data), labels_of(data)
+    values = model._like_training(features_of(scored), name_of(scored)).values
+    views = [(rows, view.transform(values)) for view, rows in fit_views(features, model.encoder)]
+    cells = Cells.of(labels, groups=groups)
+    folds = assign_folds(cells.held_out_together(features), np.random.RandomState(seed))
+    margins, own = plain_margins(views, cells, folds)
+    if not (mended != data.Y).nnz:
+        return {GIVEN: margins, MENDED: margins}, own
+    cells = replace(cells, given=mended, unassessed=(labels.unassessed > mended).astype(np.int8))
+    return {GIVEN: margins, MENDED: plain_margins(views, cells, folds)[0]}, own

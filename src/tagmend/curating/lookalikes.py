@@ -1,0 +1,95 @@
+"""Finds tags that look like one tag."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from tagmend.arrays import Array, Matrix, Sparse, column_sums, dense, squared_lengths
+from tagmend.curating.discovery import commonest_labels
+
+SPELLING, USE = "spelling", "use"
+_SHORTEST_WITH_A_SLIP = 6
+_RARITY_OF_A_SLIP = 0.1
+_FEWEST_ROWS = 5
+_LEAST_LIKENESS = 0.75
+_SIGMAS = 5
+
+
+class Lookalike(NamedTuple):
+    """`label` is the rarer of the two."""
+
+    label: int
+    other: int
+    alike_in: str
+
+
+def find_lookalikes(Y: Sparse, names: list[str], rows: Matrix) -> list[Lookalike]:
+    """Variants of a spelling, and then tags that go to the same kind of `rows`, never together."""
+    counts = column_sums(Y)
+    found: dict[tuple[int, int], str] = {}
+    for alike_in, pairs in ((SPELLING, _spelt_alike(names, counts)), (USE, _used_alike(Y, rows))):
+        for pair in pairs:
+            rarer, commoner = sorted(map(int, pair), key=lambda label: (counts[label], -label))
+            found.setdefault((rarer, commoner), alike_in)
+    return [Lookalike(*pair, alike_in) for pair, alike_in in found.items()]
+
+
+def _spelt_alike(names: list[str], counts: Array) -> Iterator[tuple[int, int]]:
+    stems = [_stem(name) for name in names]
+    sharing = defaultdict(list)
+    for label, stem in enumerate(stems):
+        # Two words that are one slip apart are the same once each may lose a letter.
+        slips = [stem[:n] + stem[n + 1 :] for n, letter in enumerate(stem) if letter.isalpha()]
+        for form in dict.fromkeys([stem, *slips * (len(stem) >= _SHORTEST_WITH_A_SLIP)]):
+            sharing[form].append(label)
+    for labels in sharing.values():
+        for one, other in combinations(labels, 2):
+            rarer, commoner = sorted(counts[[one, other]])
+            is_slip = rarer <= _RARITY_OF_A_SLIP * commoner and stems[one][:1] == stems[other][:1]
+            if rarer and (stems[one] == stems[other] or is_slip):
+                yield one, other
+
+
+def _stem(name: str) -> str:
+    """Without case, accents, separators and English plurals. 'c++' and 'c#' stay apart."""
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name).casefold())
+    words = re.split(r"(?<!\d)[-_./\s]+|[-_./\s]+(?!\d)", plain)
+    return "".join(map(_singular, words))
+
+
+def _singular(word: str) -> str:
+    """One form for 'berry' and 'berries', for 'cookie' and 'cookies', for 'dish' and 'dishes'."""
+    word = re.sub(r"(?<=\w\w[^s])s$", "", word)
+    return re.sub(r"(?<=\w\w[hosx])e$", "", re.sub(r"(?<=\w\w)ie$", "y", word))
+
+
+def _used_alike(Y: Sparse, rows: Matrix) -> Iterator[tuple[int, int]]:
+    """A row of the one tag is about as like a row of the other as it is like one of its own."""
+    columns = commonest_labels(Y, _FEWEST_ROWS)
+    if len(columns) < 2:
+        return
+    members, rows = Y[:, columns].T.tocsr().astype(np.float64), normalize(rows)
+    counts, centre = column_sums(members.T), column_sums(rows) / rows.shape[0]
+    to_centre = rows @ centre
+    sums, sums_to_centre = members @ rows, members @ to_centre
+
+    # Sums of the products of centred rows, over all pairs; a row isn't paired with itself.
+    pairs = np.outer(counts, counts)
+    shifts = np.outer(sums_to_centre, counts)
+    products = dense(sums @ sums.T) - shifts - shifts.T + pairs * (centre @ centre)
+    with_itself = members @ (squared_lengths(rows) - 2 * to_centre + centre @ centre)
+    within = (products.diagonal() - with_itself) / (counts * (counts - 1))
+    between = products / pairs
+
+    some = np.linspace(0, rows.shape[0] - 1, min(rows.shape[0], 300)).astype(int)
+    centred = dense(rows[some] @ rows[some].T) - to_centre[some] - to_centre[some, None]
+    spread = centred[np.triu_indices(len(some), 1)].std()
+    alike = between >= _LEAST_LIKENESS * np.maximum.outer(within, within)
+    alike &= (between > _SIGMAS * spread / np.sqrt(pairs)) & (dense(members @ members.T) == 0)
+    yield from columns[np.argwhere(np.triu(alike, 1))].tolist()

@@ -1,0 +1,86 @@
+"""`tagmend.predict` and `tagmend.score_labels`: a fitted model's tags, within limits."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tagmend import metrics
+from tagmend.arrays import Array
+from tagmend.curating.rules import Rules, RulesPath
+from tagmend.data.dataset import as_dataset
+from tagmend.errors import InputError, warn
+from tagmend.methods.base import TagClassifier
+from tagmend.wording import counted
+
+
+def predict(
+    model: TagClassifier,
+    X: Any,
+    *,
+    min_tags: int = 0,
+    max_tags: int | None = None,
+    rules: RulesPath = None,
+) -> list[list[str]]:
+    """Each row's tags, as `model.predict_tags` gives them, but within limits and rules.
+
+    Args:
+        min_tags: a row with fewer gets its next likeliest tags.
+        max_tags: a row with more keeps its likeliest. Implied tags count.
+        rules: a rules file. A tag brings those that it implies, and the likelier rival wins.
+    """
+    check_limits(min_tags, max_tags)
+    margins = model.decision_function(X)
+    return choose_tags(margins, Rules.read(rules, model.label_names_), min_tags, max_tags)
+
+
+def check_limits(min_tags: int, max_tags: int | None) -> None:
+    if not isinstance(min_tags, Integral) or min_tags < 0:
+        raise InputError(f"--min-tags can't be {min_tags!r}. Give a whole number from 0.")
+    if max_tags is not None and not (isinstance(max_tags, Integral) and max_tags >= min_tags):
+        raise InputError(f"--max-tags can't be {max_tags!r}. Give a whole number from {min_tags}.")
+
+
+def choose_tags(margins: Array, rules: Rules, least: int, most: int | None) -> list[list[str]]:
+    """`margins` are a model's `decision_function`."""
+    most = len(rules.names) if most is None else most
+    chosen = []
+    for row in margins if rules.path is None else rules.merge_scores(margins, -np.inf):
+        tags: set[int] = set()
+        wanted = np.flatnonzero(row > (-np.inf if least else 0))
+        for label in wanted[np.argsort(-row[wanted], kind="stable")].tolist():
+            if len(tags) >= (most if row[label] > 0 else least):
+                break
+            more = tags | rules.with_parents(label)
+            if len(more) <= most and rules.allows(label, tags):
+                tags = more
+        chosen.append([rules.names[label] for label in sorted(tags)])
+    if short := sum(len(tags) < least for tags in chosen):
+        warn(f"Under {least} tags in {counted(short, 'row')}: the labels or rules allow no more.")
+    return chosen
+
+
+def score_labels(model: TagClassifier, X: Any, y: Any = None) -> pl.DataFrame:
+    """A row a label: `true` and `predicted` tags, `precision`, `recall`, `f1`, `average_precision`.
+
+    A measure that isn't defined for a label is null.
+    """
+    data = as_dataset(X, y)
+    return label_table(model.true_cells(data), model.decision_function(data), model.label_names_)
+
+
+def label_table(truth: Array, margins: Array, names: list[str]) -> pl.DataFrame:
+    is_true, is_predicted = truth == 1, (margins > 0) & ~np.isnan(truth)
+    counts = {"true": is_true.sum(axis=0), "predicted": is_predicted.sum(axis=0)}
+    hits, true, predicted = pl.Series((is_true & is_predicted).sum(axis=0)), *map(pl.col, counts)
+    ranked = [
+        metrics.mean_average_precision(truth[:, [j]], margins[:, [j]]) for j in range(len(names))
+    ]
+    table = pl.DataFrame({"label": names, **counts}).with_columns(
+        precision=pl.lit(hits) / predicted,
+        recall=pl.lit(hits) / true,
+        f1=2 * pl.lit(hits) / (true + predicted),
+        average_precision=pl.Series(ranked),
+    )
+    return table.fill_nan(None)

@@ -1,0 +1,119 @@
+"""Which of the changes that nobody has checked are made."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+
+from tagmend.arrays import Sparse, cells_to_matrix, row_entries
+from tagmend.curating.scope import Scope
+from tagmend.errors import InputError
+from tagmend.methods.findings import Findings
+
+AUTO_ABOVE = 0.5
+Only: TypeAlias = Literal["add", "remove"] | None
+# By (row, label): the probability of an error, as a positive number for a tag to add and as a
+# negative one for a tag to remove.
+Proposals: TypeAlias = Mapping[tuple[int, int], float]
+_PLACES = 4  # As in suggestions.csv, so that the file and the audit break ties alike.
+
+
+@dataclass(frozen=True)
+class Controls:
+    only: Only = None
+    min_probability: float = AUTO_ABOVE
+    keep_one: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.only not in (None, "add", "remove"):
+            raise InputError(f"--only can't be {self.only!r}. Choose add or remove.")
+        if not (isinstance(self.min_probability, Real) and 0 <= self.min_probability <= 1):
+            raise InputError(
+                f"--min-probability can't be {self.min_probability!r}. Give a number from 0 to 1."
+            )
+
+    def lets(self, proposal: float) -> bool:
+        action = "add" if proposal > 0 else "remove"
+        return abs(proposal) > self.min_probability and self.only in (None, action)
+
+
+class Settled(NamedTuple):
+    Y: Sparse
+    held_by_rules: int
+    held_to_keep_one: int
+
+
+def settle(
+    scope: Scope, accepted: Sparse, verified: Sparse, proposals: Proposals, controls: Controls
+) -> Settled:
+    """The tags after a person's changes, which always stand, and the proposals that are let.
+
+    Args:
+        accepted: +1 for a tag that a person added, and -1 for one that they removed.
+        verified: not 0 for every cell that a person decided.
+    """
+    given, rules = scope.whole.Y, scope.rules
+    start = sp.csr_matrix((given + 2 * accepted) > 0, dtype=np.int8)
+    keep_one = np.diff(given.indptr).all() if controls.keep_one is None else controls.keep_one
+    by_row: defaultdict[int, dict[int, float]] = defaultdict(dict)
+    for (row, label), proposal in proposals.items():
+        if controls.lets(proposal) and scope.chosen[label]:
+            by_row[row][label] = proposal
+
+    changes: list[tuple[int, int]] = []
+    held_by_rules = held_to_keep_one = 0
+    for row in {*by_row, *rules.rows_in_breach(start).tolist()}:
+        before, decided = (set(row_entries(cells, row).tolist()) for cells in (start, verified))
+        wanted = by_row[row]
+        order = sorted(wanted.keys() - decided, key=lambda j: (-round(abs(wanted[j]), _PLACES), j))
+        adds = [label for label in order if wanted[label] > 0 and label not in before]
+        removals = [label for label in order if wanted[label] < 0 and label in before]
+        tags = _lawful(scope, before, decided, adds, removals, may_add=controls.only != "remove")
+        held_by_rules += len(set(adds) - tags) + len(tags.intersection(removals))
+        if keep_one and removals and not tags:
+            tags = rules.with_parents(removals[-1]) & before
+            held_to_keep_one += len(tags)
+        changes += [(row, label) for label in tags ^ before]
+    rows, labels = np.reshape(changes, (-1, 2)).T
+    flipped = cells_to_matrix(rows, labels, given.shape)
+    return Settled(sp.csr_matrix(start != flipped, dtype=np.int8), held_by_rules, held_to_keep_one)
+
+
+def settle_findings(scope: Scope, findings: Findings, controls: Controls) -> Sparse:
+    """As `settle`, with the answers and the proposals of an audit."""
+    suspects, shape = findings.suspects, scope.whole.Y.shape
+    rows, labels = suspects.rows, scope.columns[suspects.labels]
+    signs = np.where(suspects.given, -1, 1)
+    accepted, verified = (
+        cells_to_matrix(rows[some], labels[some], shape, signs[some])
+        for some in (suspects.answers == 1, suspects.answered)
+    )
+    likely = findings.probabilities > controls.min_probability
+    cells = zip(rows[likely].tolist(), labels[likely].tolist(), strict=True)
+    proposals = dict(zip(cells, (signs * findings.probabilities)[likely].tolist(), strict=True))
+    return settle(scope, accepted, verified, proposals, controls).Y
+
+
+def _lawful(
+    scope: Scope,
+    before: set[int],
+    decided: set[int],
+    adds: list[int],
+    removals: list[int],
+    *,
+    may_add: bool,
+) -> set[int]:
+    """One row's tags. No change breaks a rule, and a tag brings its parents where it may."""
+    rules, kept = scope.rules, before.difference(removals)
+    tags = {parent for label in kept for parent in rules.with_parents(label)} & before
+    lacking = {parent for label in kept for parent in rules.with_parents(label)} - before
+    for label in [*sorted(lacking), *adds]:
+        family = rules.with_parents(label)
+        free = all(may_add and scope.chosen[new] and new not in decided for new in family - before)
+        if free and rules.allows(label, tags):
+            tags |= family
+    return tags

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+from tagmend.curating import advice
+from tagmend.curating.lookalikes import find_lookalikes
+from tagmend.curating.rules import Rules
+from tagmend.data.dataset import as_dataset
+from tests.samples import blobs
+
+
+def rules_in(Y):
+    return advice.found_rules(as_dataset(np.zeros((len(Y), 1)), Y))
+
+
+def test_planted_rules_are_found_with_their_exceptions(write):
+    Y = (np.random.default_rng(0).random((600, 8)) < 0.25).astype(float)
+    assert rules_in(Y) == []
+    Y[:, 1] = np.maximum(Y[:, 0], Y[:, 1])
+    Y[:, 3] *= 1 - Y[:, 2]
+    exception, unassessed = np.flatnonzero(Y[:, 0])[:2]
+    Y[[exception, unassessed], 1] = 0, np.nan
+    found = rules_in(Y)
+    assert [(str(advice.as_rule(rule)), rule["exception_rows"]) for rule in found] == [
+        ("0 implies 1", [exception]),
+        ("3 excludes 2", []),
+    ]
+    assert found[0]["rows"] == Y[:, 0].sum() - 1
+    rules = Rules.read(write("r.txt", advice.rules_file(found, [])), list("01234567"))
+    assert (rules.parents, rules.rivals) == ({0: {1}}, {2: {3}, 3: {2}})
+
+
+@pytest.mark.parametrize(
+    ("common", "rare", "alike"),
+    [
+        ("ice-cream", "Ice Cream", True),
+        ("berries", "berry", True),
+        ("cookies", "cookie", True),
+        ("tomatoes", "tomato", True),
+        ("crème", "creme", True),
+        ("chocolate", "chocolaet", True),
+        ("flavour", "flavor", True),
+        ("c++", "c#", False),
+        ("python-2.7", "python-3.7", False),
+        ("1.1", "11", False),
+        ("baking", "making", False),
+        ("pan", "pane", False),
+    ],
+)
+def test_spelling_variants(common, rare, alike):
+    Y = sp.csr_matrix([[1, 0]] * 20 + [[0, 1]])
+    assert find_lookalikes(Y, [common, rare], np.eye(21)) == [(1, 0, "spelling")] * alike
+
+
+def test_a_tag_split_in_two_is_found_by_its_rows():
+    X, _, true = blobs()
+    names = ["red", "green", "blue", "black", "scarlet"]
+    assert find_lookalikes(sp.csr_matrix(true), names[:4], X) == []
+    moved = true[:, 0] * (np.arange(len(X)) % 3 == 0)
+    true[:, 0] -= moved
+    assert find_lookalikes(sp.csr_matrix(np.c_[true, moved]), names, X) == [(4, 0, "use")]
