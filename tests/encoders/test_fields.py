@@ -37,7 +37,7 @@ def orders():
     return frame, Y.astype(int)
 
 
-@pytest.mark.parametrize("method", ["channel", "led"])
+@pytest.mark.parametrize("method", ["channel", "led", "mldn"])
 def test_every_column_is_learnt_from_and_a_saved_model_takes_one_row(orders, tmp_path, method):
     if method == "led":
         pytest.importorskip("torch")

@@ -6,7 +6,7 @@ from sklearn.multiclass import OneVsRestClassifier
 
 import tagmend
 from tagmend import ChannelClassifier, metrics
-from tagmend.methods.channel import classifier
+from tagmend.methods.channel import fitting
 from tests.samples import blobs
 
 
@@ -46,7 +46,7 @@ def test_a_script_without_spaces(tickets, tickets_audit):
 
 @pytest.mark.parametrize("kind", ["text", "numbers"])
 def test_the_seed_alone_decides_the_result(tickets, kind, monkeypatch):
-    monkeypatch.setattr(classifier, "_BLOCK_CELLS", 500)
+    monkeypatch.setattr(fitting, "BLOCK_CELLS", 500)
     X, y = (tickets.X, tickets.Y) if kind == "text" else blobs()[:2]
     one, two, other = (
         ChannelClassifier(n_jobs=jobs, random_state=seed).fit(X, y).predict_proba(X)

@@ -13,8 +13,8 @@ from tagmend.data.features import Features
 from tagmend.encoders.views import AUTO, EncoderChoice, fit_views
 from tagmend.methods.base import TagClassifier
 from tagmend.methods.cells import Cells
+from tagmend.methods.channel import fitting
 from tagmend.methods.channel.evidence import Evidence
-from tagmend.methods.channel.fitting import fit_channel
 from tagmend.methods.channel.judging import judge
 from tagmend.methods.channel.model import Block, Parameters, log_odds, score_features
 from tagmend.methods.channel.naming import Naming
@@ -23,10 +23,7 @@ from tagmend.methods.cutoff import best_cutoff
 from tagmend.methods.findings import collect_findings
 from tagmend.methods.reasons import Reasons
 from tagmend.methods.ridge import assign_folds
-from tagmend.noise.cooccurrence import cooccurrence
 from tagmend.storage import State
-
-_BLOCK_CELLS = 65_536  # A block's working arrays stay in the processor's cache.
 
 
 class ChannelClassifier(TagClassifier):
@@ -74,13 +71,13 @@ class ChannelClassifier(TagClassifier):
         self._naming = naming[0] if naming else None
         scores += [naming[1]] if naming else []
 
-        blocks, self._parameters = _fitted_channel(scores, cells)
+        blocks, self._parameters = fitting.channel_on(scores, cells)
         beliefs = own_beliefs = _beliefs(blocks, self._parameters, cells)
         evidence, fitted = scores, self._parameters
         if cells.probabilities is not None:
             # New rows come without them, so they serve the audit and not the predictions.
             evidence = [*scores, cells.probabilities.astype(np.float32)]
-            blocks, fitted = _fitted_channel(evidence, cells)
+            blocks, fitted = fitting.channel_on(evidence, cells)
             beliefs = _beliefs(blocks, fitted, cells)
 
         judgement = judge(blocks, fitted, cells, folds, weakness=1 - 2 * best_cutoff(beliefs))
@@ -117,7 +114,7 @@ class ChannelClassifier(TagClassifier):
             features = score_features(block, self._frequencies)
             return log_odds(self._parameters, features, self._frequencies)
 
-        slices = row_blocks(scores[0].shape, _BLOCK_CELLS)
+        slices = row_blocks(scores[0].shape, fitting.BLOCK_CELLS)
         return np.concatenate(list(parallel.each(combine, slices)))
 
     def _fitted_state(self) -> State:
@@ -133,13 +130,6 @@ class ChannelClassifier(TagClassifier):
         self._naming = Naming(**state["naming"]) if state.get("naming") else None
         self._parameters = Parameters(**state["channel"])
         self._frequencies = state["frequencies"]
-
-
-def _fitted_channel(scores: Sequence[Array], cells: Cells) -> tuple[list[Block], Parameters]:
-    related = cooccurrence(cells.targets)
-    slices = row_blocks(cells.given.shape, _BLOCK_CELLS)
-    blocks = list(parallel.each(lambda rows: Block(rows, scores, cells, related), slices))
-    return blocks, fit_channel(blocks, cells)
 
 
 def _beliefs(blocks: Sequence[Block], parameters: Parameters, cells: Cells) -> Array:

@@ -7,13 +7,23 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from tagmend import parallel, progress
-from tagmend.arrays import Array, column_sums
+from tagmend.arrays import Array, column_sums, row_blocks
 from tagmend.methods.cells import Cells
 from tagmend.methods.channel.model import FEATURES_A_SCORE, Block, Parameters
+from tagmend.noise.cooccurrence import cooccurrence
 
+BLOCK_CELLS = 65_536  # A block's working arrays stay in the processor's cache.
 # The likelihood has long, nearly flat valleys; the ranking settles well within these steps.
 _STEPS = 60
 _STEPS_FROM_AN_EARLIER_FIT = 40
+
+
+def channel_on(scores: Sequence[Array], cells: Cells) -> tuple[list[Block], Parameters]:
+    """The channel fitted to out-of-sample scores, and the blocks that hold them."""
+    related = cooccurrence(cells.targets)
+    slices = row_blocks(cells.given.shape, BLOCK_CELLS)
+    blocks = list(parallel.each(lambda rows: Block(rows, scores, cells, related), slices))
+    return blocks, fit_channel(blocks, cells)
 
 
 def fit_channel(

@@ -23,7 +23,7 @@ from tagmend.methods.review import clipped_logit
 # These multiples of that must be passed before a drop rate, or any change, is believed.
 _DROP_ALLOWANCE = 2.5
 _NOISE_ALLOWANCE = 1.5
-_UNSEEN_DROPS = 0.03  # A weak classifier can't rule drops out either.
+_UNSEEN_DROPS = 0.12  # A weak classifier can't rule drops out either.
 _SUREST = 0.99  # Beyond this, the channel's order is an accident of the fit.
 _SURPRISE_WEIGHT = 1.2
 # The log odds of an error in a cell that is as likely given as not.

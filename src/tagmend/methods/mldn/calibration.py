@@ -13,14 +13,12 @@ from scipy.special import expit
 from tagmend import parallel
 from tagmend.arrays import Array, row_blocks
 from tagmend.methods.cells import Cells
-from tagmend.methods.channel.fitting import fit_channel
+from tagmend.methods.channel.fitting import BLOCK_CELLS, channel_on
 from tagmend.methods.channel.judging import Judgement, judge
-from tagmend.methods.channel.model import Block, Parameters, log_odds, score_features
+from tagmend.methods.channel.model import Parameters, log_odds, score_features
 from tagmend.methods.cutoff import best_cutoff
-from tagmend.noise.cooccurrence import cooccurrence
 from tagmend.storage import State
 
-_BLOCK_CELLS = 65_536
 _QUANTILES = expit(np.linspace(-12, 12, 97))  # Dense in the tails, where the tags are.
 
 
@@ -41,7 +39,7 @@ class Calibration:
     def fit(cls, held_out: Array, cells: Cells, folds: Array) -> tuple[Self, Array, Judgement]:
         """The calibration, its probabilities for the training cells, and which are errors."""
         shares = (held_out + 1) / 2
-        blocks, parameters = _fitted_channel([shares], cells)
+        blocks, parameters = channel_on([shares], cells)
         odds = _channel_log_odds(held_out, parameters, cells.frequencies)
         blends = np.quantile(_blend(held_out, odds), _QUANTILES)
         blends, distinct = np.unique(blends, return_index=True)
@@ -52,7 +50,7 @@ class Calibration:
         if cells.probabilities is not None:
             # New rows come without them, so they serve the audit and not the predictions.
             evidence = [shares, cells.probabilities.astype(np.float32)]
-            blocks, parameters = _fitted_channel(evidence, cells)
+            blocks, parameters = channel_on(evidence, cells)
         weakness = 1 - 2 * best_cutoff(beliefs)
         return calibration, beliefs, judge(blocks, parameters, cells, folds, weakness)
 
@@ -75,12 +73,6 @@ def untied(scores: Array) -> Array:
     return scores - 1e-9 * np.arange(scores.shape[1])
 
 
-def _fitted_channel(scores: list[Array], cells: Cells) -> tuple[list[Block], Parameters]:
-    related, slices = cooccurrence(cells.targets), row_blocks(cells.given.shape, _BLOCK_CELLS)
-    blocks = list(parallel.each(lambda rows: Block(rows, scores, cells, related), slices))
-    return blocks, fit_channel(blocks, cells)
-
-
 def _blend(scores: Array, odds: Array) -> Array:
     return scores / 2 + expit(odds)
 
@@ -90,4 +82,4 @@ def _channel_log_odds(scores: Array, parameters: Parameters, frequencies: Array)
         shares = (scores[rows].astype(np.float64) + 1) / 2
         return log_odds(parameters, score_features([shares], frequencies), frequencies)
 
-    return np.concatenate(list(parallel.each(of_block, row_blocks(scores.shape, _BLOCK_CELLS))))
+    return np.concatenate(list(parallel.each(of_block, row_blocks(scores.shape, BLOCK_CELLS))))

@@ -92,11 +92,6 @@ class MLDNClassifier(TagClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _remember(self, labels: list[str], n_features: int | None, names: list[str] | None) -> None:
-        super()._remember(labels, n_features, names)
-        if hasattr(self, "findings_"):  # `_fit` doesn't know the labels' names.
-            self.findings_.details["noise_labels"] = strongest(self.Q_, labels)
-
     def denoised_scores(self, X: Any) -> Array:
         """The paper's prediction, XW plus the intercept: near +1 for a tag and -1 for none."""
         check_is_fitted(self, "label_names_")
@@ -141,6 +136,7 @@ class MLDNClassifier(TagClassifier):
             support=judgement.support,
         )
         self.findings_.details["noise_features"] = noise_features(self.P_, view, features, rows)
+        self.findings_.details["noise_labels"] = strongest(self.Q_, cells.names)
 
     def _scores(self, features: Features) -> Array:
         rows = self.views_[0].transform(features.values)

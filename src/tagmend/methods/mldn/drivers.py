@@ -7,6 +7,7 @@ import numpy as np
 from tagmend.arrays import Array, Matrix
 from tagmend.data.features import Features
 from tagmend.encoders.protocol import View
+from tagmend.encoders.scaling import Scaling
 from tagmend.encoders.tfidf import Tfidf
 from tagmend.encoders.tokens import grams
 from tagmend.methods.mldn.forms import spread
@@ -27,13 +28,15 @@ def strongest(block: Array, names: Sequence[str]) -> list[str]:
 def noise_features(P: Array, view: View, features: Features, rows: Matrix) -> list[str]:
     """In the order of their parts in XP: a rare feature's weights are large, and move few rows."""
     if isinstance(view, Tfidf):
-        names = _words_of_columns(view)
+        names = _words_of_columns(view) + (view.fields.column_names() if view.fields else [])
     elif isinstance(features.values, list):
         # An embedding's dimensions mean nothing to a reader, so words are fitted to imitate XP.
         words = Readout.of(features)
         P, rows, names = solve_ridge(words.values, rows @ P, None)[0], words.values, words.names
     else:
-        names = features.names or [f"feature {n}" for n in range(len(P))]
+        assert isinstance(view, Scaling)
+        numbered = [f"feature {n}" for n in range(features.values.shape[1])]
+        names = view.column_names(features.names or numbered)
     return strongest(P * np.sqrt(spread(rows))[:, None], names)
 
 
