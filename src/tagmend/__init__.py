@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from tagmend.data.reading import read
     from tagmend.errors import InputError, MissingExtraError, TagmendError, TagmendWarning
     from tagmend.methods.channel.classifier import ChannelClassifier
+    from tagmend.methods.led.classifier import LeDClassifier
+    from tagmend.methods.mldn.classifier import MLDNClassifier
     from tagmend.methods.registry import load
 
 __all__ = [

@@ -77,6 +77,12 @@ def test_rare_labels_get_one_warning():
     assert len(caught) == 1
 
 
+def test_a_tag_on_every_row_is_named_and_stays():
+    X, given, _ = blobs()
+    with pytest.warns(TagmendWarning, match=r"On every row.*1 label \('4'\)"):
+        assert tagmend.audit(X, np.c_[given, np.ones(400)]).corrected()[:, 4].nnz == 400
+
+
 def test_decisions_are_facts_and_stay_in_the_list(tickets, tickets_audit):
     table = tickets_audit.suggestions()
     answers = ["reject"] * 5 + [""] * (len(table) - 105) + ["accept"] * 100

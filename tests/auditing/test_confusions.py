@@ -20,4 +20,4 @@ def test_the_likeliest_confusion_was_planted(tickets, tickets_audit):
     both = planted.filter(label=first["given"]).join(planted.filter(label=first["true"]), on="id")
     rows = [tickets.ids.index(name) for name in both["id"]]
     swapped = tickets.Y[rows, tickets.label_names.index(first["given"])].sum()
-    assert swapped / 2 < first["rows"] < 2 * swapped
+    assert swapped / 3 < first["rows"] <= swapped  # Without a review, the counts run low.

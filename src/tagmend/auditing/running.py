@@ -2,13 +2,14 @@
 
 import os
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn.base import clone
 
-from tagmend.arrays import Sparse
+from tagmend.arrays import Sparse, column_sums
 from tagmend.auditing.decision_lines import name_of_decisions
 from tagmend.auditing.decisions import match_decisions
 from tagmend.auditing.result import Audit
@@ -73,15 +74,23 @@ def audit(
     answers = answers_in(scope.whole, decisions)
     fit_with_answers(model, scope, *answers, groups=groups, annotators=annotators)
 
-    too_rare = model.findings_.too_rare
-    if rare := [
-        name for name, is_rare in zip(model.label_names_, too_rare, strict=True) if is_rare
-    ]:
-        warn(
-            f"Too rare to judge, with under {FEWEST_TAGS_TO_JUDGE} tags each, and so never removed "
-            f"without a review: {counted(len(rare), 'label')} ({listed(rare)})."
-        )
+    _warn_of_unjudged_labels(model, scope.audited())
     return Audit(scope, model, annotators)
+
+
+def _warn_of_unjudged_labels(model: TagClassifier, data: Dataset) -> None:
+    causes = {
+        f"Too rare to judge, with under {FEWEST_TAGS_TO_JUDGE} tags each": model.findings_.too_rare,
+        "On every row, with nothing to compare to": column_sums(data.Y) == len(data),
+    }
+    sentences = [
+        f"{cause}, and so never removed without a review: "
+        f"{counted(int(labels.sum()), 'label')} ({listed(compress(data.label_names, labels))})."
+        for cause, labels in causes.items()
+        if labels.any()
+    ]
+    if sentences:
+        warn(" ".join(sentences))
 
 
 def answers_in(data: Dataset, decisions: Any) -> tuple[Sparse, Sparse]:

@@ -50,6 +50,8 @@ def audit(
     result = running.audit(
         dataset, method=fitting.estimator(), decisions=fitting.decisions, **vars(vocabulary)
     )
+    if not result.model.is_main_process_:
+        return
     result.save(out, review=review)
     summary = result.summary()
     if json:
@@ -75,12 +77,13 @@ def audit(
 
 def _say_how_to_mend(data: Path, out: Path, flags: list[str]) -> None:
     from tagmend.auditing.result import REPORT_FILE, SUGGESTIONS_FILE
+    from tagmend.data.formats.file import without_compression
 
     decisions = out / SUGGESTIONS_FILE
     say(f"Next, review them: open {out / REPORT_FILE} in a browser.", heading=True)
     say(f"Or type accept or reject under 'decision' in {decisions}.")
     say("Then mend the file, with that list or with the page's download as --decisions:")
-    name = Path(data.name.removesuffix(".gz"))
+    name = Path(without_compression(data))
     mended = out / f"{name.stem}.mended{data.name.removeprefix(name.stem)}"
     say_command("fix", data, "--decisions", decisions, "--out", mended, *flags)
 

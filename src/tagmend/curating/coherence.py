@@ -8,7 +8,7 @@ import polars as pl
 from tagmend.arrays import Array, Sparse, column_sums
 from tagmend.curating.scope import Scope
 from tagmend.curating.settling import AUTO_ABOVE
-from tagmend.methods.channel.judging import _LONG_TAIL, _USES_IN_THE_TAIL
+from tagmend.methods.channel.judging import LONG_TAIL, USES_IN_THE_TAIL
 from tagmend.methods.findings import ENOUGH_ANSWERS, Findings
 
 _TINY = 1e-9
@@ -17,7 +17,7 @@ _TINY = 1e-9
 def held_back(findings: Findings, scope: Scope) -> Findings:
     """A long tail of rare labels calls for a review, and leaving them out doesn't change that."""
     uses, answered = column_sums(scope.whole.Y), findings.suspects.answered
-    has_tail = uses[uses < _USES_IN_THE_TAIL].sum() >= _LONG_TAIL * uses.sum()
+    has_tail = uses[uses < USES_IN_THE_TAIL].sum() >= LONG_TAIL * uses.sum()
     is_settled = findings.needs_review or answered.sum() >= ENOUGH_ANSWERS
     if scope.chosen.all() or is_settled or not has_tail:
         return findings

@@ -172,7 +172,7 @@ def _from_rows(rows: list[Any]) -> Labels:
 
 
 def _tags_of(row: Any) -> list[Any]:
-    if _is_missing(row):
+    if is_missing(row):
         return []
     if isinstance(row, dict):
         raise InputError("y holds dictionaries. Pass lists of tags, or a 0/1 data frame.")
@@ -185,7 +185,7 @@ def _is_indicator(rows: list[Any]) -> bool:
         all(isinstance(row, list | tuple | np.ndarray) for row in rows)
         and len({len(row) for row in rows}) == 1
         and len(rows[0]) > 0
-        and all(_is_missing(value) or value in (-1, 0, 1) for row in rows for value in row)
+        and all(is_missing(value) or value in (-1, 0, 1) for row in rows for value in row)
     )
 
 
@@ -193,7 +193,7 @@ def _all_whole(values: Iterable[Any]) -> bool:
     return all(isinstance(v, Integral) and not isinstance(v, bool) and int(v) >= 0 for v in values)
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     # pandas.NA is known by name, since pandas is no dependency.
     is_nan = isinstance(value, float | np.floating) and bool(np.isnan(value))
     return value is None or is_nan or type(value).__name__ == "NAType"
@@ -201,7 +201,7 @@ def _is_missing(value: Any) -> bool:
 
 def _as_numbers(values: Array) -> Array:
     if values.dtype == object:
-        values = np.where(np.vectorize(_is_missing, otypes=[bool])(values), np.nan, values)
+        values = np.where(np.vectorize(is_missing, otypes=[bool])(values), np.nan, values)
     try:
         return values if values.dtype.kind in "biuf" else values.astype(np.float64)
     except (TypeError, ValueError):

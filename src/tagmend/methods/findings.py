@@ -126,7 +126,8 @@ def collect_findings(
     taught = learn_from_answers and suspects.answered.sum() >= ENOUGH_ANSWERS
     needs_review = not informative or not (confident or taught)
     probabilities = expit(review.log_odds)
-    probabilities[too_rare[suspects.labels] & suspects.given] /= 2
+    unjudged = too_rare | (column_sums(cells.given) == cells.given.shape[0])
+    probabilities[unjudged[suspects.labels] & suspects.given] /= 2
     if needs_review:
         probabilities /= max(1, 2 * probabilities.max())
     probabilities = np.where(suspects.answered, suspects.answers, probabilities)

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from tagmend.arrays import Array, Sparse
 from tagmend.data.dataset import Dataset, labels_of, name_of
-from tagmend.data.labels import Labels, _is_missing
+from tagmend.data.labels import Labels, is_missing
 from tagmend.data.reference import read_reference
 from tagmend.errors import InputError
 from tagmend.wording import counted, listed
@@ -80,7 +80,7 @@ def _is_none(reference: Any, n_rows: int) -> Array:
     is_rows = isinstance(reference, list | tuple) or len(getattr(reference, "shape", ())) == 1
     if not is_rows or len(reference) != n_rows:
         return np.zeros(n_rows, dtype=bool)
-    return np.array([_is_missing(tags) for tags in reference], dtype=bool)
+    return np.array([is_missing(tags) for tags in reference], dtype=bool)
 
 
 def _without_labels(labels: Labels, names: list[str]) -> Labels:

@@ -29,7 +29,7 @@ _SURPRISE_WEIGHT = 1.2
 # The log odds of an error in a cell that is as likely given as not.
 _WRONG_AT_EVENS, _MISSING_AT_EVENS = -2.0, -1.0
 # The tail is the share of the tags that belong to labels with under 10 uses.
-_USES_IN_THE_TAIL, _SHORT_TAIL, _LONG_TAIL = 10, 0.06, 0.15
+USES_IN_THE_TAIL, _SHORT_TAIL, LONG_TAIL = 10, 0.06, 0.15
 
 
 class Judgement(NamedTuple):
@@ -55,7 +55,7 @@ def judge(
     refitted = fit_channel(blocks, cells, fitted)
 
     uses = column_sums(cells.targets)
-    tail = uses[uses < _USES_IN_THE_TAIL].sum() / uses.sum()
+    tail = uses[uses < USES_IN_THE_TAIL].sum() / uses.sum()
     # Beside a long tail, a tag that is unlike its few other uses is nothing unusual.
     familiar = (uses + 1) / (uses + 1 + 100 * max(tail - _SHORT_TAIL, 0))
 
@@ -71,7 +71,7 @@ def judge(
     errors, noise = zip(
         *parallel.each(judge_block, list(zip(blocks, alone, strict=True))), strict=True
     )
-    confident = tail < _LONG_TAIL and sum(noise) > _NOISE_ALLOWANCE * weakness**2 * uses.sum()
+    confident = tail < LONG_TAIL and sum(noise) > _NOISE_ALLOWANCE * weakness**2 * uses.sum()
     by_rows = [(block.rows, part) for block, part in zip(blocks, errors, strict=True)]
     return Judgement(by_rows, expected, support, bool(confident))
 
