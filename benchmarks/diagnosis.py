@@ -12,10 +12,9 @@ import scipy.sparse as sp
 from cyclopts import App
 
 from benchmarks.datasets import BenchmarkSet, find_sets, load_set
-from benchmarks.tables import placed_in
+from benchmarks.tables import table, write_tables
 from tagmend import noise
 from tagmend.noise.contingency import discoveries
-from tagmend.storage import write_file
 
 app = App(name="python -m benchmarks.diagnosis")
 
@@ -96,8 +95,7 @@ def real_noise(sets: dict[str, BenchmarkSet]) -> Iterator[Sequence[str]]:
 
 def _section(title: str, rows: Iterable[Sequence[str]]) -> str:
     header, *body = rows
-    lines = [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *body)]
-    return "\n".join([f"### {title}", "", *lines])
+    return f"### {title}\n\n{table(header, body)}"
 
 
 @app.default
@@ -147,8 +145,7 @@ def main(
     tables = "\n\n".join(sections)
     print(tables)
     if out is not None:
-        page = out.read_text(encoding="utf-8") if out.exists() else ""
-        write_file(out, placed_in(page, tables).encode())
+        write_tables(out, tables)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from benchmarks.datasets import BenchmarkSet, find_sets
 from benchmarks.mldn import accuracy, paper, speed
 from benchmarks.mldn.fits import has_noise, split
 from benchmarks.mldn.tables import to_markdown
-from benchmarks.tables import placed_in
+from benchmarks.tables import write_tables
 from tagmend.storage import write_file
 
 app = App(
@@ -87,8 +87,7 @@ def tables(results: Path, /, *, out: Path | None = None) -> None:
     text = to_markdown(json.loads(results.read_text()))
     print(text)
     if out is not None:
-        page = out.read_text(encoding="utf-8") if out.exists() else ""
-        write_file(out, placed_in(page, text).encode())
+        write_tables(out, text)
 
 
 Case = tuple[tuple[str, str, int], Callable[[], BenchmarkSet]]

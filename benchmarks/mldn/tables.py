@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.mldn.paper import FIGURES, MEASURES
+from benchmarks.tables import table
 
 Results = dict[str, Any]
 Rows = Iterator[Sequence[str]]
@@ -32,8 +33,7 @@ def to_markdown(results: Results) -> str:
     for title, rows_of in tables.items():
         header, *body = rows_of(results)
         if body:
-            lines = (f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *body))
-            sections.append("\n".join([f"### {title}", "", *lines]))
+            sections.append(f"### {title}\n\n{table(header, body)}")
     return "\n\n".join(sections)
 
 
