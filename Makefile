@@ -30,5 +30,5 @@ $(BIN)/python:
 
 .venv/.installed-dev: pyproject.toml constraints-dev.txt | $(BIN)/python
 	@echo "Installing tagmend and its development tools into .venv ..."
-	$(PIP) --constraint constraints-dev.txt --editable ".[embed,neural,formats,dev]"
+	$(PIP) --constraint constraints-dev.txt --editable ".[embed,neural,formats,cluster,dev]"
 	@touch $@ .venv/.installed

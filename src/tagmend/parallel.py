@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from numbers import Integral
 from typing import TypeVar
 
@@ -20,6 +20,7 @@ from tagmend.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Shared = TypeVar("Shared")
 
 _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
 
@@ -50,6 +51,20 @@ def each(
         for result in results:
             advance()
             yield result
+
+
+def spread(
+    work: Callable[[Shared, Item], Result],
+    shared: Shared,
+    items: Sequence[Item],
+    description: str | None = None,
+) -> Iterator[Result]:
+    """As `each`, for work that another process could do.
+
+    `work` is a module's own function, and changes neither of its arguments. `shared` holds the
+    large data, and the items are small.
+    """
+    return each(partial(work, shared), items, description)
 
 
 @cache

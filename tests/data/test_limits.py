@@ -90,10 +90,10 @@ def test_too_many_labels(write, monkeypatch):
 
 def test_jobs_that_cannot_fit_in_memory(write, monkeypatch):
     monkeypatch.setattr(limits, "machine_memory", lambda: 10**7)
-    limits.check_job_fits("d.csv", 1000, 200)
+    limits.check_job_fits("d.csv", 1000, 200, 50)
     with pytest.raises(
         InputError, match=r"about 50\.0 GB of memory, and this machine has 10\.0 MB"
     ):
-        limits.check_job_fits("d.csv", 10**6, 1000)
+        limits.check_job_fits("d.csv", 10**6, 1000, 50)
     with pytest.raises(InputError, match=r"Reading .* needs about"):
         tagmend.read(write("d.csv", ROWS))

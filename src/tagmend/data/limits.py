@@ -14,7 +14,6 @@ MOST_FEATURES = 2**24
 MOST_NESTING = 100
 MOST_EXPANSION = 200  # Times the size on disk.
 FREE_EXPANSION = 250_000_000  # Bytes that any file may expand to.
-_BYTES_A_FITTED_CELL = 50
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 TOO_DEEP = f"values are nested over {MOST_NESTING} levels deep, which is the limit"
@@ -44,9 +43,9 @@ def check_expansion(path: Path, size: int, expanded: int) -> None:
     check_memory(f"Reading {path}", expanded)
 
 
-def check_job_fits(name: str, n_rows: int, n_labels: int) -> None:
+def check_job_fits(name: str, n_rows: int, n_labels: int, bytes_a_cell: int) -> None:
     job = f"Fitting {counted(n_rows, 'row')} by {counted(n_labels, 'label')} ({name})"
-    check_memory(job, _BYTES_A_FITTED_CELL * n_rows * n_labels)
+    check_memory(job, bytes_a_cell * n_rows * n_labels)
 
 
 def check_memory(job: str, needed: int) -> None:

@@ -32,6 +32,7 @@ class TagClassifier(ClassifierMixin, BaseEstimator, ABC):
     """A subclass fits and predicts on matrices, and sets the three attributes that `_fit` names."""
 
     method_name: ClassVar[str]
+    _bytes_a_cell: ClassVar[int] = 50  # The least that a fit takes.
     encoder: EncoderChoice
     n_jobs: int | None
 
@@ -77,7 +78,7 @@ class TagClassifier(ClassifierMixin, BaseEstimator, ABC):
             probabilities: out-of-sample probabilities from another model, shaped like y.
         """
         data = as_dataset(X, y)
-        check_job_fits(name_of(data), *data.Y.shape)
+        check_job_fits(name_of(data), *data.Y.shape, self._bytes_a_cell)
         features = features_of(data)
         cells = Cells.of(
             labels_of(data),
