@@ -1,0 +1,61 @@
+"""What all comparison methods share: the input of tagmend's own, and one rule for the cut-off."""
+
+from abc import abstractmethod
+from typing import NoReturn
+
+import numpy as np
+from scipy.special import expit
+
+from tagmend.arrays import Array, dense
+from tagmend.data.features import Features
+from tagmend.errors import InputError
+from tagmend.methods.base import TagClassifier
+from tagmend.methods.cells import Cells
+
+# Beyond these log odds, a probability would round to 0 or 1.
+_MOST_LOG_ODDS = 30.0
+
+
+def best_threshold(scores: Array, tags: Array) -> float:
+    """The score above which to predict, for the largest micro-F1 against `tags`.
+
+    The arrays have one shape. A cell that is NaN in either is left out.
+    """
+    counted = ~(np.isnan(scores) | np.isnan(tags))
+    values, of_cell = np.unique(scores[counted].astype(np.float64), return_inverse=True)
+    # What a cut just below each value would predict, from the highest value down.
+    hits = np.bincount(of_cell, tags[counted])[::-1].cumsum()
+    predicted = np.bincount(of_cell)[::-1].cumsum()
+    lowest_kept = len(values) - 1 - int(np.argmax(hits / (predicted + hits[-1])))
+    below = values[lowest_kept - 1] if lowest_kept else values[0] - 1
+    return float((values[lowest_kept] + below) / 2)
+
+
+class Baseline(TagClassifier):
+    """A subclass has the parameters `encoder` and `n_jobs`, and gives `_learn` and `_log_odds`."""
+
+    @abstractmethod
+    def _learn(self, features: Features, cells: Cells, tags: Array) -> Array:
+        """Fit to `tags`, which are the cells as float32: 1, 0, or NaN for not assessed.
+
+        Returns the training rows' log odds, on which the cut-off is tuned. Where some rows were
+        held out for that, the others are NaN.
+        """
+
+    def _fit(self, features: Features, cells: Cells) -> None:
+        tags = np.where(dense(cells.unknown) > 0, np.float32(np.nan), dense(cells.targets))
+        threshold = best_threshold(self._learn(features, cells, tags), tags)
+        self.cutoff_ = float(expit(np.clip(threshold, -_MOST_LOG_ODDS, _MOST_LOG_ODDS)))
+
+    def save(self, path: object) -> NoReturn:
+        """Comparison methods have no stored format."""
+        self._fitted_state()
+
+    def _fitted_state(self) -> NoReturn:
+        raise InputError(
+            f"{type(self).__name__} is for comparisons, and can't be saved. "
+            "Use ChannelClassifier, LeDClassifier or MLDNClassifier."
+        )
+
+    def _restore_fitted_state(self, state: object) -> NoReturn:
+        self._fitted_state()
