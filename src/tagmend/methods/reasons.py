@@ -11,7 +11,7 @@ from tagmend.arrays import Array, Matrix, Sparse, dense
 from tagmend.data.features import Features
 from tagmend.methods.cells import Cells
 from tagmend.methods.readout import Readout, Terms
-from tagmend.neighbours import RowProducts, nearest
+from tagmend.neighbours import Index
 
 _ROWS_IN_A_REASON = 10
 _EXAMPLES_IN_A_REASON = 3
@@ -87,7 +87,7 @@ class Reasons:
             return self.closest[rows, :_ROWS_IN_A_REASON]
         distinct, of_cell = np.unique(rows, return_inverse=True)
         unit = normalize(self.rows) if self.rows.shape[1] else self.rows
-        found, cosines = nearest(unit[distinct], RowProducts(unit), _ROWS_IN_A_REASON + 1)
+        found, cosines = Index(unit).nearest(unit[distinct], _ROWS_IN_A_REASON + 1)
         found = np.where((cosines > 0) & (found != distinct[:, None]), found, -1)
         return found[of_cell]
 

@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 
 from tagmend.arrays import Array, Matrix, Sparse, dense
 from tagmend.methods.cells import Cells
-from tagmend.neighbours import RowProducts, nearest
+from tagmend.neighbours import Index
 
 _NEIGHBOURS = 30
 _SHARPNESS = 8
@@ -30,19 +30,19 @@ class Votes:
     def fit(cls, rows: Matrix, cells: Cells, groups: Array) -> tuple[Self, Array, Array]:
         """The model, each row's scores from rows outside its group, and which rows those were."""
         votes = cls(normalize(rows), cells.targets, cells.unknown, cells.frequencies)
-        positions, cosines = nearest(
-            votes.rows, votes._products, _NEIGHBOURS, groups=groups, description=_SEARCHING
+        positions, cosines = votes._index.nearest(
+            votes.rows, _NEIGHBOURS, groups=groups, description=_SEARCHING
         )
         closest = np.where(cosines > 0, positions, -1)
         return votes, votes._tally(positions, cosines), closest
 
     def scores(self, rows: Matrix) -> Array:
-        found = nearest(normalize(rows), self._products, _NEIGHBOURS, description=_SEARCHING)
+        found = self._index.nearest(normalize(rows), _NEIGHBOURS, description=_SEARCHING)
         return self._tally(*found)
 
     @cached_property
-    def _products(self) -> RowProducts:
-        return RowProducts(self.rows)
+    def _index(self) -> Index:
+        return Index(self.rows)
 
     def _tally(self, positions: Array, cosines: Array) -> Array:
         weights = np.where(cosines > 0, np.exp(_SHARPNESS * cosines), 0)

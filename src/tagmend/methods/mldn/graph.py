@@ -3,8 +3,8 @@
 import numpy as np
 import scipy.sparse as sp
 
-from tagmend.arrays import Array, Matrix, Sparse, column_sums, squared_lengths
-from tagmend.neighbours import RowProducts, nearest
+from tagmend.arrays import Matrix, Sparse, column_sums, squared_lengths
+from tagmend.neighbours import Index
 
 
 def neighbour_graph(rows: Matrix, k: int) -> Sparse:
@@ -14,18 +14,16 @@ def neighbour_graph(rows: Matrix, k: int) -> Sparse:
     """
     n_rows = rows.shape[0]
     k, lengths = min(k, n_rows - 1), squared_lengths(rows)
-    # With one more column, the largest dot product x.y - |y|^2 / 2 is the smallest distance.
-    positions, products = nearest(
-        _with_column(rows, np.ones_like(lengths)),
-        RowProducts(_with_column(rows, -lengths / 2)),
-        k,
-        groups=np.arange(n_rows),
-        description="Finding similar rows",
+    positions, products = Index(rows, by_distance=True).nearest(
+        rows, k, groups=np.arange(n_rows), description="Finding similar rows"
     )
+    # A large set's index may find fewer than k, and the others are infinitely far.
     distances = np.maximum(lengths[:, None] - 2 * products, 0).astype(np.float64)
+    found = np.isfinite(distances)
     # The floor serves rows that all have k duplicates, whose distances are rounding errors.
-    width = max(distances.mean(), 1e-4 * lengths.mean(), 1e-30)
-    parts = np.exp(-distances / width).ravel(), positions.ravel(), np.arange(n_rows + 1) * k
+    width = max(distances[found].sum() / max(found.sum(), 1), 1e-4 * lengths.mean(), 1e-30)
+    starts = np.r_[0, np.cumsum(found.sum(axis=1))]
+    parts = np.exp(-distances[found] / width), positions[found], starts
     directed = sp.csr_matrix(parts, shape=(n_rows, n_rows))
     return directed.minimum(directed.T)
 
@@ -36,9 +34,3 @@ def laplacian(graph: Sparse) -> Sparse:
     linked = degrees > 0
     scale = sp.diags(1 / np.sqrt(np.where(linked, degrees, np.inf)))
     return sp.csr_matrix(sp.diags(linked.astype(float)) - scale @ graph @ scale)
-
-
-def _with_column(rows: Matrix, column: Array) -> Matrix:
-    if isinstance(rows, np.ndarray):
-        return np.column_stack([rows, column])
-    return sp.hstack([rows, sp.csr_matrix(column[:, None])], format="csr")

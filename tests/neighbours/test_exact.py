@@ -4,8 +4,7 @@ import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tagmend import neighbours
-from tagmend.neighbours import RowProducts, nearest
+from tagmend.neighbours import Index, exact
 
 
 @given(st.integers(0, 999), st.integers(2, 300), st.integers(1, 12), st.booleans())
@@ -20,7 +19,7 @@ def test_equals_a_full_sort(seed, n_rows, k, sparse):
 
     matrix = sp.csr_matrix(rows) if sparse else rows
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(neighbours, "_BLOCK_CELLS", 5000)
-        positions, values = nearest(matrix, RowProducts(matrix), k, groups=groups)
+        patch.setattr(exact, "_BLOCK_CELLS", 5000)
+        positions, values = Index(matrix).nearest(matrix, k, groups=groups)
     np.testing.assert_array_equal(positions, expected)
     np.testing.assert_array_equal(values, np.take_along_axis(products, expected, axis=1))
