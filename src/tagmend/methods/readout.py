@@ -17,10 +17,8 @@ from tagmend.arrays import Array, Matrix, row_blocks
 from tagmend.data.features import Features
 from tagmend.encoders.scaling import Scaling
 from tagmend.encoders.tokens import words
-from tagmend.methods.ridge import solve_ridge
+from tagmend.methods.least_squares import solve_ridge
 
-_STRENGTH = 3.0
-_STEPS = 6  # The largest weights settle long before the rest.
 _LABELS_A_BLOCK = 16
 _BLOCK_CELLS = 2_000_000
 _MOST_TERMS = 4
@@ -69,7 +67,7 @@ class Readout:
 
         def read(block: Array) -> None:
             targets = np.ascontiguousarray(beliefs[:, block], dtype=np.float32)
-            all_weights, _ = solve_ridge(self.values, targets, None, _STRENGTH, _STEPS)
+            all_weights, _ = solve_ridge(self.values, targets, None)
             for label, weights in zip(block, np.ascontiguousarray(all_weights.T), strict=True):
                 all_cells, usual = np.flatnonzero(labels == label), self._usual(weights)
                 for some in row_blocks((len(all_cells), width), _BLOCK_CELLS):

@@ -4,7 +4,7 @@ import scipy.sparse as sp
 from sklearn import kernel_ridge, linear_model
 
 from tagmend.arrays import dense
-from tagmend.methods import ridge
+from tagmend.methods import least_squares, ridge
 from tagmend.methods.channel.evidence import Evidence
 from tagmend.methods.channel.kernel import KernelRidge
 from tagmend.methods.channel.votes import Votes
@@ -21,11 +21,13 @@ def data():
 
 @pytest.mark.parametrize("container", [np.asarray, sp.csr_matrix])
 @pytest.mark.parametrize("masked", [False, True])
-def test_ridge_equals_scikit_learns(data, container, masked):
+@pytest.mark.parametrize("most_to_factor", [0, 100])
+def test_ridge_equals_scikit_learns(data, container, masked, most_to_factor, monkeypatch):
+    monkeypatch.setattr(least_squares, "_MOST_FEATURES_TO_FACTOR", most_to_factor)
     X, given, _ = data
     known = np.random.default_rng(0).random(given.shape) < (0.7 if masked else 1)
     mask = known.astype(np.float32) if masked else None
-    weights, intercepts = ridge.solve_ridge(container(X), given.astype(np.float32), mask)
+    weights, intercepts = least_squares.solve_ridge(container(X), given.astype(np.float32), mask, 0)
     for label, rows in enumerate(known.T):
         reference = linear_model.Ridge(alpha=3).fit(X[rows], given[rows, label])
         np.testing.assert_allclose(weights[:, label], reference.coef_, atol=1e-4)
@@ -40,6 +42,7 @@ def test_large_weights_are_pruned_to_the_largest(data, monkeypatch):
         "_MOST_WEIGHTS": 0,
         "_FEWEST_WEIGHTS_A_LABEL": 5,
         "_LABELS_A_BLOCK": 3,
+        "_CELLS_A_FACTORING": 0,
     }.items():
         monkeypatch.setattr(ridge, name, value)
     pruned = dense(ridge.Ridge.fit(*arguments)[0].weights)

@@ -10,10 +10,10 @@ from tagmend.encoders.protocol import View
 from tagmend.encoders.scaling import Scaling
 from tagmend.encoders.tfidf import Tfidf
 from tagmend.encoders.tokens import grams
+from tagmend.methods.least_squares import solve_ridge
 from tagmend.methods.mldn.forms import spread
 from tagmend.methods.mldn.proximal import row_norms
 from tagmend.methods.readout import Readout
-from tagmend.methods.ridge import solve_ridge
 
 _MOST_NAMES = 20
 
