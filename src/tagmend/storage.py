@@ -1,15 +1,15 @@
 """Writes that happen whole or not at all, and the layout of a model folder."""
 
 import bz2
-import gzip
 import hashlib
 import json
 import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+import zlib
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -33,6 +33,10 @@ COMPRESSIONS = {
     ".gz": re.compile(rb"\x1f\x8b"),
     ".bz2": re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)"),
 }
+_PACKERS: dict[str, Callable[[], Any]] = {
+    ".gz": lambda: zlib.compressobj(6, wbits=31),  # With gzip's header, and no date in it.
+    ".bz2": bz2.BZ2Compressor,
+}
 
 
 def compression_of(content: bytes) -> str | None:
@@ -46,13 +50,33 @@ def write_file(path: Path, content: bytes) -> None:
 
 def write_files(contents: Mapping[Path, bytes]) -> None:
     """Write several files; none replaces its predecessor until all are on disk."""
-    drafts = {path: _beside(path.resolve()) for path in contents}
+    with _drafts(contents) as drafts:
+        for path, content in contents.items():
+            is_packed = compression_of(content) == path.suffix.lower()
+            with _appending(path, drafts[path], compress=not is_packed) as append:
+                append(content)
+
+
+@contextmanager
+def writing_files(paths: Collection[Path]) -> Iterator[dict[Path, Callable[[bytes], None]]]:
+    """As `write_files`, bit by bit: gives a function for each file that appends to it."""
+    with _drafts(paths) as drafts, ExitStack() as files:
+        yield {
+            path: files.enter_context(_appending(path, draft, compress=True))
+            for path, draft in drafts.items()
+        }
+
+
+@contextmanager
+def _drafts(paths: Collection[Path]) -> Iterator[dict[Path, Path]]:
+    """A name to write under for each path, which it replaces if all goes well."""
+    drafts = {path: _beside(path.resolve()) for path in paths}
     try:
         for path, draft in drafts.items():
             check_file_target(path)
             with _explained(path):
                 draft.parent.mkdir(parents=True, exist_ok=True)
-                _flush(draft, _packed(contents[path], path.suffix.lower()))
+        yield drafts
         for path, draft in drafts.items():
             with _explained(path):
                 if path.exists():
@@ -62,6 +86,28 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
         for draft in drafts.values():
             with suppress(OSError):
                 draft.unlink()
+
+
+@contextmanager
+def _appending(path: Path, draft: Path, *, compress: bool) -> Iterator[Callable[[bytes], None]]:
+    new_packer = _PACKERS.get(path.suffix.lower()) if compress else None
+    packer = new_packer and new_packer()
+    with _explained(path):
+        file = draft.open("xb")
+
+    def append(content: bytes) -> None:
+        with _explained(path):
+            file.write(packer.compress(content) if packer else content)
+
+    try:
+        yield append
+        with _explained(path):
+            file.write(packer.flush() if packer else b"")
+            file.flush()
+            os.fsync(file.fileno())
+    finally:
+        with suppress(OSError):  # On a full disk, closing would fail as the writing did.
+            file.close()
 
 
 def check_file_target(path: Path, *inputs: Path) -> None:
@@ -247,12 +293,6 @@ def _checksum(tree: Any, tensors: bytes) -> str:
     digest = hashlib.sha256(json.dumps(tree, sort_keys=True).encode())
     digest.update(tensors)
     return digest.hexdigest()
-
-
-def _packed(content: bytes, suffix: str) -> bytes:
-    if suffix not in COMPRESSIONS or compression_of(content) == suffix:
-        return content
-    return gzip.compress(content, 6, mtime=0) if suffix == ".gz" else bz2.compress(content)
 
 
 def _beside(path: Path) -> Path:

@@ -1,13 +1,15 @@
-import warnings
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
+import tagmend
 from tagmend import InputError, TagmendWarning
-from tagmend.curating.predicting import choose_tags
+from tagmend.curating.predicting import _within_rules, choose_tags
 from tagmend.curating.rule_file import Rule, read_rules
 from tagmend.curating.rules import Rules
 
@@ -85,8 +87,20 @@ def test_predictions_keep_to_limits_and_rules(write, text, least, most, expected
     assert ["".join(row) for row in tags] == expected
 
 
+@given(
+    margins=arrays(float, (6, 4), elements=st.sampled_from([-np.inf, -2, -1, 0, 1, 2])),
+    least=st.integers(0, 5),
+    more=st.integers(0, 3),
+    relations=st.sampled_from([({}, {}), ({0: {2}}, {}), ({3: {1}}, {0: {1, 3}, 1: {0}, 3: {0}})]),
+)
+def test_choosing_for_all_rows_at_once_is_as_row_by_row(margins, least, more, relations):
+    rules = Rules(NAMES, np.arange(4), *relations)
+    by_row = [sorted(_within_rules(row, rules, least, least + more)) for row in margins]
+    expected = [[NAMES[label] for label in row] for row in by_row]
+    assert choose_tags(margins, rules, least, least + more) == expected
+
+
 def test_too_few_tags_are_reported():
-    with warnings.catch_warnings(record=True) as seen:
-        warnings.simplefilter("always")
-        assert choose_tags(np.zeros((1, 4)), Rules.read(None, NAMES), 5, None) == [NAMES]
-    assert "Under 5 tags in 1 row" in str(seen[0].message)
+    model = SimpleNamespace(decision_function=np.array, label_names_=NAMES)
+    with pytest.warns(tagmend.TagmendWarning, match="Under 5 tags in 1 row"):
+        assert tagmend.predict(model, [[0.0] * 4], min_tags=5) == [NAMES]

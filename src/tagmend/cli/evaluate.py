@@ -45,7 +45,7 @@ def evaluate(
     from tagmend.methods.registry import load
 
     classifier = load(model, encoder=encoder).set_params(n_jobs=jobs)
-    dataset = read_for(classifier, data, reading, tagged=True)
+    dataset = read_for(classifier, data, reading)
     truth = classifier.true_cells(dataset)
     margins = classifier.decision_function(dataset)
     measures = metrics.evaluate(truth, margins > 0, margins)

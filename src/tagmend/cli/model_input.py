@@ -1,36 +1,104 @@
 """Reads a file the way that a saved model needs it."""
 
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import fields
+from functools import cache
 from pathlib import Path
+from typing import Any
 
+from tagmend import progress
+from tagmend.arrays import Array
 from tagmend.cli.reading_options import Reading
+from tagmend.cli.terminal import show_warning
+from tagmend.data.choices import matching
 from tagmend.data.dataset import Dataset
-from tagmend.data.formats import Layout, read_table
+from tagmend.data.formats import AnyTable, read_pieces, read_table
+from tagmend.data.formats.layout import Layout
+from tagmend.data.formats.pieces import PieceSize
 from tagmend.data.reading import from_table, label_file_in
-from tagmend.errors import warn
+from tagmend.data.streaming import Piece, Stream
+from tagmend.errors import InputError, warn
 from tagmend.methods.base import TagClassifier
 from tagmend.wording import listed
 
+PIECE_ROWS = 20_000
+PIECE_CELLS = 2_000_000  # Rows times labels.
+PIECE_CHARACTERS = 4_000_000
 
-def read_for(model: TagClassifier, path: Path, reading: Reading, *, tagged: bool) -> Dataset:
-    """The model's own columns are used where the user names no others."""
+
+def read_for(model: TagClassifier, path: Path, reading: Reading) -> Dataset:
+    """The whole file, with its tags."""
+    layout, options = _split(reading, path)
+    table = read_table(path, layout)
+    options |= _feature_options(model, table, reading)
+    if layout.label_file or reading.labels is None:
+        options["labels"] = _label_columns(model, table) or None
+    return from_table(table, **options)
+
+
+def stream_for(model: TagClassifier, path: Path, reading: Reading) -> Stream:
+    """The file in pieces. Its tags, if it has any, are only kept out of the features."""
+    layout, options = _split(reading, path)
+    rows = max(1, min(PIECE_ROWS, PIECE_CELLS // len(model.label_names_)))
+    tables: Iterable[AnyTable]
+    with progress.step(f"Reading {path.name}"):
+        if reading.features or reading.probabilities:  # A join needs all the ids at once.
+            tables = [read_table(path, layout)]
+        else:
+            tables = read_pieces(path, layout, PieceSize(rows, PIECE_CHARACTERS))
+        table = next(iter(tables))
+        options |= _feature_options(model, table, reading)
+        tags = _label_columns(model, table)
+        if reading.labels and not layout.label_file:
+            tags = matching(reading.labels, table.names(), "--labels", path)
+        options |= {"labels": [], "ignore": [*(reading.ignore or []), *tags]}
+        return Stream(tables, rows, **options)
+
+
+def margins_of(model: TagClassifier, piece: Piece) -> Array:
+    try:
+        return model.decision_function(piece.data)
+    except InputError as error:
+        # A model sees no file, so it names a row by its position in the piece.
+        if found := re.fullmatch(r"Row (\d+): (.*)", str(error)):
+            raise InputError(f"{piece.place(int(found[1]))}: {found[2]}") from None
+        raise
+
+
+@contextmanager
+def one_step() -> Iterator[None]:
+    """Keep the pieces from showing progress of their own, and from repeating a warning."""
+    show_once = cache(show_warning)
+    with warnings.catch_warnings(), progress.shown_by(lambda *_: nullcontext(lambda: None)):
+        warnings.showwarning = lambda message, *_, **__: show_once(str(message))
+        yield
+
+
+def _split(reading: Reading, path: Path) -> tuple[Layout, dict[str, Any]]:
+    """The options on the file itself, and those on its columns."""
     options = reading.keywords()
-    layout = {name: options.pop(name) for name in vars(Layout()) if name in options}
-    label_file = label_file_in(reading.labels, path)
-    table = read_table(path, label_file=label_file, **layout)
+    options["label_file"] = label_file_in(reading.labels, path)
+    return Layout(**{field.name: options.pop(field.name) for field in fields(Layout)}), options
+
+
+def _feature_options(model: TagClassifier, table: AnyTable, reading: Reading) -> dict[str, Any]:
+    """The model's own columns are used where the user names no others."""
     features = list(getattr(model, "feature_names_in_", []))
     if hasattr(model, "n_features_in_"):
         joined = reading.features or (reading.probabilities and features == model.label_names_)
-        options["numbers"] = [] if joined else features or None
-    elif features and reading.text is None:
+        return {"numbers": [] if joined else features or None}
+    if features and reading.text is None:
         if table.columns.keys() >= set(features):
-            options["text"] = features
-        else:
-            warn(f"The model was trained on {listed(features)}; {path} has other text columns.")
+            return {"text": features}
+        path = table.file.path
+        warn(f"The model was trained on {listed(features)}; {path} has other text columns.")
+    return {}
 
-    if label_file or reading.labels is None:
-        own_columns = set(table.names()) - set(features) >= set(model.label_names_)
-        options["labels"] = model.label_names_ if own_columns else None
-        if not tagged:
-            options["labels"] = []
-            options["ignore"] = [*(reading.ignore or []), *(model.label_names_ * own_columns)]
-    return from_table(table, **options)
+
+def _label_columns(model: TagClassifier, table: AnyTable) -> list[str]:
+    """The model's labels, if the file has a column for each."""
+    others = set(table.names()) - set(getattr(model, "feature_names_in_", []))
+    return model.label_names_ if others >= set(model.label_names_) else []

@@ -1,3 +1,4 @@
+from collections import Counter
 from pathlib import Path
 
 from tagmend.cli.describing import say_how_read
@@ -25,6 +26,8 @@ def predict(
 ) -> None:
     """Tag the rows of a file with a trained model.
 
+    The file is read in pieces, and may be larger than memory.
+
     Parameters
     ----------
     out
@@ -40,39 +43,51 @@ def predict(
     """
     from scipy.special import expit, logit
 
-    from tagmend import storage
-    from tagmend.cli.model_input import read_for
-    from tagmend.curating.predicting import check_limits, choose_tags
+    from tagmend import progress, storage
+    from tagmend.cli.model_input import margins_of, one_step, stream_for
+    from tagmend.curating.predicting import check_limits, choose_tags, warn_of_too_few
     from tagmend.curating.rules import Rules
     from tagmend.data.predictions import (
         check_predictions_target,
-        predictions_file,
-        probabilities_file,
+        predicted_lines,
+        probability_lines,
     )
     from tagmend.methods.registry import load
 
     check_limits(min_tags, max_tags)
     if write_probabilities and write_probabilities.resolve() == out.resolve():
         raise InputError(f"{out} can't hold both. Name another file for --write-probabilities.")
-    for target in filter(None, (out, write_probabilities)):
-        check_predictions_target(target, data, *model.glob("*"), *filter(None, [rules]))
+    targets = [out, *filter(None, [write_probabilities])]
+    inputs = data, *model.glob("*"), rules, reading.features, reading.probabilities
+    for target in targets:
+        check_predictions_target(target, *filter(None, inputs))
     classifier = load(model, encoder=encoder).set_params(n_jobs=jobs)
-    dataset = read_for(classifier, data, reading, tagged=False)
-    names, ids = classifier.label_names_, dataset.ids
-    in_force, margins = Rules.read(rules, names), classifier.decision_function(dataset)
-    tags = choose_tags(margins, in_force, min_tags, max_tags)
-    files = {out: predictions_file(out, ids, tags, in_force.names)}
-    if write_probabilities:
-        beliefs = expit(margins + logit(classifier.cutoff_))
-        files[write_probabilities] = probabilities_file(write_probabilities, ids, beliefs, names)
-    storage.write_files(files)
+    names, rows_with = classifier.label_names_, Counter[int]()
+    in_force = Rules.read(rules, names)
+    stream = stream_for(classifier, data, reading)
+    with (
+        storage.writing_files(targets) as append,
+        progress.step("Tagging rows", stream.n_pieces) as advance,
+        one_step(),
+    ):
+        for piece in stream:
+            margins = margins_of(classifier, piece)
+            tags = choose_tags(margins, in_force, min_tags, max_tags)
+            append[out](predicted_lines(out, piece.rows, piece.ids, tags, in_force.names))
+            if path := write_probabilities:
+                beliefs = expit(margins + logit(classifier.cutoff_))
+                append[path](probability_lines(path, piece.rows, piece.ids, beliefs, names))
+            rows_with.update(map(len, tags))
+            advance()
+    warn_of_too_few(rows_with, min_tags)
 
-    n_tags, untagged = sum(map(len, tags)), sum(not row for row in tags)
+    n_rows, untagged = rows_with.total(), rows_with[0]
+    n_tags = sum(size * count for size, count in rows_with.items())
     if json:
-        counts = {"rows": len(tags), "tags": n_tags, "rows_without_tags": untagged}
-        say_json({"out": str(out), **counts, "file": dataset.summary()["file"]})
+        counts = {"rows": n_rows, "tags": n_tags, "rows_without_tags": untagged}
+        say_json({"out": str(out), **counts, "file": stream.summary["file"]})
         return
-    say_how_read(dataset.summary())
+    say_how_read(stream.summary)
     say()
-    say(f"Wrote {' and '.join(map(str, files))}", heading=True)
-    say(f"  {counted(n_tags, 'tag')} for {counted(len(tags), 'row')}; {untagged:,} got none")
+    say(f"Wrote {' and '.join(map(str, targets))}", heading=True)
+    say(f"  {counted(n_tags, 'tag')} for {counted(n_rows, 'row')}; {untagged:,} got none")

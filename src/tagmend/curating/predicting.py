@@ -1,15 +1,18 @@
 """`tagmend.predict` and `tagmend.score_labels`: a fitted model's tags, within limits."""
 
+from collections import Counter
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import polars as pl
+import scipy.sparse as sp
 
 from tagmend import metrics
 from tagmend.arrays import Array
 from tagmend.curating.rules import Rules, RulesPath
 from tagmend.data.dataset import as_dataset
+from tagmend.data.labels import tag_lists
 from tagmend.errors import InputError, warn
 from tagmend.methods.base import TagClassifier
 from tagmend.wording import counted
@@ -32,7 +35,9 @@ def predict(
     """
     check_limits(min_tags, max_tags)
     margins = model.decision_function(X)
-    return choose_tags(margins, Rules.read(rules, model.label_names_), min_tags, max_tags)
+    tags = choose_tags(margins, Rules.read(rules, model.label_names_), min_tags, max_tags)
+    warn_of_too_few(Counter(map(len, tags)), min_tags)
+    return tags
 
 
 def check_limits(min_tags: int, max_tags: int | None) -> None:
@@ -45,20 +50,39 @@ def check_limits(min_tags: int, max_tags: int | None) -> None:
 def choose_tags(margins: Array, rules: Rules, least: int, most: int | None) -> list[list[str]]:
     """`margins` are a model's `decision_function`."""
     most = len(rules.names) if most is None else most
-    chosen = []
-    for row in margins if rules.path is None else rules.merge_scores(margins, -np.inf):
-        tags: set[int] = set()
-        wanted = np.flatnonzero(row > (-np.inf if least else 0))
-        for label in wanted[np.argsort(-row[wanted], kind="stable")].tolist():
-            if len(tags) >= (most if row[label] > 0 else least):
-                break
-            more = tags | rules.with_parents(label)
-            if len(more) <= most and rules.allows(label, tags):
-                tags = more
-        chosen.append([rules.names[label] for label in sorted(tags)])
-    if short := sum(len(tags) < least for tags in chosen):
+    if rules.path is not None:
+        margins = rules.merge_scores(margins, -np.inf)
+    chosen = margins > 0
+    counts = chosen.sum(axis=1)
+    unsettled = np.flatnonzero((counts < least) | (counts > most))
+    if rules.parents or rules.rivals:
+        for row in np.union1d(unsettled, rules.rows_in_breach(sp.csr_matrix(chosen))):
+            chosen[row] = False
+            chosen[row, _within_rules(margins[row], rules, least, most)] = True
+    else:
+        ranks = np.argsort(np.argsort(-margins[unsettled], kind="stable"))
+        wanted = counts[unsettled].clip(least, most)
+        chosen[unsettled] = (ranks < wanted[:, None]) & (margins[unsettled] > -np.inf)
+    return tag_lists(sp.csr_matrix(chosen), rules.names)
+
+
+def _within_rules(margins: Array, rules: Rules, least: int, most: int) -> list[int]:
+    """One row's labels, taken from the likeliest down wherever they fit."""
+    tags: set[int] = set()
+    wanted = np.flatnonzero(margins > (-np.inf if least else 0))
+    for label in wanted[np.argsort(-margins[wanted], kind="stable")].tolist():
+        if len(tags) >= (most if margins[label] > 0 else least):
+            break
+        more = tags | rules.with_parents(label)
+        if len(more) <= most and rules.allows(label, tags):
+            tags = more
+    return list(tags)
+
+
+def warn_of_too_few(rows_with: Counter[int], least: int) -> None:
+    """`rows_with` counts the rows by their number of tags."""
+    if short := sum(n_rows for n_tags, n_rows in rows_with.items() if n_tags < least):
         warn(f"Under {least} tags in {counted(short, 'row')}: the labels or rules allow no more.")
-    return chosen
 
 
 def score_labels(model: TagClassifier, X: Any, y: Any = None) -> pl.DataFrame:

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from tagmend.data import column_names as names
 from tagmend.data.choices import Selection, matching
-from tagmend.data.formats.table import Cell, Table, cell_text
+from tagmend.data.formats import AnyTable
+from tagmend.data.formats.table import Cell, cell_text
 from tagmend.data.numbers import looks_numeric
+from tagmend.data.survey import Survey
 from tagmend.data.tag_cells import holds_choices
 from tagmend.data.tag_columns import flag_share
 from tagmend.errors import InputError
@@ -15,14 +17,14 @@ from tagmend.wording import listed
 _PROSE_WORDS = 3
 _PROSE_CHARACTERS = 8  # For scripts that are written without spaces.
 _MOSTLY = 0.9
-_SAMPLE_CELLS = 500
 
 
 class Columns:
     """Hands out a table's columns, each to one role at most."""
 
-    def __init__(self, table: Table) -> None:
-        self._table = table
+    def __init__(self, table: AnyTable, survey: Survey | None = None) -> None:
+        """With a `survey`, the table is a piece of a file, and tags can't be guessed."""
+        self._table, self._survey = table, survey or Survey([table])
         self.free = list(table.columns)
 
     def take(self, selection: Selection, option: str) -> list[str] | None:
@@ -58,7 +60,7 @@ class Columns:
         named = [c for c in texts if names.ID.fullmatch(names.plain(c))] + self._named(names.ID)
         exact = (column for column in named if names.plain(column) == "id")
         likely = (column for column in named if names.SURE_ID.fullmatch(names.plain(column)))
-        unique = (c for c in named if len(set(map(cell_text, self._table.columns[c]))) == self._n)
+        unique = filter(self._survey.has_no_value_twice, named)
         found = next(exact, None) or next(unique, None) or next(likely, None)
         return found and self.claim([found])[0]
 
@@ -106,15 +108,11 @@ class Columns:
         return self.claim([column for column in self._candidates() if self.is_numeric(column)])
 
     def is_numeric(self, column: str) -> bool:
-        return looks_numeric(self._table.columns[column])
+        return looks_numeric(self._sample(column))
 
     def are_flags(self, columns: list[str]) -> bool:
         shares = [flag_share(self._table.columns[column]) for column in columns]
         return 2 * sum(share >= _MOSTLY for share in shares) >= len(shares)
-
-    @property
-    def _n(self) -> int:
-        return len(self._table)
 
     def _flags(self) -> list[str]:
         return [c for c in self._candidates() if self._is_flag(c)]
@@ -129,15 +127,14 @@ class Columns:
         """Columns of running text, the longest first."""
         lengths = {}
         for column in filter(self._holds_strings, self._candidates()):
-            texts = [text for text in map(cell_text, self._table.columns[column]) if text]
-            sample = texts[:_SAMPLE_CELLS]
+            sample = [text for text in map(cell_text, self._sample(column)) if text]
             wordy = sum(
                 len(text.split()) >= _PROSE_WORDS
                 or (len(text) >= _PROSE_CHARACTERS and not text.isascii())
                 for text in sample
             )
             if 2 * wordy >= len(sample) > 0 and 2 * len(set(sample)) >= min(len(sample), 40):
-                lengths[column] = sum(map(len, texts))
+                lengths[column] = sum(map(len, sample))
         return sorted(lengths, key=lambda column: -lengths[column])
 
     def _holds_strings(self, column: str) -> bool:
@@ -145,7 +142,7 @@ class Columns:
         return not nested and not self.is_numeric(column)
 
     def _sample(self, column: str) -> list[Cell]:
-        return self._table.columns[column][:_SAMPLE_CELLS]
+        return self._survey.sample[column]
 
     def _candidates(self) -> list[str]:
         """Free columns that may be used without being named."""

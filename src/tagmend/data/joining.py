@@ -11,7 +11,7 @@ from tagmend.data.dataset import Source
 from tagmend.data.features import Features
 from tagmend.data.formats import AnyTable, read_table
 from tagmend.data.formats.matrix_table import MatrixTable
-from tagmend.data.formats.table import Table, cell_text
+from tagmend.data.formats.table import cell_text
 from tagmend.data.matrix_roles import matrix_features
 from tagmend.data.numbers import read_numbers
 from tagmend.errors import InputError
@@ -43,7 +43,7 @@ def numbers_in(table: AnyTable, columns: Columns) -> Features:
     )
 
 
-def rows_in(other: Table, columns: Columns, source: Source, *, partial: bool = False) -> Array:
+def rows_in(other: AnyTable, columns: Columns, source: Source, *, partial: bool = False) -> Array:
     """For each row of `source`, its row in `other`; if `partial`, ABSENT where it has none.
 
     The column of ids is taken out of `columns`.

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 from numbers import Integral, Real
 from typing import Any
 
@@ -65,7 +65,13 @@ def tag_key(name: str) -> str:
 
 
 def tag_lists(matrix: Sparse, names: Sequence[str]) -> list[list[str]]:
-    return [[names[j] for j in sorted(row_entries(matrix, i))] for i in range(matrix.shape[0])]
+    tags = [names[j] for j in matrix.sorted_indices().indices.tolist()]
+    return [tags[start:end] for start, end in pairwise(matrix.indptr.tolist())]
+
+
+def no_labels(n_rows: int) -> Labels:
+    nothing = sp.csr_matrix((n_rows, 0), dtype=np.int8)
+    return Labels(nothing, nothing, [])
 
 
 def from_tag_names(

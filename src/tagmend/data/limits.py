@@ -33,6 +33,12 @@ def most_expanded(size: int) -> int:
 
 
 def check_expansion(path: Path, size: int, expanded: int) -> None:
+    """As `check_ratio`, for contents that must also fit in memory."""
+    check_ratio(path, size, expanded)
+    check_memory(f"Reading {path}", expanded)
+
+
+def check_ratio(path: Path, size: int, expanded: int) -> None:
     """Refuse a file of `size` bytes that unpacks, or says that it would, to far more."""
     if expanded > most_expanded(size):
         raise InputError(
@@ -40,7 +46,6 @@ def check_expansion(path: Path, size: int, expanded: int) -> None:
             f"limit for its size is {_amount(most_expanded(size))}. If the file is sound, save "
             "it uncompressed or in another format."
         )
-    check_memory(f"Reading {path}", expanded)
 
 
 def check_job_fits(name: str, n_rows: int, n_labels: int, bytes_a_cell: int) -> None:

@@ -1,8 +1,10 @@
 """Numeric feature columns of a table."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -15,6 +17,10 @@ _NOT_A_VALUE = {"", "?", "na", "n/a", "null"}
 _WORDS = {"true": "1", "false": "0"}
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_DOUBT = (
+    "where the comma may mark decimals or thousands. "
+    "Write numbers with a decimal point and no grouping."
+)
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -25,12 +31,46 @@ def looks_numeric(cells: Sequence[Cell]) -> bool:
     return 2 * sum(map(_is_numeric, sample)) > len(sample)
 
 
-def read_numbers(table: Table, columns: Sequence[str]) -> tuple[Array, list[str]]:
+@dataclass(frozen=True)
+class NumberStyle:
+    """How a whole file writes its numbers."""
+
+    decimal_comma: bool
+    widths: dict[str, int]  # Of the first list in each column that has any.
+
+    @classmethod
+    def of(cls, tables: Iterable[Table], columns: Sequence[str]) -> Self:
+        widths: dict[str, int] = {}
+        decimal_comma, doubt = False, None
+        for table, column in ((table, column) for table in tables for column in columns):
+            cells = table.columns[column]
+            with suppress(TypeError):
+                if "," not in "".join(cells):
+                    continue
+            if not {str, list} & set(map(type, cells)):
+                continue
+            for row, cell in enumerate(cells):
+                if isinstance(cell, list):
+                    widths.setdefault(column, len(cell))
+                elif isinstance(cell, str) and _DECIMAL_COMMA.fullmatch(cell.strip()):
+                    if decimal_comma := decimal_comma or not _MAYBE_THOUSANDS.fullmatch(
+                        cell.strip()
+                    ):
+                        break
+                    doubt = doubt or table.error(row, column, f"holds {cell!r}, {_DOUBT}")
+        if doubt and not decimal_comma:
+            raise doubt
+        return cls(decimal_comma, widths)
+
+
+def read_numbers(
+    table: Table, columns: Sequence[str], style: NumberStyle | None = None
+) -> tuple[Array, list[str]]:
     """The matrix and its features' names. A column of JSON lists gives one feature an entry."""
+    style = style or NumberStyle.of([table], columns)
     by_feature: dict[str, tuple[str, Sequence[Cell]]] = {}
     for column in columns:
-        cells = table.columns[column]
-        width = next((len(cell) for cell in cells if isinstance(cell, list)), None)
+        cells, width = table.columns[column], style.widths.get(column)
         if width is None:
             by_feature[column] = column, cells
             continue
@@ -40,10 +80,9 @@ def read_numbers(table: Table, columns: Sequence[str]) -> tuple[Array, list[str]
         for index, entries in enumerate(zip(*cells, strict=True)):
             by_feature[f"{column}[{index}]"] = column, entries
 
-    decimal_comma = _uses_decimal_comma(table, columns)
     matrix = np.empty((len(table), len(by_feature)))
     for index, (column, values) in enumerate(by_feature.values()):
-        matrix[:, index] = _numbers(values, decimal_comma)
+        matrix[:, index] = _numbers(values, style.decimal_comma)
         for row in np.flatnonzero(~(np.abs(matrix[:, index]) <= _LARGEST))[:1]:
             found = shortened(cell_text(values[row]), 40)
             problem = (
@@ -63,27 +102,6 @@ def number_in(text: str) -> float:
 def column_of(feature: str) -> str:
     """The column that a feature's name comes from: 'vector' for 'vector[3]'."""
     return re.sub(r"\[\d+\]$", "", feature)
-
-
-def _uses_decimal_comma(table: Table, columns: Sequence[str]) -> bool:
-    doubtful = None
-    for column in columns:
-        with suppress(TypeError):
-            if "," not in "".join(table.columns[column]):
-                continue
-        for row, cell in enumerate(table.columns[column]):
-            if isinstance(cell, str) and "," in cell and _DECIMAL_COMMA.fullmatch(cell.strip()):
-                if not _MAYBE_THOUSANDS.fullmatch(cell.strip()):
-                    return True
-                doubtful = doubtful or (row, column, cell)
-    if doubtful:
-        row, column, cell = doubtful
-        problem = (
-            f"holds {cell!r}, where the comma may mark decimals or thousands. "
-            "Write numbers with a decimal point and no grouping."
-        )
-        raise table.error(row, column, problem)
-    return False
 
 
 def _is_numeric(cell: Cell) -> bool:

@@ -9,8 +9,7 @@ from typing import Any
 
 from tagmend import storage
 from tagmend.arrays import Array
-from tagmend.data.formats import FORMAT_OF_SUFFIX
-from tagmend.data.formats.file import format_suffix
+from tagmend.data.formats.file import FORMAT_OF_SUFFIX, format_suffix
 from tagmend.data.tag_cells import safe_separator
 from tagmend.errors import InputError
 
@@ -23,39 +22,46 @@ def check_predictions_target(path: Path, *inputs: Path) -> None:
         raise InputError(f"{path}: end the name with .csv, .tsv or .jsonl, to choose the format.")
 
 
-def predictions_file(
-    path: Path, ids: Sequence[str], tags: Sequence[list[str]], label_names: Sequence[str]
+def predicted_lines(
+    path: Path, rows: range, ids: Sequence[str], tags: Sequence[list[str]], names: Sequence[str]
 ) -> bytes:
+    """The part of the file `path` for these rows. The header comes with row 0."""
     if _is_json(path):
-        return _json_lines(ids, "tags", tags)
-    separator = safe_separator(label_names)
-    return _delimited(path, ids, ["tags"], ([separator.join(names)] for names in tags))
+        return _json_lines(rows, ids, "tags", tags)
+    separator = safe_separator(names)
+    return _delimited(path, rows, ids, ["tags"], ([separator.join(row)] for row in tags))
 
 
-def probabilities_file(
-    path: Path, ids: Sequence[str], probabilities: Array, label_names: Sequence[str]
+def probability_lines(
+    path: Path, rows: range, ids: Sequence[str], probabilities: Array, names: Sequence[str]
 ) -> bytes:
-    rows = (row.round(_PLACES).tolist() for row in probabilities)
+    """As `predicted_lines`."""
+    values = (row.tolist() for row in probabilities.round(_PLACES))
     if _is_json(path):
-        named = (dict(zip(label_names, row, strict=True)) for row in rows)
-        return _json_lines(ids, "probabilities", named)
-    return _delimited(path, ids, label_names, rows)
+        named = (dict(zip(names, row, strict=True)) for row in values)
+        return _json_lines(rows, ids, "probabilities", named)
+    return _delimited(path, rows, ids, names, values)
 
 
 def _is_json(path: Path) -> bool:
     return FORMAT_OF_SUFFIX[format_suffix(path)] == "JSON Lines"
 
 
-def _json_lines(ids: Sequence[str], key: str, values: Iterable[Any]) -> bytes:
-    records = ({"row": row, "id": ids[row], key: value} for row, value in enumerate(values))
-    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
+def _json_lines(rows: range, ids: Sequence[str], key: str, values: Iterable[Any]) -> bytes:
+    encode, entries = (
+        json.JSONEncoder(ensure_ascii=False).encode,
+        zip(rows, ids, values, strict=True),
+    )
+    lines = (encode({"row": row, "id": name, key: value}) + "\n" for row, name, value in entries)
+    return "".join(lines).encode()
 
 
 def _delimited(
-    path: Path, ids: Sequence[str], header: Sequence[str], rows: Iterable[list[Any]]
+    path: Path, rows: range, ids: Sequence[str], header: Sequence[str], cells: Iterable[list[Any]]
 ) -> bytes:
     text, is_tsv = io.StringIO(), FORMAT_OF_SUFFIX[format_suffix(path)] == "TSV"
     writer = csv.writer(text, delimiter="\t" if is_tsv else ",", lineterminator="\n")
-    writer.writerow(("row", "id", *header))
-    writer.writerows((row, ids[row], *cells) for row, cells in enumerate(rows))
+    if rows.start == 0:
+        writer.writerow(("row", "id", *header))
+    writer.writerows((row, name, *own) for row, name, own in zip(rows, ids, cells, strict=True))
     return text.getvalue().encode()

@@ -9,10 +9,11 @@ from tagmend import progress
 from tagmend.data.choices import Choices, Selection
 from tagmend.data.dataset import Dataset
 from tagmend.data.features import Features
-from tagmend.data.formats import FORMAT_OF_SUFFIX, AnyTable, read_table
-from tagmend.data.formats.file import format_suffix
+from tagmend.data.formats import AnyTable, read_table
+from tagmend.data.formats.file import FORMAT_OF_SUFFIX, format_suffix
+from tagmend.data.formats.layout import Layout
 from tagmend.data.joining import joined_features
-from tagmend.data.labels import from_tag_names
+from tagmend.data.labels import no_labels
 from tagmend.data.probabilities import read_probabilities
 from tagmend.data.roles import assign_roles
 
@@ -63,9 +64,16 @@ def read(
     """
     with progress.step(f"Reading {Path(path).name}"):
         label_file = label_file_in(labels, Path(path))
-        layout = {"delimiter": delimiter, "encoding": encoding, "header": header, "sheet": sheet}
+        layout = Layout(
+            format=format,
+            delimiter=delimiter,
+            encoding=encoding,
+            header=header,
+            sheet=sheet,
+            label_file=label_file,
+        )
         return from_table(
-            read_table(Path(path), format=format, label_file=label_file, **layout),
+            read_table(Path(path), layout),
             text=text,
             labels=None if label_file else labels,
             id=id,
@@ -96,7 +104,7 @@ def from_table(
 ) -> Dataset:
     """Give the columns their roles, as `Choices` say, and join the other files."""
     source = assign_roles(table, Choices(**choices))
-    labels = source.tags.labels if source.tags else from_tag_names([[]] * len(table))[0]
+    labels = source.tags.labels if source.tags else no_labels(len(table))
     used, beliefs = source.features, None
     if features is not None:
         used = joined_features(Path(features), source)

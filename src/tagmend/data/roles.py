@@ -1,6 +1,6 @@
 """Gives a table's columns their roles, and reads the features and the tags from them."""
 
-from typing import NamedTuple
+from pathlib import Path
 
 from tagmend.data import limits
 from tagmend.data.choices import Choices, matching
@@ -13,97 +13,114 @@ from tagmend.data.formats.matrix_table import MatrixTable
 from tagmend.data.formats.table import CellTable, Table
 from tagmend.data.leaks import leaked_labels
 from tagmend.data.matrix_roles import MatrixTags, matrix_features
-from tagmend.data.numbers import column_of, read_numbers
+from tagmend.data.numbers import NumberStyle, column_of, read_numbers
+from tagmend.data.survey import Survey
 from tagmend.data.tag_columns import FlagColumns, ListColumns, Tags
 from tagmend.errors import InputError, warn
 from tagmend.wording import counted, listed
 
 
-class _Contents(NamedTuple):
-    features: Features
-    feature_columns: list[str]
-    tags: Tags | None
-
-
 def assign_roles(table: AnyTable, choices: Choices) -> Source:
-    path = table.file.path
-    if not len(table):
-        raise InputError(
-            " ".join([f"{path}: the file has no rows. Check the export.", *table.notes])
-        )
-    columns = Columns(table)
-    ignored = matching(choices.ignore, table.names(), "--ignore", path)
-    columns.claim(ignored)
-    texts = columns.take(choices.text, "--text")
-    for column in filter(lambda name: REFERENCE_TAGS.fullmatch(plain(name)), texts or []):
-        raise InputError(f"{path}: {column!r} would leak the true tags. Leave it out of --text.")
-    named_tags = columns.take(choices.labels, "--labels") if isinstance(table, CellTable) else None
-    group = columns.one(choices.group, "--group")
-    annotator = columns.one(choices.annotator, "--annotator") or columns.guess_annotator()
-    id_column = columns.one(choices.id, "--id") or columns.guess_id(texts or [])
-
-    if isinstance(table, CellTable):
-        features, used, tags = _from_cells(table, columns, choices, texts, named_tags)
-    else:
-        others = [*ignored, *filter(None, (group, annotator, id_column))]
-        features, used, tags = _from_matrices(table, columns, choices, texts, others)
-    taken = {*used, *(tags.columns if tags else []), group, annotator, id_column}
-    unused = [name for name in table.names() if name not in taken]
-    notes = [*table.notes, *(tags.notes if tags else [])]
-    if references := [name for name in unused if REFERENCE.fullmatch(plain(name))]:
-        notes.append(f"{listed(references)} may hold reference labels, and is never used to fit.")
-    if leaked := leaked_labels(features, tags.labels) if tags else []:
+    source = Cast(Survey([table]), choices).source(table)
+    texts, path = source.features.values, source.path
+    if source.feature_columns and isinstance(texts, list) and not any(map(str.strip, texts)):
+        raise no_text(path, source.feature_columns)
+    if leaked := leaked_labels(source.features, source.tags.labels) if source.tags else []:
         warn(
             f"{path}: the features repeat {counted(len(leaked), 'label')} ({listed(leaked, 5)}). "
             "This leak hides every error in them. Remove those features."
         )
-    return Source(table, id_column, used, features, tags, unused, notes, group, annotator)
+    return source
 
 
-def _from_cells(
-    table: CellTable,
-    columns: Columns,
-    choices: Choices,
-    texts: list[str] | None,
-    tag_columns: list[str] | None,
-) -> _Contents:
-    numbers = None
-    if choices.numbers is not None:
-        needed = [name if name in table.columns else column_of(name) for name in choices.numbers]
-        texts, numbers = [], columns.take(needed, "the model's features")
-    guessing_tags = tag_columns is None
-    if tag_columns is None:
-        tag_columns = columns.marked(table.roles.labels) or columns.guess_named_tags()
-    if texts is None:
-        texts = columns.marked(table.roles.text) or columns.guess_text()
-    if guessing_tags and not tag_columns:
-        tag_columns = columns.guess_flags(beside_text=bool(texts or numbers))
-    if not texts and numbers is None:
-        numbers = columns.guess_numbers()
-
-    tags = _read_tags(table, tag_columns, columns, choices) if tag_columns else None
-    features = Features(*read_numbers(table, numbers)) if numbers else _read_texts(table, texts)
-    return _Contents(features, texts or numbers or [], tags)
+def no_text(path: Path, columns: list[str]) -> InputError:
+    return InputError(
+        f"{path}: every text in {listed(columns)} is empty. Name the right column with --text."
+    )
 
 
-def _from_matrices(
-    table: MatrixTable,
-    columns: Columns,
-    choices: Choices,
-    texts: list[str] | None,
-    taken: list[str],
-) -> _Contents:
-    if choices.separator is not None:
-        raise InputError(f"{table.file.path} holds a matrix of labels. Leave --separator out.")
-    tags = None
-    if choices.labels is None or len(choices.labels):
-        tags = MatrixTags(table, choices.labels, "--labels", choices.unassessed)
-        taken = [*taken, *tags.columns]
-        columns.claim(tags.columns)
-    if texts is None and (block := table.feature_block(set(taken), choices.numbers)):
-        return _Contents(matrix_features(table, block), block.parts, tags)
-    texts = columns.guess_text() if texts is None else texts
-    return _Contents(_read_texts(table, texts), texts, tags)
+class Cast:
+    """Each column's role, settled once for all the pieces of a file. Tags need it whole."""
+
+    def __init__(self, survey: Survey, choices: Choices) -> None:
+        table, path = survey.table, survey.table.file.path
+        if not any(survey.sizes):
+            raise InputError(
+                " ".join([f"{path}: the file has no rows. Check the export.", *table.notes])
+            )
+        columns = Columns(table, survey)
+        ignored = columns.claim(matching(choices.ignore, table.names(), "--ignore", path))
+        texts = columns.take(choices.text, "--text")
+        for column in filter(lambda name: REFERENCE_TAGS.fullmatch(plain(name)), texts or []):
+            raise InputError(
+                f"{path}: {column!r} would leak the true tags. Leave it out of --text."
+            )
+        tags = columns.take(choices.labels, "--labels") if isinstance(table, CellTable) else None
+        self._group = columns.one(choices.group, "--group")
+        self._annotator = columns.one(choices.annotator, "--annotator") or columns.guess_annotator()
+        self._id = columns.one(choices.id, "--id") or columns.guess_id(texts or [])
+        self._others = {name for name in (self._group, self._annotator, self._id) if name}
+        self._choices, self._ignored, self._notes = choices, ignored, table.notes
+        self._numbers: list[str] = []
+        if isinstance(table, CellTable):
+            self._texts, self._tags = self._among_cells(table, columns, texts, tags)
+        else:
+            self._texts, self._tags = self._among_matrices(table, columns, texts)
+        self._style = NumberStyle.of(survey.tables, self._numbers) if self._numbers else None
+
+    def source(self, table: AnyTable) -> Source:
+        tags = self._tags
+        taken = {*self._others, *(tags.columns if tags else [])}
+        features, used = self._features(table, taken | set(self._ignored))
+        taken.update(used)
+        unused = [name for name in table.names() if name not in taken]
+        notes = [*self._notes, *(tags.notes if tags else [])]
+        if references := [name for name in unused if REFERENCE.fullmatch(plain(name))]:
+            notes.append(
+                f"{listed(references)} may hold reference labels, and is never used to fit."
+            )
+        return Source(
+            table, self._id, used, features, tags, unused, notes, self._group, self._annotator
+        )
+
+    def _features(self, table: AnyTable, taken: set[str]) -> tuple[Features, list[str]]:
+        if (
+            isinstance(table, MatrixTable)
+            and self._choices.text is None
+            and (block := table.feature_block(taken, self._choices.numbers))
+        ):
+            return matrix_features(table, block), block.parts
+        if self._numbers:
+            return Features(*read_numbers(table, self._numbers, self._style)), self._numbers
+        return _read_texts(table, self._texts), self._texts
+
+    def _among_cells(
+        self, table: CellTable, columns: Columns, texts: list[str] | None, tags: list[str] | None
+    ) -> tuple[list[str], Tags | None]:
+        wanted, guessing_tags = self._choices.numbers, tags is None
+        if wanted is not None:
+            needed = [name if name in table.columns else column_of(name) for name in wanted]
+            texts, self._numbers = [], columns.take(needed, "the model's features") or []
+        if tags is None:
+            tags = columns.marked(table.roles.labels) or columns.guess_named_tags()
+        if texts is None:
+            texts = columns.marked(table.roles.text) or columns.guess_text()
+        if guessing_tags and not tags:
+            tags = columns.guess_flags(beside_text=bool(texts or self._numbers))
+        if not texts and wanted is None:
+            self._numbers = columns.guess_numbers()
+        return texts, _read_tags(table, tags, columns, self._choices) if tags else None
+
+    def _among_matrices(
+        self, table: MatrixTable, columns: Columns, texts: list[str] | None
+    ) -> tuple[list[str], Tags | None]:
+        choices, tags = self._choices, None
+        if choices.separator is not None:
+            raise InputError(f"{table.file.path} holds a matrix of labels. Leave --separator out.")
+        if choices.labels is None or len(choices.labels):
+            tags = MatrixTags(table, choices.labels, "--labels", choices.unassessed)
+            columns.claim(tags.columns)
+        return columns.guess_text() if texts is None else texts, tags
 
 
 def _read_tags(table: CellTable, names: list[str], columns: Columns, choices: Choices) -> Tags:
@@ -123,20 +140,16 @@ def _read_tags(table: CellTable, names: list[str], columns: Columns, choices: Ch
         )
     n_blank = len(roles.unassessed_rows) * len(tags.labels.names)
     limits.check_expansion(path, table.file.size, 5 * n_blank)
-    tags.labels = tags.labels.without_rows(roles.unassessed_rows)
+    if roles.unassessed_rows:
+        tags.labels = tags.labels.without_rows(roles.unassessed_rows)
+        tags.notes.insert(0, f"Left out as not assessed: {roles.unassessed_are}.")
     return tags
 
 
 def _read_texts(table: Table, columns: list[str]) -> Features:
     if not columns:
         return Features([""] * len(table))
-    texts = joined_texts({column: _texts(table, column) for column in columns})
-    if not any(map(str.strip, texts)):
-        raise InputError(
-            f"{table.file.path}: every text in {listed(columns)} is empty. "
-            "Name the right column with --text."
-        )
-    return Features(texts, columns)
+    return Features(joined_texts({name: _texts(table, name) for name in columns}), columns)
 
 
 def _texts(table: Table, column: str) -> list[str]:

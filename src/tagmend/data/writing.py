@@ -11,8 +11,7 @@ import scipy.sparse as sp
 
 from tagmend import storage
 from tagmend.data.dataset import Dataset, Source, labels_of, source_of
-from tagmend.data.formats import FORMAT_OF_SUFFIX
-from tagmend.data.formats.file import format_suffix
+from tagmend.data.formats.file import FORMAT_OF_SUFFIX, format_suffix
 from tagmend.data.formats.table import TRUE_LABELS
 from tagmend.data.joining import ROW
 from tagmend.data.labels import tag_lists

@@ -1,7 +1,7 @@
 """ARFF, dense or sparse, as Mulan and MEKA use it."""
 
 from array import array
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import call
@@ -126,34 +126,45 @@ class ArffTable(MatrixTable):
         return line[: spans[0][1]] + inside + line[spans[close][0] :]
 
 
-def read_arff(file: TextFile, xml: Path | None) -> ArffTable:
-    lines = file.filled_lines()
-    relation, attributes = read_header(file, lines)
+def read_arff(file: TextFile, xml: Path | None) -> Iterable[ArffTable]:
     xml = xml or xml_beside(file.path)
-    table = ArffTable(
-        file=file, format="ARFF", has_room=False, relation=relation, attributes=attributes, xml=xml
-    )
-    _read_rows(table, lines)
-    return table
+
+    def read() -> Iterator[ArffTable]:
+        lines = file.filled_lines()
+        relation, attributes = read_header(file, lines)
+        for rows in file.pieces(lines):
+            table = ArffTable(
+                file=file,
+                format="ARFF",
+                has_room=False,
+                relation=relation,
+                attributes=attributes,
+                xml=xml,
+            )
+            _read_rows(table, rows)
+            yield table
+
+    return file.tables(read)
 
 
-def _read_rows(table: ArffTable, lines: Iterator[Line]) -> None:
+def _read_rows(table: ArffTable, lines: Iterable[Line]) -> None:
     attributes, width = table.attributes, len(table.attributes)
     parsers = [attribute.parser() for attribute in attributes]
     strings = {index: a.name for index, a in enumerate(attributes) if a.is_string}
     table.columns = {name: [] for name in strings.values()}
     # What a sparse row must be given where it is silent, since that isn't zero.
     implied = {i: a.levels[0] for i, a in enumerate(attributes) if a.omitted}
-    n_implied = table.file.text.count("{") * (len(implied) + len(strings))
-    limits.check_expansion(table.file.path, len(table.file.text), 12 * n_implied)
 
     values, columns, ends = array("d"), array("i"), [0]
     every_column = array("i", range(width))
-    for number, span, line in lines:
+    for line, number, span in lines:
         if not (words := tokens(line)):
             continue
         table.lines.append(number)
         table.spans.append(span)
+        if implied or strings:
+            n_implied = len(table) * (len(implied) + len(strings))
+            limits.check_expansion(table.file.path, table.file.length, 12 * n_implied)
         if len(words) > 3 and words[-3] == "{" and words[-1] == "}":
             del words[-3:]  # The row's weight.
         entries = implied | _sparse_entries(table, words) if words[0] == "{" else None

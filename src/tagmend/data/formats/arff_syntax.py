@@ -78,7 +78,7 @@ def read_header(file: TextFile, lines: Iterator[Line]) -> tuple[str, list[Attrib
     """The relation's name and the attributes. `lines` is left at the first row of data."""
     relation = ""
     attributes: dict[str, Attribute] = {}
-    for number, _, line in lines:
+    for line, number, _ in lines:
         keyword, *rest = tokens(line) or [""]
         if keyword.lower() == "@data" and attributes and not rest:
             return relation, list(attributes.values())

@@ -1,21 +1,22 @@
 """CSV and TSV: find the delimiter and the header, read the rows, and patch single cells."""
 
 import csv
+import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from copy import copy
 from dataclasses import dataclass
 
 from tagmend.data import limits
 from tagmend.data.column_names import is_usual
 from tagmend.data.formats.file import format_suffix
-from tagmend.data.formats.grid import Record, fill_columns, header_position, sample_of
+from tagmend.data.formats.grid import Record, fill_columns, header_position, read_grid, sample_of
 from tagmend.data.formats.table import Cell, Changes, TextTable
 from tagmend.data.formats.text_file import TextFile
 from tagmend.errors import InputError, error_at
 
 _DELIMITERS = ",;\t|"
-_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 _OPENING_QUOTE = re.compile(r'"(?<![^\t\r\n ]")')
 _FEW_AGREE = 0.6
 
@@ -52,7 +53,9 @@ class DelimitedTable(TextTable):
         return value
 
 
-def read_delimited(file: TextFile, delimiter: str | None, header: bool | None) -> DelimitedTable:
+def read_delimited(
+    file: TextFile, delimiter: str | None, header: bool | None
+) -> Iterable[DelimitedTable]:
     delimiter = "\t" if delimiter in ("tab", r"\t") else delimiter
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise InputError(f"The delimiter can't be {delimiter!r}. Give one character, or 'tab'.")
@@ -60,45 +63,52 @@ def read_delimited(file: TextFile, delimiter: str | None, header: bool | None) -
         delimiter = delimiter or _find_delimiter(file)
         if delimiter == "\t":
             return _read_tsv(file, header)
-        return _read_table(file, delimiter, header, quoted=True)
+        return _tables(file, delimiter, header, quoted=True)
 
 
 def is_plain_text(file: TextFile) -> bool:
     """Whether the lines are sentences, and no delimiter cuts most of them alike."""
     with _long_fields():
         several_columns, agreement, _ = _merit(file, _find_delimiter(file))
-    _, _, first = next(file.filled_lines())
+    first, _, _ = next(file.filled_lines())
     is_header = any(map(is_usual, re.split(f"[{_DELIMITERS}]", first[:1000])))
     return not is_header and not (several_columns and agreement > _FEW_AGREE)
 
 
-def _read_tsv(file: TextFile, header: bool | None) -> DelimitedTable:
+def _read_tsv(file: TextFile, header: bool | None) -> Iterable[DelimitedTable]:
     """TSV files are written both with and without CSV's quoting."""
+    if not any(map(_OPENING_QUOTE.search, file.blocks())):
+        return _tables(file, "\t", header, quoted=False)
     try:
-        literal = _read_table(file, "\t", header, quoted=False)
+        literal = _tables(file, "\t", header, quoted=False)
+        n_rows = sum(map(len, literal))
     except InputError:
-        if '"' not in file.text:
-            raise
-        return _read_table(file, "\t", header, quoted=True)
-    if _OPENING_QUOTE.search(file.text):
-        with suppress(InputError):
-            quoted = _read_table(file, "\t", header, quoted=True)
-            # Fewer rows mean that two stray quotes swallowed the lines between them.
-            if len(quoted) == len(literal):
-                return quoted
+        return _tables(file, "\t", header, quoted=True)
+    with suppress(InputError):
+        quoted = _tables(file, "\t", header, quoted=True)
+        # Fewer rows mean that two stray quotes swallowed the lines between them.
+        if sum(map(len, quoted)) == n_rows:
+            return quoted
     return literal
 
 
-def _read_table(
+def _tables(
     file: TextFile, delimiter: str, header: bool | None, *, quoted: bool
-) -> DelimitedTable:
+) -> Iterable[DelimitedTable]:
     name = {",": "CSV", "\t": "TSV"}.get(delimiter, f"CSV with {delimiter!r}")
-    table = DelimitedTable(file, name, delimiter=delimiter, quoted=quoted)
     remedy = f"Complete the row, and put quotes around any cell that holds {delimiter!r}."
-    records = _records(file, delimiter, quoted=quoted)
-    head, table.spans = fill_columns(table, records, header, remedy)
-    table.header_span = head.span if head else (0, 0)
-    return table
+
+    def read() -> Iterator[DelimitedTable]:
+        blank = DelimitedTable(file, name, delimiter=delimiter, quoted=quoted)
+        with _long_fields():
+            grid = read_grid(blank, _records(file, delimiter, quoted=quoted), header, remedy)
+            blank.header_span = grid.header.span if grid.header else (0, 0)
+            for rows in file.pieces(grid.rows):
+                table = copy(blank)
+                table.spans = fill_columns(table, grid.names, rows)
+                yield table
+
+    return file.tables(read)
 
 
 def _records(file: TextFile, delimiter: str, *, quoted: bool) -> Iterator[Record]:
@@ -106,9 +116,10 @@ def _records(file: TextFile, delimiter: str, *, quoted: bool) -> Iterator[Record
 
     def lines() -> Iterator[str]:
         nonlocal end
-        for match in _LINE.finditer(file.text):
-            end = match.end()
-            yield match[0]
+        for block in file.blocks():
+            for line in io.StringIO(block, newline=""):
+                end += len(line)
+                yield line
 
     reader = csv.reader(
         lines(),

@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 from tagmend.data import limits
 from tagmend.data.formats.excel_cells import Value, with_cells
 from tagmend.data.formats.file import File, damage_explained, open_zip, zip_with
-from tagmend.data.formats.grid import Record, fill_columns
+from tagmend.data.formats.grid import Record, fill_columns, read_grid
 from tagmend.data.formats.table import CellTable, Changes
 from tagmend.errors import InputError, MissingExtraError
 from tagmend.wording import did_you_mean, listed
@@ -63,7 +63,8 @@ def read_excel(file: File, contents: bytes, sheet: str | None, header: bool | No
         rows = list(_rows(table, sheet, formulas=False))
         if _UNCOMPUTED.search(xml):
             rows = _with_formulas(table, rows, dict(_rows(table, sheet, formulas=True)))
-    head, _ = fill_columns(table, _records(table, rows), header, "Mend the row.")
+    head, names, checked = read_grid(table, _records(table, rows), header, "Mend the row.")
+    fill_columns(table, names, checked)
     table.header_row = head.line if head else 0
     for area, top, bottom in _MERGED.findall(xml):
         if table.header_row < int(top) < int(bottom):

@@ -1,11 +1,11 @@
 """fastText: one text a line, with its tags as words that start with __label__."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from tagmend.data.formats.table import Cell, TextTable
-from tagmend.data.formats.text_file import TextFile
+from tagmend.data.formats.text_file import Line, TextFile
 
 _PREFIX = "__label__"
 _TAG = re.compile(rf"{_PREFIX}(?<!\S{_PREFIX})(\S*)[ \t]?")
@@ -32,9 +32,13 @@ def is_fasttext(lines: list[str]) -> bool:
     return tagged[0] or any(line.startswith(_PREFIX) for line in lines) or all(tagged[1:] or [0])
 
 
-def read_fasttext(file: TextFile) -> FastTextTable:
+def read_fasttext(file: TextFile) -> Iterable[FastTextTable]:
+    return file.tables(lambda: (_table(file, rows) for rows in file.pieces(file.filled_lines())))
+
+
+def _table(file: TextFile, lines: Iterable[Line]) -> FastTextTable:
     table = FastTextTable(file, "fastText", {"labels": [], "text": []}, has_room=False)
-    for number, span, line in file.filled_lines():
+    for line, number, span in lines:
         parts = _TAG.split(line)
         table.columns["labels"].append(parts[1::2])
         table.columns["text"].append("".join(parts[::2]).strip())

@@ -14,6 +14,22 @@ from tagmend import storage
 from tagmend.data import limits
 from tagmend.errors import InputError, TagmendError
 
+FORMAT_OF_SUFFIX = {
+    ".csv": "CSV",
+    ".tsv": "TSV",
+    ".tab": "TSV",
+    ".jsonl": "JSON Lines",
+    ".ndjson": "JSON Lines",
+    ".json": "JSON",
+    ".xlsx": "Excel",
+    ".parquet": "Parquet",
+    ".arff": "ARFF",
+    ".svm": "LIBSVM",
+    ".libsvm": "LIBSVM",
+    ".mat": "MATLAB",
+    ".npz": "NumPy",
+    ".npy": "NumPy",
+}
 _CHUNK = 1 << 24
 
 
@@ -21,7 +37,7 @@ _CHUNK = 1 << 24
 class File:
     path: Path
     compression: str | None  # The suffix that stands for it.
-    stored: bytes = field(repr=False)  # As on disk; empty for plain text, which is kept as text.
+    stored: bytes = field(repr=False)  # As on disk; empty where it needn't be kept.
     size: int
 
 
@@ -36,22 +52,51 @@ def without_compression(path: Path) -> str:
 
 def read_file(path: Path) -> tuple[File, bytes]:
     """The file, and its contents after any decompression."""
-    stored = _read_bytes(path)
+    with _unreadable_explained(path):
+        if path.is_char_device():
+            raise InputError(f"{path}: this is a device. Give the path of a file.")
+        limits.check_memory(f"Reading {path}", 2 * path.stat().st_size)
+        stored = path.read_bytes()
     file = File(path, storage.compression_of(stored), stored, len(stored))
     if file.compression is None:
         return file, stored
-    name, opened = ("gzip", gzip.open) if file.compression == ".gz" else ("bzip2", bz2.open)
     contents = io.BytesIO()
-    try:
-        with opened(io.BytesIO(stored)) as stream:
-            while chunk := stream.read(_CHUNK):
-                contents.write(chunk)
-                limits.check_expansion(path, len(stored), contents.tell())
-    except (OSError, EOFError, zlib.error):
-        raise InputError(
-            f"{path}: the {name} data is damaged or cut short. Copy or compress it again."
-        ) from None
+    for chunk in chunks_of(file, _CHUNK):
+        contents.write(chunk)
+        limits.check_memory(f"Reading {path}", contents.tell())
     return file, contents.getvalue()
+
+
+def file_on_disk(path: Path) -> File | None:
+    """The file, left unread. None if it is one, such as a pipe, that can't be read twice."""
+    with _unreadable_explained(path):
+        if not path.is_file():
+            return None
+        with path.open("rb") as stream:
+            return File(path, storage.compression_of(stream.read(16)), b"", path.stat().st_size)
+
+
+def chunks_of(file: File, size: int) -> Iterator[bytes]:
+    """The contents after any decompression, `size` bytes at a time."""
+    path, done = file.path, 0
+    with (
+        _unreadable_explained(path),
+        io.BytesIO(file.stored) if file.stored else path.open("rb") as stored,
+    ):
+        if file.compression is None:
+            yield from iter(lambda: stored.read(size), b"")
+            return
+        name, opened = ("gzip", gzip.open) if file.compression == ".gz" else ("bzip2", bz2.open)
+        try:
+            with opened(stored) as stream:
+                while chunk := stream.read(size):
+                    done += len(chunk)
+                    limits.check_ratio(path, file.size, done)
+                    yield chunk
+        except (OSError, EOFError, zlib.error):
+            raise InputError(
+                f"{path}: the {name} data is damaged or cut short. Copy or compress it again."
+            ) from None
 
 
 def open_zip(file: File, contents: bytes) -> zipfile.ZipFile:
@@ -88,12 +133,10 @@ def damage_explained(path: Path, kind: str) -> Iterator[None]:
         ) from None
 
 
-def _read_bytes(path: Path) -> bytes:
+@contextmanager
+def _unreadable_explained(path: Path) -> Iterator[None]:
     try:
-        if path.is_char_device():
-            raise InputError(f"{path}: this is a device. Give the path of a file.")
-        limits.check_memory(f"Reading {path}", 2 * path.stat().st_size)
-        return path.read_bytes()
+        yield
     except FileNotFoundError:
         raise InputError(f"{path}: no such file. Check the path.") from None
     except OSError as error:

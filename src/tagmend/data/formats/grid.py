@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tagmend.data.column_names import UNNAMED
 from tagmend.data.formats.headerless import lacks_header, name_by_contents
 from tagmend.data.formats.table import Table
+from tagmend.data.formats.text_file import Span
 from tagmend.errors import InputError
 from tagmend.wording import counted, listed
 
@@ -19,17 +20,21 @@ _MOST_TITLE_RECORDS = 12
 class Record(NamedTuple):
     fields: list[str]
     line: int
-    span: tuple[int, int] = (0, 0)
+    span: Span = (0, 0)
 
     @property
     def filled(self) -> int:
         return sum(1 for field in self.fields if field.strip())
 
 
-def fill_columns(
-    table: Table, records: Iterator[Record], header: bool | None, remedy: str
-) -> tuple[Record | None, list[tuple[int, int]]]:
-    """Set the table's columns and lines, and give its header and each row's span.
+class Grid(NamedTuple):
+    header: Record | None
+    names: list[str]
+    rows: Iterator[Record]  # Checked as they are taken.
+
+
+def read_grid(table: Table, records: Iterator[Record], header: bool | None, remedy: str) -> Grid:
+    """Find the header. What is guessed or skipped is noted in `table`.
 
     `header` is None to guess whether there is one. `remedy` is for a row of another width.
     """
@@ -47,13 +52,24 @@ def fill_columns(
         if start and not top[start - 1].filled:
             table.notes.append(f"What is above {table.row_word} {top[start].line} is skipped.")
             del top[:start]
-        return None, _gather(table, chain(top, records), names, None, remedy)
+        return Grid(None, names, _checked(table, chain(top, records), len(names), None, remedy))
     head = top[start]
     if any(record.filled for record in top[:start]):
         place = f"{table.row_word} {head.line}"
         table.notes.append(f"The header is on {place}; what is above it is skipped.")
-    names = _column_names(table, head)
-    return head, _gather(table, chain(top[start + 1 :], records), names, head.fields, remedy)
+    names, below = _column_names(table, head), chain(top[start + 1 :], records)
+    return Grid(head, names, _checked(table, below, len(names), head.fields, remedy))
+
+
+def fill_columns(table: Table, names: list[str], rows: Iterable[Record]) -> list[Span]:
+    """Set the table's columns and lines, and give each row's span."""
+    cells, spans, table.lines = [], [], []
+    for fields, line, span in rows:
+        cells += fields
+        table.lines.append(line)
+        spans.append(span)
+    table.columns = {name: cells[index :: len(names)] for index, name in enumerate(names)}
+    return spans
 
 
 def sample_of(records: Iterator[Record]) -> list[Record]:
@@ -82,29 +98,29 @@ def header_position(records: Sequence[Record]) -> int:
     return 0
 
 
-def _gather(
-    table: Table, records: Iterable[Record], names: list[str], header: list[str] | None, remedy: str
-) -> list[tuple[int, int]]:
-    width, cells, spans, empty = len(names), [], [], 0
-    for fields, line, span in records:
+def _checked(
+    table: Table, records: Iterable[Record], width: int, header: list[str] | None, remedy: str
+) -> Iterator[Record]:
+    last, empty = None, 0
+    for record in records:
+        fields = record.fields
         if not "".join(fields).strip():
             empty += len(fields) > 1
             continue
         if len(fields) != width and (len(fields) < width or "".join(fields[width:]).strip()):
             model = "header" if header else "first row"
             problem = f"{counted(len(fields), 'field')}, but the {model} has {width}. {remedy}"
-            raise _error(table, line, problem)
+            raise _error(table, record.line, problem)
         if fields == header and width > 1:
-            raise _error(table, line, f"the header is repeated. Delete this {table.row_word}.")
-        cells += fields[:width]
-        table.lines.append(line)
-        spans.append(span)
-    if header and cells and cells[-width].strip().casefold() in _TOTALS and not all(cells[-width:]):
-        raise _error(table, table.lines[-1], "this looks like a line of totals. Delete it.")
+            problem = f"the header is repeated. Delete this {table.row_word}."
+            raise _error(table, record.line, problem)
+        del fields[width:]
+        last = record
+        yield record
+    if header and last and last.fields[0].strip().casefold() in _TOTALS and not all(last.fields):
+        raise _error(table, last.line, "this looks like a line of totals. Delete it.")
     if empty:
         table.notes.append(f"Skipped {counted(empty, table.row_word)} whose cells are all empty.")
-    table.columns = {name: cells[index::width] for index, name in enumerate(names)}
-    return spans
 
 
 def _column_names(table: Table, header: Record) -> list[str]:

@@ -1,17 +1,23 @@
 """JSON Lines and JSON lists of objects, with the exports of doccano, Prodigy and spaCy."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
-from typing import Any
+from itertools import chain, islice
+from typing import Any, TypeAlias
 
 from tagmend.data import limits
 from tagmend.data.column_names import TAGS, plain
 from tagmend.data.formats.json_text import Found, Route, with_value
 from tagmend.data.formats.table import Cell, TextTable, cell_text
+from tagmend.data.formats.text_file import TextFile
 from tagmend.errors import InputError
 from tagmend.wording import counted
 
+# For each key, the shape of the objects under it; None if it holds anything else.
+Shape: TypeAlias = dict[str, "Shape | None"]
+
+_OBJECTS_AT_ONCE = 500
 _ANSWERS = ("accept", "reject", "ignore")
 
 
@@ -32,42 +38,90 @@ class JsonTable(TextTable):
         ascii_only = not self.file.encoding.startswith("utf")
         return with_value(record, route, value, ascii_only=ascii_only)
 
-    def add_columns(self, records: Sequence[dict[str, Any] | None], route: Route = ()) -> None:
-        keys = dict.fromkeys(chain.from_iterable(filter(None, records)))
-        # Objects that each have keys of their own would fill a table that is square in the rows.
-        n_cells = len(records) * (len(self.columns) + len(keys))
-        limits.check_expansion(self.file.path, len(self.file.text), 8 * n_cells)
+    def add_records(self, records: Sequence[dict[str, Any]]) -> None:
+        """Give the columns the values of the last rows, which `lines` has already."""
+        keys = dict.fromkeys(chain(self.columns, chain.from_iterable(records)))
+        self._check_size(len(keys))
         for key in keys:
-            cells = [record.get(key) if record else None for record in records]
-            name = ".".join(map(str, (*route, key)))
-            if set(map(type, cells)) - {type(None)} == {dict} and any(cells):
-                self.add_columns(cells, (*route, key))
-            elif not route or name not in self.columns:
-                self.columns[name], self.routes[name] = cells, (*route, key)
+            if key not in self.columns:
+                self.columns[key] = [None] * (len(self) - len(records))
+            self.columns[key] += [record.get(key) for record in records]
+
+    def flatten(self, shape: Shape) -> None:
+        """Replace the columns of whole objects with those of their keys."""
+        outer, routes, self.columns = self.columns, list(_routes(shape)), {}
+        self._check_size(len(routes))
+        for route in routes:
+            name = ".".join(route)
+            if len(route) == 1 or name not in self.columns:
+                cells = outer.get(route[0]) or [None] * len(self)
+                for key in route[1:]:
+                    cells = [cell.get(key) if cell else None for cell in cells]
+                self.columns[name], self.routes[name] = cells, route
+
+    def _check_size(self, n_columns: int) -> None:
+        # Objects that each have keys of their own would fill a table that is square in the rows.
+        limits.check_expansion(self.file.path, self.file.length, 8 * len(self) * n_columns)
 
 
-def read_json_table(table: JsonTable, objects: Iterable[Found]) -> JsonTable:
-    records = []
-    for record, line, span in objects:
-        records.append(record)
-        table.lines.append(line)
-        table.spans.append(span)
-    if len(records) == 1 and all(isinstance(value, list | dict) for value in records[0].values()):
+def shape_of(columns: Mapping[str, Sequence[Cell]], earlier: Shape | None = None) -> Shape:
+    """The shape of `columns`. An `earlier` one, of the rows before them, is extended."""
+    shape = {} if earlier is None else earlier
+    for key, cells in columns.items():
+        inner = shape.setdefault(key, {})
+        if inner is None or not set(map(type, cells)) <= {dict, type(None)}:
+            shape[key] = None
+            continue
+        values = defaultdict(list)
+        for name, value in chain.from_iterable(cell.items() for cell in cells if cell):
+            values[name].append(value)
+        shape_of(values, inner)
+    return shape
+
+
+def read_json_tables(file: TextFile, name: str, objects: Iterable[Found]) -> Iterable[JsonTable]:
+    """Every table has the columns of the whole file."""
+    nested = file.tables(lambda: (_gathered(file, name, rows) for rows in file.pieces(objects)))
+    shape: Shape = {}
+    n_rows = n_answers = 0
+    for table in nested:
+        shape_of(table.columns, shape)
+        n_rows += len(table)
+        n_answers += sum(cell in _ANSWERS for cell in table.columns.get("answer", ()))
+    if n_rows == 1 and all(isinstance(cell, list | dict) for (cell,) in table.columns.values()):
         raise InputError(
-            f"{table.file.path}: this is one object of whole columns. Save one object a row, as "
+            f"{file.path}: this is one object of whole columns. Save one object a row, as "
             "pandas does with orient='records'."
         )
-    table.add_columns(records)
-    answers = table.columns.get("answer")
-    if answers and ("accept" in table.columns or all(answer in _ANSWERS for answer in answers)):
-        _as_prodigy(table, [cell_text(answer).casefold() for answer in answers])
-    else:
-        _find_object_of_flags(table)
+
+    def finished(table: JsonTable) -> JsonTable:
+        table.flatten(shape)
+        if "answer" in table.columns and ("accept" in table.columns or n_answers == n_rows):
+            _as_prodigy(table)
+        else:
+            _find_object_of_flags(table)
+        return table
+
+    return file.tables(lambda: map(finished, nested))
+
+
+def _gathered(file: TextFile, name: str, objects: Iterable[Found]) -> JsonTable:
+    table, objects = JsonTable(file, name), iter(objects)
+    while batch := list(islice(objects, _OBJECTS_AT_ONCE)):
+        records, lines, spans = zip(*batch, strict=True)
+        table.lines += lines
+        table.spans += spans
+        table.add_records(records)
     return table
 
 
-def _as_prodigy(table: JsonTable, answers: list[str]) -> None:
-    roles = table.roles
+def _routes(shape: Shape) -> Iterator[tuple[str, ...]]:
+    for key, inner in shape.items():
+        yield from ((key, *route) for route in _routes(inner)) if inner else [(key,)]
+
+
+def _as_prodigy(table: JsonTable) -> None:
+    roles, answers = table.roles, [cell_text(cell).casefold() for cell in table.columns["answer"]]
     table.format += " from Prodigy"
     roles.labels = ["accept"] if "accept" in table.columns else None
     roles.text = ["text"] if "text" in table.columns else None
@@ -75,9 +129,9 @@ def _as_prodigy(table: JsonTable, answers: list[str]) -> None:
     ids = (option.get("id") for option in options if isinstance(option, dict))
     roles.offered = list(dict.fromkeys(name for name in ids if type(name) in (str, int)))
     roles.unassessed_rows = [row for row, answer in enumerate(answers) if answer != "accept"]
-    if roles.unassessed_rows:
-        rows = counted(len(roles.unassessed_rows), "row")
-        table.notes.append(f"Left out as not assessed: {rows} whose answer isn't 'accept'.")
+    roles.unassessed_are = (
+        f"{counted(len(roles.unassessed_rows), 'row')} whose answer isn't 'accept'"
+    )
 
 
 def _find_object_of_flags(table: JsonTable) -> None:

@@ -31,15 +31,15 @@ class Found(NamedTuple):
 
 def has_one_object_a_line(file: TextFile) -> bool:
     """Otherwise the file is one list, or one object that wraps a list."""
-    first, *others = (line.strip() for _, _, line in islice(file.filled_lines(), 2))
+    first, *others = (line.strip() for line, _, _ in islice(file.filled_lines(), 2))
     if first.startswith("[") or first.endswith(("{", "[")):
         return False
     return bool(others) or format_suffix(file.path) != ".json" or not _WRAPPER.search(first)
 
 
 def objects_on_lines(file: TextFile) -> Iterator[Found]:
-    for line, span in enumerate(file.line_spans(), 1):
-        if text := file.text[slice(*span)].strip(" \t\r"):
+    for text, line, span in file.lines():
+        if text := text.strip(" \t\r"):
             record, end = _decoded(file, text, 0, line, _ONE_A_LINE)
             if end < len(text):
                 raise error_at(file.path, line, f"more follows the object. {_ONE_A_LINE}")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tagmend.data import limits
-from tagmend.data.formats.json_table import JsonTable
+from tagmend.data.formats.json_table import JsonTable, shape_of
 from tagmend.data.formats.json_text import Found, Route
 from tagmend.data.formats.table import Changes
 from tagmend.errors import error_at
@@ -69,9 +69,10 @@ def read_label_studio(table: LabelStudioTable, tasks: Iterable[Found]) -> LabelS
         except (TypeError, AttributeError, KeyError):
             problem = "this isn't a Label Studio task with data and annotations. Export it again."
             raise error_at(table.file.path, line, problem) from None
-    table.add_columns(data)
+    table.add_records(data)
+    table.flatten(shape_of(table.columns))
     keys = dict.fromkeys(key for row in rows for key in row)
-    limits.check_expansion(table.file.path, len(table.file.text), 8 * len(rows) * len(keys))
+    limits.check_expansion(table.file.path, table.file.length, 8 * len(rows) * len(keys))
     for key in keys:
         if key in table.columns:
             table.columns[f"data.{key}"] = table.columns.pop(key)
@@ -79,9 +80,8 @@ def read_label_studio(table: LabelStudioTable, tasks: Iterable[Found]) -> LabelS
     if len(table.targets) == 1:
         table.roles.labels = list(table.targets)
     table.roles.writable = list(table.targets)
-    if table.roles.unassessed_rows:
-        lacking = counted(len(table.roles.unassessed_rows), "task")
-        table.notes.append(f"Left out as not assessed: {lacking} without an annotation.")
+    lacking = counted(len(table.roles.unassessed_rows), "task")
+    table.roles.unassessed_are = f"{lacking} without an annotation"
     return table
 
 

@@ -2,8 +2,9 @@
 
 import re
 from array import array
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,7 +13,7 @@ from tagmend.arrays import Array, Sparse, cells_to_matrix
 from tagmend.data import limits
 from tagmend.data.choices import Selection, matching
 from tagmend.data.formats.matrix_table import Block, MatrixTable
-from tagmend.data.formats.text_file import TextFile
+from tagmend.data.formats.text_file import Line, TextFile
 from tagmend.data.labels import from_tag_names
 from tagmend.errors import InputError, error_at
 from tagmend.wording import counted
@@ -81,19 +82,55 @@ def is_libsvm(lines: list[str]) -> bool:
     return 2 * len(matches) >= len(rows) and any(match["pairs"] for match in matches)
 
 
-def read_libsvm(file: TextFile) -> LibsvmTable:
-    table = LibsvmTable(file=file, format="LIBSVM", has_room=False)
-    lines = (line for line in file.filled_lines() if not line[2].startswith("#"))
-    declared, tags, waiting = None, [], []
-    numbers, ends = array("d"), [0]
-    for number, (start, _), line in lines:
+def read_libsvm(file: TextFile) -> Iterable[LibsvmTable]:
+    """Every table has the features of the whole file."""
+
+    def lines() -> Iterator[Line]:
+        return (line for line in file.filled_lines() if not line[0].startswith("#"))
+
+    header = next((_HEADER.fullmatch(text) for text, _, _ in lines()), None)
+    declared_rows, n_features, n_labels = _declared_sizes(file, header) if header else (None,) * 3
+
+    def read() -> Iterator[LibsvmTable]:
+        for rows in file.pieces(islice(lines(), bool(header), None)):
+            table = LibsvmTable(
+                file=file, format="LIBSVM" + " with sizes" * bool(header), has_room=False
+            )
+            _read_rows(table, rows, n_labels)
+            yield table
+
+    tables, n_rows, lowest, highest = file.tables(read), 0, 1, 0
+    for table in tables:
+        n_rows += len(table)
+        lowest = min(lowest, int(table.pairs.indices.min(initial=1)))
+        highest = max(highest, table.pairs.shape[1] - 1)
+    if declared_rows is not None and declared_rows != n_rows:
+        raise InputError(
+            f"{file.path}: the first line declares {counted(declared_rows, 'row')}, and there are "
+            f"{n_rows:,}. Check that the file is whole, and mend that line."
+        )
+    first_index = lowest if n_features is None else int(lowest > 0 and highest == n_features)
+    width = highest + 1 if n_features is None else n_features + first_index
+
+    def widened(table: LibsvmTable) -> LibsvmTable:
+        if table.pairs.nnz and table.pairs.shape[1] > width:
+            raise InputError(
+                f"{_place_of_highest(table)}: the feature {table.pairs.shape[1] - 1} is beyond "
+                f"the {n_features:,} that the first line declares. Mend one of the two."
+            )
+        table.first_index = first_index
+        table.pairs.resize(len(table), width)
+        return table
+
+    return file.tables(lambda: map(widened, tables))
+
+
+def _read_rows(table: LibsvmTable, lines: Iterable[Line], n_labels: int | None) -> None:
+    tags, waiting, numbers, ends = [], [], array("d"), [0]
+    for line, number, (start, _) in lines:
         match = _LINE.fullmatch(line)
         if match is None:
-            header = None if table.lines or declared else _HEADER.fullmatch(line)
-            if header is None:
-                raise error_at(file.path, number, _SHAPE)
-            declared = _declared_sizes(table, header)
-            continue
+            raise error_at(table.file.path, number, _SHAPE)
         table.lines.append(number)
         first, last = match.span("tags") if match["tags"] else (0, 0)
         table.tag_spans.append((start + first, start + last))
@@ -103,16 +140,8 @@ def read_libsvm(file: TextFile) -> LibsvmTable:
         if len(waiting) == _LINES_AT_ONCE:
             numbers.extend(map(float, _taken(waiting)))
     numbers.extend(map(float, _taken(waiting)))
-
-    n_rows, n_features, n_labels = declared or (len(table), None, None)
-    if n_rows != len(table):
-        raise InputError(
-            f"{file.path}: the first line declares {counted(n_rows, 'row')}, and there are "
-            f"{len(table):,}. Check that the file is whole, and mend that line."
-        )
-    _set_features(table, np.frombuffer(numbers).reshape(-1, 2), ends, n_features)
+    _set_features(table, np.frombuffer(numbers).reshape(-1, 2), ends)
     table.labels = _label_block(table, tags, n_labels)
-    return table
 
 
 def _taken(waiting: list[str]) -> list[str]:
@@ -121,40 +150,28 @@ def _taken(waiting: list[str]) -> list[str]:
     return words
 
 
-def _declared_sizes(table: LibsvmTable, header: re.Match[str]) -> tuple[int, int, int]:
+def _declared_sizes(file: TextFile, header: re.Match[str]) -> tuple[int, int, int]:
     n_rows, n_features, n_labels = map(int, header.groups())
-    place = f"{table.file.path}, in its first line"
+    place = f"{file.path}, in its first line"
     limits.check_count(place, n_features, "feature", limits.MOST_FEATURES)
     limits.check_count(place, n_labels, "label", limits.MOST_LABELS)
-    table.format += " with sizes"
     return n_rows, n_features, n_labels
 
 
-def _set_features(table: LibsvmTable, pairs: Array, ends: list[int], declared: int | None) -> None:
+def _set_features(table: LibsvmTable, pairs: Array, ends: list[int]) -> None:
     indices = pairs[:, 0].astype(np.int64)
-    lowest, highest = int(indices.min(initial=1)), int(indices.max(initial=0))
-
-    def place(entry: int) -> str:
-        return table.place(int(np.searchsorted(ends, entry, side="right")) - 1)
-
-    if declared is None:
-        table.first_index, width = min(lowest, 1), highest + 1
-        if highest > limits.MOST_FEATURES:
-            limits.check_count(
-                place(int(indices.argmax())), highest, "feature", limits.MOST_FEATURES
-            )
-    else:
-        table.first_index = int(lowest > 0 and highest == declared)
-        width = declared + table.first_index
-        if highest >= width and len(indices):
-            raise InputError(
-                f"{place(int(indices.argmax()))}: the feature {highest} is beyond the "
-                f"{declared:,} that the first line declares. Mend one of the two."
-            )
-    table.pairs = sp.csr_matrix((pairs[:, 1].copy(), indices, ends), shape=(len(table), width))
+    highest = int(indices.max(initial=0))
+    table.pairs = sp.csr_matrix((pairs[:, 1].copy(), indices, ends), (len(table), highest + 1))
+    if highest > limits.MOST_FEATURES:
+        limits.check_count(_place_of_highest(table), highest, "feature", limits.MOST_FEATURES)
     table.pairs.sum_duplicates()
     for row in np.flatnonzero(np.diff(table.pairs.indptr) != np.diff(ends))[:1]:
         raise InputError(f"{table.place(row)}: a feature stands twice. Keep one of its values.")
+
+
+def _place_of_highest(table: LibsvmTable) -> str:
+    entry = table.pairs.indices.argmax()
+    return table.place(int(np.searchsorted(table.pairs.indptr, entry, side="right")) - 1)
 
 
 def _label_block(table: LibsvmTable, cells: list[str], declared: int | None) -> Block:

@@ -1,6 +1,8 @@
 """Parquet. Every column keeps its type, and the file its metadata."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,8 +10,10 @@ import polars as pl
 
 from tagmend.data import limits
 from tagmend.data.formats.file import File, damage_explained
+from tagmend.data.formats.pieces import PieceSize
 from tagmend.data.formats.table import Cell, CellTable, Changes
 
+_FIRST_ROWS = 1000  # They tell how large a row is.
 _ARROW_SCHEMA = "ARROW:schema"  # It also tells pandas which column is the index.
 
 
@@ -39,24 +43,45 @@ class ParquetTable(CellTable):
 
 
 def read_parquet(file: File, contents: bytes) -> ParquetTable:
+    with _damage_explained(file):
+        scan = pl.scan_parquet(io.BytesIO(contents))
+        limits.check_expansion(file.path, file.size, 8 * _n_rows(scan) * len(scan.collect_schema()))
+        table = _table(file, scan.collect(), 0)
+        table.metadata = pl.read_parquet_metadata(io.BytesIO(contents))
+    return table
+
+
+def parquet_pieces(file: File, size: PieceSize) -> Iterator[ParquetTable]:
+    with _damage_explained(file):
+        scan = pl.scan_parquet(file.path.absolute(), glob=False, hive_partitioning=False)
+        n_rows, done, wanted = _n_rows(scan), 0, min(size.rows, _FIRST_ROWS)
+        limits.check_ratio(file.path, file.size, 8 * n_rows * len(scan.collect_schema()))
+        while not done or done < n_rows:
+            frame = scan.slice(done, wanted).collect()
+            yield _table(file, frame, done)
+            done += wanted
+            fitting = size.characters * len(frame) // max(int(frame.estimated_size()), 1)
+            wanted = max(1, min(size.rows, fitting))
+
+
+def _table(file: File, frame: pl.DataFrame, done: int) -> ParquetTable:
+    limits.check_expansion(file.path, file.size, int(frame.estimated_size()))
+    columns = {series.name: series.to_list() for series in frame}
+    lines = list(range(done + 1, done + len(frame) + 1))
+    return ParquetTable(file, "Parquet", columns, lines, frame=frame)
+
+
+def _n_rows(scan: pl.LazyFrame) -> int:
+    return scan.select(pl.len()).collect().item()
+
+
+@contextmanager
+def _damage_explained(file: File) -> Iterator[None]:
     with damage_explained(file.path, "Parquet file"):
         try:
-            frame = _checked_frame(file, contents)
-            metadata = pl.read_parquet_metadata(io.BytesIO(contents))
-            columns = {series.name: series.to_list() for series in frame}
+            yield
         except pl.exceptions.PanicException as panic:  # It is no Exception.
             raise ValueError(panic) from None
-    lines = list(range(1, len(frame) + 1))
-    return ParquetTable(file, "Parquet", columns, lines, frame=frame, metadata=metadata)
-
-
-def _checked_frame(file: File, contents: bytes) -> pl.DataFrame:
-    scan = pl.scan_parquet(io.BytesIO(contents))
-    n_cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
-    limits.check_expansion(file.path, file.size, 8 * n_cells)
-    frame = scan.collect()
-    limits.check_expansion(file.path, file.size, int(frame.estimated_size()))
-    return frame
 
 
 def _series(name: str, cells: list[Cell], kind: Any) -> pl.Series:

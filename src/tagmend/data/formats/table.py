@@ -27,13 +27,14 @@ class Roles:
     offered: list[Cell] = field(default_factory=list)  # Labels that exist, even if never used.
     writable: list[str] | None = None  # Where not all columns can take new tags.
     unassessed_rows: list[int] = field(default_factory=list)
+    unassessed_are: str = ""  # Those rows, in words.
 
 
 @dataclass
 class Table:
-    holds_lists: ClassVar[bool] = (
-        False  # Whether a cell can be a list, not a string that spells one.
-    )
+    """The rows of a file, or a piece of them."""
+
+    holds_lists: ClassVar[bool] = False  # Whether a cell can be a list, and not just spell one.
     row_word: ClassVar[str] = "line"
 
     file: File

@@ -1,38 +1,38 @@
-"""A text file's bytes and back: byte-order mark, encoding and lines."""
+"""A text file, held whole or left on disk, as lines and as pieces of rows."""
 
-import codecs
-from collections.abc import Iterator, Mapping
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
-
-from charset_normalizer import from_bytes
+from typing import Any, TypeAlias, TypeVar
 
 from tagmend.data import limits
-from tagmend.data.formats.file import File, read_file
-from tagmend.errors import InputError, error_at
+from tagmend.data.formats.encoding import decoded, find_encoding
+from tagmend.data.formats.file import File, chunks_of, file_on_disk, read_file
+from tagmend.data.formats.pieces import Item, PieceSize, Repeatable
+from tagmend.errors import InputError
 
-Line: TypeAlias = tuple[int, tuple[int, int], str]  # Its number from 1, its span and its text.
+Span: TypeAlias = tuple[int, int]
+Line: TypeAlias = tuple[str, int, Span]  # Its text without the end, and its number from 1.
+Row = TypeVar("Row", bound=tuple[Any, int, Span])
 
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
+_BLOCK = 1 << 18
+_LINE_TO_RETURN = re.compile(r"[^\r]*\r\n?|[^\r]+")
 _BYTES_A_LINE = 250  # What a row takes at the least, beyond its own characters.
-_SAVE_AS = "Save it as CSV, JSON Lines, Excel or Parquet."
 
 
 @dataclass(frozen=True)
 class TextFile(File):
+    """A reader that keeps to `blocks`, `lines`, `pieces` and `tables` can also stream."""
+
     text: str = field(repr=False)
     encoding: str
     byte_order_mark: bytes
+    length: int  # In characters.
+    line_end: str
 
-    def edited(self, edits: Mapping[tuple[int, int], str]) -> bytes:
+    def edited(self, edits: Mapping[Span, str]) -> bytes:
         """The file, before compression, with new text in some spans of its text."""
         pieces, copied = [], 0
         for (start, end), new in sorted(edits.items()):
@@ -47,69 +47,124 @@ class TextFile(File):
                 f"{text[error.start : error.end]!r}. Save the file as UTF-8."
             ) from None
 
-    def line_spans(self) -> Iterator[tuple[int, int]]:
-        """Each line without its end. Unlike str.splitlines, no other sign breaks a line."""
-        text, start = self.text, 0
-        end_sign = "\r" if text.count("\r") > 2 * text.count("\n") + 1 or "\n" not in text else "\n"
-        while start < len(text):
-            end = text.find(end_sign, start)
-            end = len(text) if end < 0 else end
-            yield start, end - (end > start and text[end - 1] == "\r")
-            start = end + 1 + (end_sign == "\r" and text.startswith("\n", end + 1))
+    def blocks(self) -> Iterator[str]:
+        """The text, in stretches of whole lines."""
+        waiting: list[str] = []
+        for chunk in self._chunks():
+            # Not at the last character, since a \r there may be half of \r\n.
+            end = chunk.rfind(self.line_end, 0, -1) + 1
+            if end:
+                end += chunk[end - 1 : end + 1] == "\r\n"
+                yield "".join([*waiting, chunk[:end]])
+                waiting = []
+            waiting.append(chunk[end:])
+            limits.check_memory(f"A line of {self.path}", 3 * len(chunk) * len(waiting))
+        yield "".join(waiting)
+
+    def lines(self) -> Iterator[Line]:
+        """Unlike str.splitlines, no other sign than the file's own breaks a line."""
+        number = start = 0
+        for block in self.blocks():
+            for line in _lines_with_ends(block, self.line_end):
+                number, text = number + 1, line.removesuffix("\n").removesuffix("\r")
+                yield text, number, (start, start + len(text))
+                start += len(line)
 
     def filled_lines(self) -> Iterator[Line]:
-        for number, span in enumerate(self.line_spans(), 1):
-            line = self.text[span[0] : span[1]]
-            if line and not line.isspace():
-                yield number, span, line
+        return (line for line in self.lines() if line[0] and not line[0].isspace())
+
+    def pieces(self, rows: Iterable[Row]) -> Iterator[Iterable[Row]]:
+        """The rows of each table: one piece at least, and only one of a file held whole."""
+        yield rows
+
+    def tables(self, read: Callable[[], Iterator[Item]]) -> Iterable[Item]:
+        """What `read` gives, in a form that can be gone through any number of times."""
+        return list(read())
+
+    def whole(self) -> "TextFile":
+        return self
+
+    def opened_alike(self, path: Path, encoding: str | None) -> "TextFile":
+        return read_text_file(path, encoding)
+
+    def _chunks(self) -> Iterable[str]:
+        return (self.text[start : start + _BLOCK] for start in range(0, self.length, _BLOCK))
+
+
+@dataclass(frozen=True)
+class StreamedText(TextFile):
+    """Its `text` is empty: each pass reads the disk again."""
+
+    piece_size: PieceSize
+
+    def pieces(self, rows: Iterable[Row]) -> Iterator[Iterable[Row]]:
+        piece: list[Row] = []
+        size = self.piece_size
+        for row in rows:
+            if piece and (len(piece) == size.rows or row[2][1] - piece[0][2][0] > size.characters):
+                yield piece
+                piece = []
+            piece.append(row)
+        yield piece
+
+    def tables(self, read: Callable[[], Iterator[Item]]) -> Iterable[Item]:
+        return Repeatable(read)
+
+    def whole(self) -> TextFile:
+        return read_text_file(self.path, self.encoding)
+
+    def opened_alike(self, path: Path, encoding: str | None) -> TextFile:
+        file = file_on_disk(path)
+        return streamed(file, encoding, self.piece_size) if file else read_text_file(path, encoding)
+
+    def _chunks(self) -> Iterable[str]:
+        chunks = _on_disk(self, self.piece_size)
+        return decoded(self.path, chunks, self.encoding, self.byte_order_mark)
 
 
 def read_text_file(path: Path, encoding: str | None = None) -> TextFile:
-    return decoded(*read_file(path), encoding)
+    return held_whole(*read_file(path), encoding)
 
 
-def decoded(file: File, raw: bytes, encoding: str | None) -> TextFile:
+def held_whole(file: File, raw: bytes, encoding: str | None) -> TextFile:
     path = file.path
     n_lines = max(raw.count(b"\n"), raw.count(b"\r"))
     # Short lines and cells take far more room as objects than as text.
     n_cells = n_lines + sum(raw.count(sign) for sign in (b",", b";", b"\t"))
     limits.check_expansion(path, file.size, len(raw) + 50 * n_lines + 2 * n_cells)
     limits.check_memory(f"Reading {path}", 3 * len(raw) + _BYTES_A_LINE * n_lines + 8 * n_cells)
-    mark = next((mark for mark in _MARKS if raw.startswith(mark)), b"")
-    raw = raw[len(mark) :]
-    encoding = _MARKS.get(mark) or encoding or _guess_encoding(path, raw)
-    try:
-        text = raw.decode(encoding)
-    except LookupError:
-        raise InputError(f"{encoding!r} is no known encoding. Try utf-8 or cp1252.") from None
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        remedy = "Mend that line, or name the file's encoding with --encoding."
-        raise error_at(path, line, f"these bytes aren't valid {encoding}. {remedy}") from None
-    if not text or text.isspace():
-        raise InputError(f"{path}: the file is empty. Check that the export finished.")
+    chunks = Repeatable(lambda: (raw[k : k + _BLOCK] for k in range(0, len(raw), _BLOCK)))
+    encoding, mark = find_encoding(path, chunks, encoding)
+    text = "".join(decoded(path, [raw], encoding, mark))
     stored = file.stored if file.compression else b""
-    return TextFile(path, file.compression, stored, file.size, text, encoding, mark)
+    length, end = _length_and_line_end(path, [text])
+    return TextFile(path, file.compression, stored, file.size, text, encoding, mark, length, end)
 
 
-def _guess_encoding(path: Path, raw: bytes) -> str:
-    head = raw[:4096]
-    if head.count(0) > max(4, 0.005 * len(head)):
-        for encoding, high_bytes in (("utf-16-le", head[1:64:2]), ("utf-16-be", head[:64:2])):
-            if head.count(0) < 0.6 * len(head) and high_bytes.count(0) > 0.8 * len(high_bytes):
-                return encoding
-        raise InputError(f"{path}: this isn't a text file. {_SAVE_AS}")
+def streamed(file: File, encoding: str | None, size: PieceSize) -> StreamedText:
+    path, chunks = file.path, _on_disk(file, size)
+    encoding, mark = find_encoding(path, chunks, encoding)
+    length, end = _length_and_line_end(path, decoded(path, chunks, encoding, mark))
+    return StreamedText(
+        path, file.compression, b"", file.size, "", encoding, mark, length, end, size
+    )
 
-    text = raw.decode("utf-8", errors="replace")
-    bad_bytes = text.count("\ufffd") - raw.count("\ufffd".encode())
-    beyond_ascii = len(text) - len(text.encode("ascii", errors="ignore"))
-    # A few bad bytes among good UTF-8 are damage: another encoding would garble all the rest.
-    if bad_bytes == 0 or 2 * bad_bytes < beyond_ascii:
-        return "utf-8"
-    # Detectors often mistake Western text with a few accents for a neighbouring code page.
-    if beyond_ascii < 0.08 * len(text) and "\ufffd" not in raw.decode("cp1252", errors="replace"):
-        return "cp1252"
-    best = from_bytes(raw).best()
-    if best is None:
-        raise InputError(f"{path}: can't tell its encoding. Name it with --encoding. {_SAVE_AS}")
-    return best.encoding
+
+def _on_disk(file: File, size: PieceSize) -> Iterable[bytes]:
+    return Repeatable(lambda: chunks_of(file, min(_BLOCK, size.characters)))
+
+
+def _length_and_line_end(path: Path, texts: Iterable[str]) -> tuple[int, str]:
+    length, feeds, returns, is_blank = 0, 0, 0, True
+    for text in texts:
+        length, is_blank = length + len(text), is_blank and (not text or text.isspace())
+        feeds, returns = feeds + text.count("\n"), returns + text.count("\r")
+    if is_blank:
+        raise InputError(f"{path}: the file is empty. Check that the export finished.")
+    return length, "\r" if returns > 2 * feeds + 1 or not feeds else "\n"
+
+
+def _lines_with_ends(block: str, line_end: str) -> Iterable[str]:
+    if line_end == "\r":
+        return _LINE_TO_RETURN.findall(block)
+    return io.StringIO(block, newline="\n")

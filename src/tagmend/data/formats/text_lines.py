@@ -1,14 +1,15 @@
 """One text a line, alone or beside a file with each line's tags."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 from tagmend.data.formats.file import without_compression
 from tagmend.data.formats.headerless import space_unless_listed
 from tagmend.data.formats.table import Cell, Changes, TextTable
-from tagmend.data.formats.text_file import TextFile, read_text_file
+from tagmend.data.formats.text_file import Line, Span, TextFile
 from tagmend.errors import InputError
 from tagmend.wording import counted
 
@@ -44,26 +45,43 @@ def tag_file_beside(path: Path) -> Path | None:
     return next(filter(Path.is_file, _names_of_tag_file(path)), None)
 
 
-def read_text_lines(file: TextFile, tag_path: Path | None, encoding: str | None) -> TextLinesTable:
-    table = TextLinesTable(file, "one text a line", has_room=False)
-    table.roles.writable = ["labels"]
-    texts = [file.text[slice(*span)] for span in file.line_spans()]
-    table.columns["text"] = texts
-    if tag_path is not None:
-        table.tag_file = read_text_file(tag_path, encoding)
-        table.spans = list(table.tag_file.line_spans())
-        tags = table.columns["labels"] = [table.tag_file.text[slice(*s)] for s in table.spans]
-        n_rows = min(len(texts), len(tags))
-        if "".join(texts[n_rows:] + tags[n_rows:]).strip():
+def read_text_lines(
+    file: TextFile, tag_path: Path | None, encoding: str | None
+) -> Iterable[TextLinesTable]:
+    tag_file = file.opened_alike(tag_path, encoding) if tag_path else None
+
+    def read() -> Iterator[TextLinesTable]:
+        for rows in file.pieces(_rows(file, tag_file)):
+            table = TextLinesTable(file, "one text a line", has_room=False, tag_file=tag_file)
+            table.roles.writable = ["labels"]
+            texts, tags = table.columns.setdefault("text", []), []
+            for (text, tag_line), number, _ in rows:
+                texts.append(text)
+                table.lines.append(number)
+                if tag_line:
+                    tags.append(tag_line[0])
+                    table.spans.append(tag_line[2])
+            if tag_file:
+                table.columns["labels"], table.roles.separator = tags, space_unless_listed(tags)
+                table.notes.append(f"The tags are from {tag_path}, line by line.")
+            yield table
+
+    return file.tables(read)
+
+
+def _rows(
+    file: TextFile, tag_file: TextFile | None
+) -> Iterator[tuple[tuple[str, Line | None], int, Span]]:
+    """Each text with its line of tags. Blank lines at the end of either file don't count."""
+    for line, tag_line in zip_longest(file.lines(), tag_file.lines() if tag_file else ()):
+        if line and (tag_line or not tag_file):
+            yield (line[0], tag_line), line[1], line[2]
+        elif tag_file and any(each[0].strip() for each in (line, tag_line) if each):
+            n_texts, n_tags = (sum(1 for _ in each.lines()) for each in (file, tag_file))
             raise InputError(
-                f"{file.path} has {counted(len(texts), 'line')} and {tag_path} has {len(tags):,}. "
+                f"{file.path} has {counted(n_texts, 'line')} and {tag_file.path} has {n_tags:,}. "
                 "Each text needs one line of tags, which may be empty."
             )
-        del texts[n_rows:], tags[n_rows:], table.spans[n_rows:]
-        table.roles.separator = space_unless_listed(tags)
-        table.notes.append(f"The tags are from {tag_path}, line by line.")
-    table.lines = list(range(1, len(texts) + 1))
-    return table
 
 
 def _names_of_tag_file(path: Path) -> list[Path]:
