@@ -26,7 +26,7 @@ def direction(table, words):
     return total / np.linalg.norm(total)
 
 
-def test_mean_pooling_ignores_padding(tmp_path):
+def test_mean_pooling_of_texts_of_several_lengths(tmp_path):
     table = make_tiny_model(tmp_path)
     texts = ["slow", "refund parcel refund invoice", ""]
     expected = [direction(table, f"[CLS] {text} [SEP]") for text in texts]

@@ -18,6 +18,7 @@ from tagmend.cli.evaluate import evaluate
 from tagmend.cli.fix import fix
 from tagmend.cli.inspect import inspect
 from tagmend.cli.predict import predict
+from tagmend.cli.resources import with_resources
 from tagmend.cli.train import train
 from tagmend.errors import TagmendError, TagmendWarning
 
@@ -44,7 +45,7 @@ _COMMANDS: list[Callable[..., None]] = [
     diagnose,
 ]
 for position, command in enumerate(_COMMANDS):
-    app.command(command, sort_key=position)
+    app.command(with_resources(command), sort_key=position)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -52,7 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(), progress.shown_by(terminal.show_step):
             warnings.simplefilter("always", TagmendWarning)
-            warnings.showwarning = terminal.show_warning
+            warnings.showwarning = _showing_each_once()
             app(arguments, exit_on_error=False, print_error=False)
             sys.stdout.flush()
     except CycloptsError as error:
@@ -72,3 +73,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     return 0
+
+
+def _showing_each_once() -> Callable[..., None]:
+    """Every chunk of a large file may give the same warning."""
+    shown = set()
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            terminal.show_warning(message)
+
+    return show

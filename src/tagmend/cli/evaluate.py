@@ -4,7 +4,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from tagmend.cli.describing import say_how_read
-from tagmend.cli.options import Jobs, Json, Model, MovedEncoder
+from tagmend.cli.options import Cluster, Jobs, Json, Model, MovedEncoder
 from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_json, say_table
 from tagmend.wording import counted, shortened
@@ -28,6 +28,7 @@ def evaluate(
     by_label: Annotated[bool, Parameter(show_default=False)] = False,
     encoder: MovedEncoder = None,
     jobs: Jobs = None,
+    cluster: Cluster = None,
     reading: Reading = DEFAULT_READING,
     json: Json = False,
 ) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Group, Parameter, validators
 
-from tagmend.cli.options import Jobs
+from tagmend.cli.options import Cluster, Jobs
 from tagmend.errors import InputError
 
 if TYPE_CHECKING:
@@ -66,6 +66,7 @@ class Fitting:
     decisions: Path | None = None
     seed: Annotated[int, Parameter(validator=validators.Number(gte=0, lt=2**32))] = 0
     jobs: Jobs = None
+    cluster: Cluster = None
     backbone: Annotated[str | None, _LED] = None
     correct: Annotated[bool | None, _LED, Parameter(negative="--no-correct")] = None
     guard: Annotated[bool | None, _LED, Parameter(negative="--no-guard")] = None

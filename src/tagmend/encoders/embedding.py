@@ -8,8 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from tagmend import parallel, progress
+from tagmend import progress
 from tagmend.arrays import Array
+from tagmend.encoders.batches import Batches
 from tagmend.encoders.cache import VectorCache, remember_choice, was_chosen
 from tagmend.encoders.fields import Fields
 from tagmend.encoders.model_files import ALIASES
@@ -19,7 +20,6 @@ from tagmend.errors import InputError
 from tagmend.storage import State
 
 _STORED = ("name", "revision", "fingerprint", "size")
-_BATCH_TEXTS = 32
 _TEXTS_BETWEEN_SAVES = 512
 
 
@@ -33,6 +33,7 @@ class Embedding:
     size: int | None = None
     encoder: Encoder | None = field(default=None, repr=False)
     fields: Fields | None = None
+    _batches: Batches | None = field(default=None, init=False, repr=False, compare=False)
 
     @classmethod
     def of(cls, encoder: str | os.PathLike[str] | Encoder) -> Self:
@@ -65,10 +66,10 @@ class Embedding:
         cache = VectorCache(getattr(encoder, "cache_key", None))
         distinct = list(dict.fromkeys(values))
         vectors = cache.get(distinct)
-        # Texts of like length share a batch, so that little is padded.
-        missing = sorted((text for text in distinct if text not in vectors), key=len, reverse=True)
-        if missing:
-            vectors |= _encode(encoder, missing, cache)
+        if missing := [text for text in distinct if text not in vectors]:
+            if self._batches is None or self._batches.encoder is not encoder:
+                self._batches = Batches(encoder)
+            vectors |= _encode(self._batches, missing, cache)
 
         sizes = {len(vector) for vector in vectors.values()}
         self.size = self.size or min(sizes)
@@ -92,8 +93,8 @@ class Embedding:
         return cls(**{name: state[name] for name in _STORED}, fields=fields)
 
     def __getstate__(self) -> dict[str, Any]:
-        # An ONNX session can't be copied or sent to a worker; it is opened again by name.
-        return {**vars(self), "encoder": None if self.name else self.encoder}
+        # A copy of a model doesn't carry an ONNX encoder's files; it opens them again by name.
+        return {**vars(self), "encoder": None if self.name else self.encoder, "_batches": None}
 
     def _opened(self) -> Encoder:
         if self.encoder is None:
@@ -121,16 +122,14 @@ class Embedding:
             )
 
 
-def _encode(encoder: Encoder, texts: list[str], cache: VectorCache) -> dict[str, Array]:
-    batches = [texts[start : start + _BATCH_TEXTS] for start in range(0, len(texts), _BATCH_TEXTS)]
-    # A user's object may not be safe to call from several threads.
-    run: Any = parallel.each if isinstance(encoder, OnnxEncoder) else map
+def _encode(encoder: Batches, texts: list[str], cache: VectorCache) -> dict[str, Array]:
+    batches = encoder.of(texts)
     vectors: dict[str, Array] = {}
     unsaved: dict[str, Array] = {}
     try:
         with progress.step("Embedding texts", len(batches)) as advance:
-            for batch, output in zip(batches, run(encoder.encode, batches), strict=True):
-                unsaved.update(zip(batch, _checked(output, len(batch)), strict=True))
+            for batch, output in zip(batches, encoder.encoded(batches), strict=True):
+                unsaved.update(zip(batch, output, strict=True))
                 advance()
                 if len(unsaved) >= _TEXTS_BETWEEN_SAVES:
                     cache.put(unsaved)
@@ -139,18 +138,3 @@ def _encode(encoder: Encoder, texts: list[str], cache: VectorCache) -> dict[str,
     finally:
         cache.put(unsaved)  # A stopped run goes on from here.
     return vectors | unsaved
-
-
-def _checked(output: Any, n_texts: int) -> Array:
-    try:
-        vectors = np.array(output, dtype=np.float32)
-    except (TypeError, ValueError):
-        vectors = np.empty(0, np.float32)
-    if vectors.ndim != 2 or len(vectors) != n_texts or not vectors.size:
-        raise InputError(
-            f"The encoder didn't give {n_texts} vectors of one size for {n_texts} texts. "
-            "encode(texts) must return an array of shape (texts, size)."
-        )
-    if not np.isfinite(vectors).all():
-        raise InputError("The encoder gave NaN or infinite values. Check it on empty texts.")
-    return vectors

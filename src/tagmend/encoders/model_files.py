@@ -32,16 +32,27 @@ class ModelFiles:
     def settings(self) -> dict[str, Any]:
         """The model's pooling and length settings, from whichever of their files exist."""
         merged: dict[str, Any] = {}
-        for path in filter(Path.is_file, (self.folder / name for name in SETTINGS)):
+        for path in self._settings_paths():
             try:
                 merged |= json.loads(path.read_bytes())
             except (ValueError, TypeError):
                 raise InputError(f"{path} is no JSON object. Fetch the model again.") from None
         return merged
 
+    def contents(self) -> dict[str, bytes]:
+        """Every file that the encoder reads, by its path within the folder."""
+        paths = [*self._model_paths(), *self._settings_paths()]
+        return {path.relative_to(self.folder).as_posix(): path.read_bytes() for path in paths}
+
+    def _settings_paths(self) -> list[Path]:
+        return [self.folder / name for name in SETTINGS if (self.folder / name).is_file()]
+
+    def _model_paths(self) -> list[Path]:
+        return [self.tokenizer, *sorted(self.graph.parent.glob("model.onnx*"))]
+
     def fingerprint(self) -> str:
         digest = hashlib.sha256()
-        for path in (self.tokenizer, *sorted(self.graph.parent.glob("model.onnx*"))):
+        for path in self._model_paths():
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()

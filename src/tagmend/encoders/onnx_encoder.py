@@ -1,6 +1,10 @@
 """Sentence embeddings through ONNX Runtime."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -11,7 +15,7 @@ from tagmend.errors import InputError, MissingExtraError
 
 # Sentence models are trained on short passages, and attention costs the square of the length.
 _CHUNK_TOKENS = 256
-_BATCH_TOKENS = 1024
+_BATCH_TOKENS = 512
 _INPUTS = {"input_ids", "attention_mask", "token_type_ids"}
 
 
@@ -61,21 +65,20 @@ class OnnxEncoder:
 
     def encode(self, texts: list[str], /) -> Array:
         chunks = [(row, ids) for row, text in enumerate(texts) for ids in self._chunks(text)]
-        chunks.sort(key=lambda chunk: -len(chunk[1]))
+        chunks.sort(key=lambda chunk: len(chunk[1]))
         sums: dict[int, Array] = {}
-        start = 0
-        while start < len(chunks):
-            size = max(1, _BATCH_TOKENS // len(chunks[start][1])) if self._can_pad else 1
-            batch = chunks[start : start + size]
-            vectors = self._run([ids for _, ids in batch])
-            for (row, ids), vector in zip(batch, vectors, strict=True):
-                sums[row] = sums.get(row, 0) + len(ids) * vector
-            start += size
+        # Only chunks of equal length share a run: on a CPU, padding costs more than it saves.
+        for length, group in groupby(chunks, key=lambda chunk: len(chunk[1])):
+            alike, size = list(group), max(1, _BATCH_TOKENS // length)
+            for start in range(0, len(alike), size):
+                rows, ids = zip(*alike[start : start + size], strict=True)
+                for row, vector in zip(rows, self._run(np.array(ids)), strict=True):
+                    sums[row] = sums.get(row, 0) + length * vector
         return np.array([sums[row] for row in range(len(texts))], dtype=np.float32)
 
-    @property
-    def _can_pad(self) -> bool:
-        return "attention_mask" in self._input_types
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The files go along, since a cluster's worker may have neither the folder nor the hub."""
+        return _from_contents, (self.files.name, self.files.contents())
 
     def _chunks(self, text: str) -> Iterator[list[int]]:
         """Token ids in chunks of nearly equal length, each with the model's special tokens."""
@@ -93,11 +96,8 @@ class OnnxEncoder:
         for part in np.array_split(body, -(-len(body) // self._chunk_length)):
             yield opening + part.tolist() + closing
 
-    def _run(self, batch: list[list[int]]) -> Array:
-        lengths = np.array([len(ids) for ids in batch])
-        mask = np.arange(lengths.max()) < lengths[:, None]
-        ids = np.full(mask.shape, self._padding)
-        ids[mask] = np.concatenate(batch)
+    def _run(self, ids: Array) -> Array:
+        mask = np.ones_like(ids)
         inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         feed = {name: inputs[name].astype(kind) for name, kind in self._input_types.items()}
         try:
@@ -107,12 +107,22 @@ class OnnxEncoder:
         if output.ndim == 2:
             return output
         if self._pooling == "mean":
-            return (output * mask[:, :, None]).sum(axis=1, dtype=np.float32) / lengths[:, None]
-        position = 0 if self._pooling == "cls_token" else lengths - 1
-        return output[np.arange(len(batch)), position]
+            return output.mean(axis=1, dtype=np.float32)
+        return output[:, 0 if self._pooling == "cls_token" else -1]
 
     def _unusable(self, cause: Any) -> InputError:
         return InputError(
             f"{self.files.name} doesn't run as a sentence encoder ({str(cause).strip()[:200]}). "
             "Fetch it again, or choose another ONNX export."
         )
+
+
+def _from_contents(name: str, contents: dict[str, bytes]) -> OnnxEncoder:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        for place, content in contents.items():
+            path = Path(folder, place)
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(content)
+        encoder = OnnxEncoder(folder)
+    encoder.files = replace(encoder.files, name=name)
+    return encoder

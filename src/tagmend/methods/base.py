@@ -23,6 +23,7 @@ from tagmend.encoders.protocol import View
 from tagmend.encoders.views import AUTO, EncoderChoice, view_from_state, view_to_state
 from tagmend.errors import InputError, warn
 from tagmend.methods.cells import Cells
+from tagmend.methods.chunks import log_odds_in_chunks
 from tagmend.methods.findings import Findings
 from tagmend.storage import State
 from tagmend.wording import listed
@@ -78,7 +79,7 @@ class TagClassifier(ClassifierMixin, BaseEstimator, ABC):
             probabilities: out-of-sample probabilities from another model, shaped like y.
         """
         data = as_dataset(X, y)
-        check_job_fits(name_of(data), *data.Y.shape, self._bytes_a_cell)
+        check_job_fits(name_of(data), len(data), data.Y.shape[1], self._bytes_a_cell)
         features = features_of(data)
         cells = Cells.of(
             labels_of(data),
@@ -183,7 +184,7 @@ class TagClassifier(ClassifierMixin, BaseEstimator, ABC):
             return np.empty((0, len(self.label_names_)))
         features = self._like_training(features_of(X), name_of(X))
         with parallel.threads(self.n_jobs):
-            return self._log_odds(features).astype(np.float64)
+            return log_odds_in_chunks(self, features)
 
     def _like_training(self, features: Features, source: str) -> Features:
         values, names = features.values, self._feature_names()

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import torch
-from joblib import cpu_count
 from torch import Tensor, nn
 
+from tagmend import parallel
 from tagmend.neural.network import Network
 
 Part = TypeVar("Part")
@@ -93,9 +93,8 @@ def for_predicting(network: Network) -> Devices:
 @contextmanager
 def threads_for(network: Network, n_jobs: int | None) -> Iterator[None]:
     """`n_jobs` counts as in `parallel.threads`, but a machine's processes share its cores."""
-    earlier, wanted = torch.get_num_threads(), n_jobs or -1
-    cores = cpu_count() // int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
-    n_threads = wanted if wanted > 0 else max(1, cores + 1 + wanted)
+    earlier = torch.get_num_threads()
+    n_threads = parallel.thread_count(n_jobs, int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
     torch.set_num_threads(1 if network.is_light else n_threads)
     try:
         yield

@@ -1,0 +1,20 @@
+"""Fixed blocks of work, done by threads or by the workers of a Dask cluster.
+
+BLAS is held to one thread, and the blocks don't depend on who does them. Sums are therefore
+taken in one order, and any `n_jobs` gives the same bits.
+"""
+
+from tagmend.parallel.local import each, openmp_threads, thread_count, threads
+from tagmend.parallel.spreading import Lasting, UnsendableError, connected, on_cluster, spread
+
+__all__ = [
+    "Lasting",
+    "UnsendableError",
+    "connected",
+    "each",
+    "on_cluster",
+    "openmp_threads",
+    "spread",
+    "thread_count",
+    "threads",
+]

@@ -1,0 +1,49 @@
+from contextlib import contextmanager
+
+import pytest
+from distributed import Client
+
+from benchmarks.loopback import Loopback
+from tagmend import progress
+
+
+@pytest.fixture(scope="session")
+def processes(tmp_path_factory):
+    with Loopback(tmp_path_factory.mktemp("cluster")) as loopback:
+        yield loopback
+
+
+@pytest.fixture
+def loopback(processes):
+    """A scheduler and two workers, with no client active."""
+    processes.fill(2, threads=2)
+    return processes
+
+
+@pytest.fixture
+def uploads(monkeypatch):
+    """The bytes of each piece of shared data that leaves the client."""
+    sent, scatter = [], Client.scatter
+
+    def recorded(client, data, **options):
+        sent.extend(data.values())
+        return scatter(client, data, **options)
+
+    monkeypatch.setattr(Client, "scatter", recorded)
+    return sent
+
+
+@pytest.fixture
+def midway():
+    """A context in which something happens when a step has had its first result."""
+
+    def midway(step, event):
+        events = [event]
+
+        @contextmanager
+        def display(description, total):
+            yield lambda: description == step and events and events.pop()()
+
+        return progress.shown_by(display)
+
+    return midway
