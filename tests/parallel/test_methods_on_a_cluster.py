@@ -10,7 +10,7 @@ from distributed import Client
 
 import tagmend
 from tagmend import ChannelClassifier, TagmendWarning
-from tagmend.cli import main
+from tagmend.cli import main, model_input
 from tagmend.encoders import batches
 from tagmend.encoders.embedding import Embedding
 from tagmend.methods import chunks
@@ -101,19 +101,33 @@ def test_the_commands(loopback, both_work, tmp_path, monkeypatch, capsys):
         monkeypatch.chdir(tmp_path / place)
         monkeypatch.setenv("TAGMEND_CACHE", str(tmp_path / f"{place} cache"))
         for line in (
-            ["train", data, "--out", "model", "--encoder", tmp_path / "encoder"],
+            ["train", test, "--out", "model", "--encoder", tmp_path / "encoder"],
             ["evaluate", "model", test],
-            ["compare", data, "--test", test],
+            ["predict", "model", test, "--out", "tags.csv", "--write-probabilities", "all.csv"],
+            ["audit", test, "--out", "audit"],
+            ["compare", test, "--test", data],
         ):
             before = loopback.tasks_done()
             assert main([*map(str, line), "--json", *more]) == 0
             assert (loopback.tasks_done() != before) == bool(more)
-        return capsys.readouterr(), {f: f.read_bytes() for f in Path().rglob("*.*")}
+        return capsys.readouterr().out, {f: f.read_bytes() for f in Path().rglob("*.*")}
 
     assert results("there", "--cluster", loopback.address) == results("here")
 
 
-@pytest.mark.parametrize("step", ["Embedding texts", "Predicting"])
+def test_a_streamed_file_gets_the_model_sent_once(
+    loopback, both_work, uploads, tickets_audit, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(model_input, "PIECE_ROWS", 100)
+    tickets_audit.model.save(tmp_path / "model")
+    line = ["predict", str(tmp_path / "model"), str(EXAMPLES / "tickets.csv"), "--out"]
+    assert main([*line, str(tmp_path / "here.csv")]) == 0
+    assert main([*line, str(tmp_path / "there.csv"), "--cluster", loopback.address]) == 0
+    assert (tmp_path / "there.csv").read_bytes() == (tmp_path / "here.csv").read_bytes()
+    assert len(uploads) == 1
+
+
+@pytest.mark.parametrize("step", ["Fitting linear models", "Predicting"])
 def test_a_worker_killed_midway(loopback, midway, tickets, tmp_path, own_cache, step):
     make_tiny_model(tmp_path)
 

@@ -58,8 +58,8 @@ def test_errors_and_warnings_arrive_as_themselves(loopback):
 
 def test_work_is_not_spread_again(loopback):
     with Client(loopback.address) as client:
-        from_workers = list(parallel.spread(work.spreading_again, None, range(2)))
-        from_users_task = client.submit(work.spreading_again, None, 0).result()
+        from_workers = list(parallel.spread(work.spreading_again, loopback.address, range(2)))
+        from_users_task = client.submit(work.spreading_again, loopback.address, 0).result()
         with parallel.threads(2):
             from_threads = list(parallel.each(lambda _: parallel.on_cluster(), range(2)))
         assert parallel.on_cluster()

@@ -1,7 +1,6 @@
 """Each gives one line and exit status 2."""
 
 import socket
-import subprocess
 import sys
 
 import pytest
@@ -39,7 +38,7 @@ def test_an_address_that_does_not_answer(refusal, monkeypatch, listens):
 
 @pytest.mark.parametrize("address", ["", "tcp://", "8786", "a b:1", "host:port", "host:99999"])
 def test_a_malformed_address(refusal, monkeypatch, address):
-    monkeypatch.setattr(connecting, "Client", None)  # Nothing may be dialled.
+    monkeypatch.setattr(connecting, "_client", None)  # Nothing may be dialled.
     assert "is no address of a Dask scheduler" in refusal(address)
 
 
@@ -48,13 +47,8 @@ def test_another_protocol(refusal, processes, protocol):
     assert "can't be used" in refusal(processes.address.replace("tcp", protocol))
 
 
-def test_a_workers_address_in_place_of_the_schedulers(loopback):
-    """In a process of its own, since Dask would also complain when that ends."""
-    line = ["evaluate", "model", "data.csv", "--cluster", min(loopback.workers)]
-    done = subprocess.run([sys.executable, "-m", "tagmend", *line], capture_output=True, text=True)
-    (message,) = done.stderr.splitlines()
-    assert done.returncode == 2
-    assert "`dask scheduler`" in message
+def test_a_workers_address_in_place_of_the_schedulers(refusal, loopback):
+    assert "it is a Dask worker" in refusal(min(loopback.workers))
 
 
 @pytest.mark.parametrize(
@@ -96,15 +90,16 @@ def test_a_cluster_that_falls_apart(refusal, midway, tmp_path, monkeypatch):
 
     with Loopback(tmp_path) as own:
         assert f"has no workers. Start some with: dask worker {own.address}" in refusal(own.address)
-        own.fill(1)
-        with pytest.raises(InputError, match="has lost all its workers"):
-            job(lambda: own.kill(min(own.workers)))
         own.fill(2)
         monkeypatch.setattr(dispatch, "_MOST_TRIES", 1)
         with pytest.raises(InputError, match="may need more memory"):
             job(lambda: own.kill(min(own.workers)))
-        with pytest.raises(InputError, match="has stopped answering"):
-            job(lose_scheduler)
+        with parallel.connected(own.address):
+            with pytest.raises(InputError, match="has lost all its workers"):
+                job(lambda: own.kill(min(own.workers)))
+            lose_scheduler()
+            with pytest.raises(InputError, match="has stopped answering"):
+                list(parallel.spread(work.process_of, None, range(2)))
 
 
 def test_a_missing_extra_gives_the_install_command(refusal, monkeypatch):

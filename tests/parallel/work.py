@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+from distributed import Client
 from threadpoolctl import threadpool_info
 
 from tagmend import InputError, parallel
@@ -46,10 +47,8 @@ def native_threads(shared, item):
     return {library["num_threads"] for library in threadpool_info()}
 
 
-def spreading_again(shared, item):
-    from distributed import get_client
-
-    with get_client().as_current():
+def spreading_again(address, item):
+    with Client(address):
         return os.getpid(), list(parallel.spread(process_of, None, range(3)))
 
 

@@ -2,7 +2,7 @@ from collections import Counter
 from pathlib import Path
 
 from tagmend.cli.describing import say_how_read
-from tagmend.cli.options import Jobs, Json, Model, MovedEncoder
+from tagmend.cli.options import Cluster, Jobs, Json, Model, MovedEncoder
 from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_json
 from tagmend.errors import InputError
@@ -21,6 +21,7 @@ def predict(
     write_probabilities: Path | None = None,
     encoder: MovedEncoder = None,
     jobs: Jobs = None,
+    cluster: Cluster = None,
     reading: Reading = DEFAULT_READING,
     json: Json = False,
 ) -> None:

@@ -20,8 +20,8 @@ from tagmend.errors import InputError
 if TYPE_CHECKING:
     from tagmend.methods.base import TagClassifier
 
-_MOST_ROWS = 4096
-_MOST_CELLS = 4_000_000
+_MOST_ROWS = 2048
+_MOST_CELLS = 1_000_000
 _ROW_NUMBER = re.compile(r"(?<=^Row )\d+")
 
 

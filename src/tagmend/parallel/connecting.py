@@ -1,5 +1,6 @@
 """Finds the cluster: at an address, or behind the user's own Dask client."""
 
+import asyncio
 import logging
 import re
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from threading import Thread
 
-from distributed import Client, get_worker
+from distributed import Client, Security, get_worker, rpc
 
 from tagmend.errors import InputError
 from tagmend.parallel.cluster import Cluster, cause_of
@@ -35,8 +36,10 @@ def cluster_at(address: str) -> Iterator[Cluster]:
         cluster.workers()
         yield cluster
     finally:
-        with suppress(TimeoutError):
+        try:
             client.close(timeout=_SECONDS_TO_CONNECT)
+        except TimeoutError:
+            client.status = "closed"  # Or it would wait again, and complain, when it is dropped.
 
 
 def users_cluster() -> Cluster | None:
@@ -58,28 +61,34 @@ def users_cluster() -> Cluster | None:
 
 
 def _client(address: str) -> Client:
-    made: Future[Client] = Future()
-
-    def connect() -> None:
-        try:
-            made.set_result(Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False))
-        except Exception as error:
-            made.set_exception(error)
-
     # Dask's own limit doesn't hold for a port that takes the connection and then says nothing.
-    Thread(target=connect, daemon=True).start()
+    kind: Future[str] = Future()
+    Thread(target=lambda: asyncio.run(_ask_its_kind(address, kind)), daemon=True).start()
     try:
-        return made.result(_SECONDS_TO_CONNECT)
+        if kind.result(_SECONDS_TO_CONNECT) == "Scheduler":
+            return Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        cause = f"it is a Dask {kind.result().lower()}"
     except OSError:
         raise InputError(
             f"No Dask scheduler answers at {address}. Check the address, and that "
             "`dask scheduler` is running there."
         ) from None
     except Exception as error:  # Dask has no error of its own for a protocol that doesn't fit.
-        raise InputError(
-            f"The cluster at {address} can't be used ({cause_of(error)}). Give the address that "
-            "`dask scheduler` prints."
-        ) from None
+        cause = cause_of(error)
+    raise InputError(
+        f"{address} can't be used as a cluster ({cause}). Give the address that "
+        "`dask scheduler` prints."
+    )
+
+
+async def _ask_its_kind(address: str, kind: Future[str]) -> None:
+    try:
+        security = Security().get_connection_args("client")
+        async with rpc(address, timeout=_SECONDS_TO_CONNECT, connection_args=security) as server:
+            kind.set_result((await server.identity())["type"])
+    except Exception as error:
+        if not kind.done():
+            kind.set_exception(error)
 
 
 def _silence_dask() -> None:
