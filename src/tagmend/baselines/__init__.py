@@ -1,12 +1,31 @@
 """Other authors' methods, to compare with. They fit and predict, but don't audit or save."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-__all__: list[str] = []
+if TYPE_CHECKING:
+    from tagmend.baselines.fpml import FPML
+    from tagmend.baselines.glocal import GLOCAL
+    from tagmend.baselines.leml import LEML
+    from tagmend.baselines.maxide import MAXIDE
+    from tagmend.baselines.pmlni import PMLNI
+
+__all__ = [
+    "FPML",
+    "GLOCAL",
+    "LEML",
+    "MAXIDE",
+    "PMLNI",
+]
 
 # Imported on first use, so that the linear methods need no torch.
-_MODULE_OF: dict[str, str] = {}
+_MODULE_OF = {
+    "FPML": "fpml",
+    "GLOCAL": "glocal",
+    "LEML": "leml",
+    "MAXIDE": "maxide",
+    "PMLNI": "pmlni",
+}
 
 
 def __getattr__(name: str) -> Any:
