@@ -14,7 +14,7 @@ from tagmend.neighbours.groups import places
 
 _CHUNK = 16
 # A query reads so many chunks times the root of the rows' mean number of terms, within limits.
-_CHUNKS_A_ROOT = 24
+_CHUNKS_A_ROOT = 20
 _FEWEST_CHUNKS, _MOST_CHUNKS = 64, 255  # Counts of chunks are kept in bytes.
 # Weights are compared by their grade: how many steps they lie below the largest.
 _GRADES, _GRADES_A_HALVING = 96, 8
