@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+import scipy.sparse as sp
 
 from tagmend.methods.mldn.graph import laplacian, neighbour_graph
+from tagmend.neighbours import index
 from tests.methods.mldn.problems import SHAPES, K, plain_inputs, rows_and_signs
 
 
@@ -36,3 +38,11 @@ def test_rows_that_all_have_duplicates():
     rows = np.repeat(np.random.default_rng(0).normal(size=(3, 7)), 3, axis=0).astype(np.float32)
     expected = np.kron(np.eye(3), 1 - np.eye(3))
     np.testing.assert_allclose(neighbour_graph(rows, 2).toarray(), expected, atol=0.01)
+
+
+def test_rows_that_a_large_index_finds_nothing_for_stay_unlinked(monkeypatch):
+    monkeypatch.setattr(index, "_MOST_ROWS_EXACT_SPARSE", 1)
+    rows = sp.csr_matrix(([1.0, 0.5, 1], [0, 0, 1], [0, 1, 2, 3]), shape=(3, 3000))
+    link = np.exp(-1)
+    expected = [[0, link, 0], [link, 0, 0], [0, 0, 0]]
+    np.testing.assert_allclose(neighbour_graph(rows, 2).toarray(), expected)

@@ -29,14 +29,19 @@ class Form(Protocol):
     def of_features(self, kept: Array) -> Self: ...
 
 
+class GraphForm(Form, Protocol):
+    def formed(self) -> Array:
+        """The matrix itself."""
+
+
 def loss_form(rows: Matrix, known: Array | None) -> Form:
     """X'X. With the 0/1 mask `known`, each label has its own, centred on its own known rows."""
     if known is None and _suits_a_matrix(rows):
         return _Matrix(_centred_product(rows, None))
-    return _Loss(rows, known, spread(rows))
+    return LossOperator(rows, known, spread(rows))
 
 
-def graph_form(rows: Matrix, laplacian: Sparse) -> Form:
+def graph_form(rows: Matrix, laplacian: Sparse) -> GraphForm:
     """X'LX."""
     laplacian = laplacian.astype(rows.dtype)
     if _suits_a_matrix(rows):
@@ -82,9 +87,12 @@ class _Matrix:
     def of_features(self, kept: Array) -> Self:
         return type(self)(self.matrix[kept][:, kept])
 
+    def formed(self) -> Array:
+        return self.matrix
+
 
 @dataclass(frozen=True)
-class _Loss:
+class LossOperator:
     rows: Matrix
     known: Array | None
     diagonal: Array
@@ -108,6 +116,9 @@ class _Graph:
 
     def of_features(self, kept: Array) -> Self:
         return type(self)(self.rows[:, kept], self.laplacian, self.diagonal[kept])
+
+    def formed(self) -> Array:
+        return _centred_product(self.rows, self.laplacian)
 
 
 def _suits_a_matrix(rows: Matrix) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tagmend.arrays import Array, Matrix
-from tagmend.methods.mldn.forms import Form, centred, loss_form
+from tagmend.methods.mldn.forms import Form, GraphForm, centred, loss_form
 from tagmend.methods.mldn.proximal import row_norms, shrink_cells, shrink_rows
 
 
@@ -54,12 +54,12 @@ class Problem:
     """All that the objective needs of the data."""
 
     loss: Form  # X'X
-    graph: Form  # X'LX
+    graph: GraphForm  # X'LX
     cross: Array  # X'Y
     at_zero: float  # 1/2 |Y|^2
 
     @classmethod
-    def of(cls, rows: Matrix, signs: Array, known: Array | None, graph: Form) -> Self:
+    def of(cls, rows: Matrix, signs: Array, known: Array | None, graph: GraphForm) -> Self:
         """`signs` is Y. Cells outside the 0/1 mask `known` don't enter the loss."""
         signs = centred(signs, known)
         return cls(loss_form(rows, known), graph, rows.T @ signs, inner(signs, signs) / 2)
@@ -91,20 +91,29 @@ class Problem:
 
     def curvature(self, at: Blocks, lambda_: float) -> Blocks:
         """About the Hessian's diagonal, and positive; for P and Q, one value a row."""
-        # The floors serve constant features and labels without weights, which have no gradient.
-        floor = max(1e-4 * float(self.loss.diagonal.max(initial=0)), 1e-12)
-        of_loss = np.maximum(self.loss.diagonal, floor)[:, None]
-        of_noise = of_loss + 2 * lambda_ * np.maximum(self.graph.diagonal, 0)[:, None]
+        of_loss, of_noise = self.diagonals(lambda_)
         gain = row_norms(at.Q) ** 2
         of_weights = of_loss * np.maximum(1 + 2 * at.Q.diagonal(), 1) + of_noise * gain
-        of_mixing = np.square(at.W).T @ of_noise
-        return Blocks(of_weights, of_noise, np.maximum(of_mixing, 1e-3 * of_mixing.max() + 1e-12))
+        return Blocks(of_weights, of_noise, mixing_curvature(at.W, of_noise))
+
+    def diagonals(self, lambda_: float) -> tuple[Array, Array]:
+        """Of X'X and of X'X + 2 lambda X'LX, as columns."""
+        # The floor serves constant features, which have no gradient.
+        floor = max(1e-4 * float(self.loss.diagonal.max(initial=0)), 1e-12)
+        of_loss = np.maximum(self.loss.diagonal, floor)[:, None]
+        return of_loss, of_loss + 2 * lambda_ * np.maximum(self.graph.diagonal, 0)[:, None]
 
     def zeroing(self, at: Blocks, lambda_: float = 0.0) -> Penalties:
         """For each block that is zero at `at`, the smallest penalty that keeps it so."""
         _, slope = self.smooth(at, lambda_)
         sizes = abs(slope.W), row_norms(slope.P), row_norms(slope.Q)
         return Penalties(*(float(size.max(initial=0)) for size in sizes))
+
+
+def mixing_curvature(weights: Array, of_noise: Array) -> Array:
+    """For the rows of Q that mix these columns of W. The floor serves those without weights."""
+    curvature = np.square(weights).T @ of_noise
+    return np.maximum(curvature, 1e-3 * curvature.max(initial=0) + 1e-12)
 
 
 def inner(left: Array, right: Array) -> float:

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagmend.arrays import Array
 from tagmend.methods.mldn.objective import Blocks, Penalties, Problem, inner
 from tagmend.methods.mldn.proximal import row_norms
+from tagmend.methods.mldn.restricted import Free, Restricted, restricted
 
 # Progress is judged over several steps, since the first after a restart is short.
 _WINDOW = 5
 _FIRST_STEP = 0.25
 _GROWTH = 1.1
 _SHORTEST_STEP = 1e-7
-# A feature whose gradient reaches this share of its penalty may soon leave zero.
+# An unknown whose gradient reaches this share of its penalty may soon leave zero.
 _NEARLY = 0.7
 
 
@@ -34,34 +34,34 @@ class Solution(NamedTuple):
 def solve(problem: Problem, penalties: Penalties, start: Blocks, stopping: Stopping) -> Solution:
     """Descend from `start`.
 
-    Most features of a wide problem stay at zero. The steps leave those out, and a full gradient
+    Most unknowns of a wide problem stay at zero. The steps leave those out, and a full gradient
     afterwards shows whether any of them has to be let in.
     """
     value, slope = problem.smooth(start, penalties.lambda_)
     at, history = start, [value + penalties.of(start)]
-    kept = at.W.any(axis=1) | at.P.any(axis=1)
+    free = Free(at.W != 0, row_norms(at.P) > 0, row_norms(at.Q) > 0)
     while True:
-        kept |= _pulled(slope, penalties, _NEARLY)
-        if 3 * kept.sum() > 2 * len(kept):
-            return _descend(problem, penalties, at, history, stopping)
-        part = Blocks(at.W[kept], at.P[kept], at.Q)
-        part, history, converged = _descend(
-            problem.of_features(kept), penalties, part, history, stopping
-        )
-        at = problem.zeros()._replace(Q=part.Q)
-        at.W[kept], at.P[kept] = part.W, part.P
-        _, slope = problem.smooth(at, penalties.lambda_)
-        if not converged or not _pulled(slope, penalties, 1)[~kept].any():
-            return Solution(at, history, converged)
+        free = Free(*map(np.logical_or, free, _pulled(slope, penalties, _NEARLY)))
+        if not any(mask.any() for mask in free):
+            return Solution(at, history, converged=True)
+        part = restricted(problem, free)
+        found, history, converged = _descend(part, penalties, part.packed(at), history, stopping)
+        at, held = part.unpacked(found), [~mask for mask in part.free]
+        del part, slope
+        if converged and any(mask.any() for mask in held):
+            _, slope = problem.smooth(at, penalties.lambda_)
+            if any(mask.any() for mask in map(np.logical_and, held, _pulled(slope, penalties, 1))):
+                continue
+        return Solution(at, history, converged)
 
 
-def _pulled(slope: Blocks, penalties: Penalties, share: float) -> Array:
-    by_weights = abs(slope.W).max(axis=1) > share * penalties.alpha
-    return by_weights | (row_norms(slope.P) > share * penalties.beta)
+def _pulled(slope: Blocks, penalties: Penalties, share: float) -> Free:
+    sizes = abs(slope.W), row_norms(slope.P), row_norms(slope.Q)
+    return Free(*(size > share * by for size, by in zip(sizes, penalties[:3], strict=True)))
 
 
 def _descend(
-    problem: Problem,
+    problem: Restricted,
     penalties: Penalties,
     at: Blocks,
     earlier: list[float],
@@ -81,7 +81,7 @@ def _descend(
 
 
 def _steps(
-    problem: Problem, penalties: Penalties, at: Blocks, value: float
+    problem: Restricted, penalties: Penalties, at: Blocks, value: float
 ) -> Iterator[tuple[Blocks, float]]:
     """FISTA with restarts, scaled by the Hessian's diagonal. It ends where no step descends.
 
