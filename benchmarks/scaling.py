@@ -1,0 +1,140 @@
+"""Time, memory and detection of `tagmend audit` on generated files of growing size."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from cyclopts import App
+
+from benchmarks.generated import Generated, generate
+from benchmarks.tables import table, write_tables
+from tagmend.storage import write_file
+
+app = App(name="python -m benchmarks.scaling")
+
+Figures = Mapping[str, float]
+
+CASES = (
+    "channel:10000x100,channel:100000x100,channel:1000000x100,"
+    "channel:10000x5000,channel:100000x5000,mldn:30000x20,mldn:300000x20"
+)
+# A small process in between, since Linux hands a parent's peak memory down to its child.
+_MEASURE = """
+import json, resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
+seconds, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+gigabytes = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+processor = used.ru_utime + used.ru_stime
+print(json.dumps({"seconds": seconds, "processor_seconds": processor, "gigabytes": gigabytes}))
+sys.exit(status)
+"""
+
+
+class Case(NamedTuple):
+    method: str
+    rows: int
+    labels: int
+
+    @classmethod
+    def parsed(cls, name: str) -> "Case":
+        method, _, shape = name.partition(":")
+        rows, _, labels = shape.partition("x")
+        if not (rows.isdigit() and labels.isdigit()):
+            sys.exit(f"{name} is no case. Write METHOD:ROWSxLABELS, such as channel:10000x100.")
+        return cls(method, int(rows), int(labels))
+
+    def __str__(self) -> str:
+        return f"{self.method}:{self.rows}x{self.labels}"
+
+
+@app.default
+def main(*, cases: str = CASES, results: Path | None = None, out: Path | None = None) -> None:
+    """Audit generated files, each in a fresh process with an empty cache, and print the table.
+
+    Parameters
+    ----------
+    cases
+        METHOD:ROWSxLABELS, joined by commas.
+    results
+        A JSON file of finished cases. They aren't run again, and all are in the table.
+    out
+        A Markdown page whose table is replaced.
+    """
+    kept = json.loads(results.read_text()) if results and results.exists() else {}
+    for case in [Case.parsed(name) for name in cases.split(",")]:
+        if str(case) not in kept:
+            kept[str(case)] = run(case)
+            if results:
+                write_file(results, json.dumps(kept, indent=1).encode())
+    text = to_markdown({Case.parsed(name): figures for name, figures in kept.items()})
+    print(text)
+    if out is not None:
+        write_tables(out, text, "scaling")
+
+
+def run(case: Case) -> Figures:
+    data = generate(case.rows, case.labels)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        data.write_csv(folder / "data.csv")
+        audit = ["audit", folder / "data.csv", "--method", case.method, "--out", folder / "audit"]
+        done = subprocess.run(
+            [sys.executable, "-c", _MEASURE, sys.executable, "-m", "tagmend", *audit],
+            env={**os.environ, "TAGMEND_CACHE": str(folder / "cache")},
+            stdout=subprocess.PIPE,
+        )
+        if done.returncode:
+            sys.exit(f"The audit of {case} failed.")
+        columns = ["row", "label", "probability"]
+        suggestions = pl.read_csv(folder / "audit" / "suggestions.csv", columns=columns)
+    return {**json.loads(done.stdout), **scored(suggestions, data)}
+
+
+def scored(suggestions: pl.DataFrame, data: Generated) -> Figures:
+    """Detection is the list's average precision, where an unlisted error is never found."""
+    errors = data.given != data.true
+    labels = suggestions["label"].cast(pl.Enum(data.label_names)).to_physical().to_numpy()
+    right = np.asarray(errors[suggestions["row"].to_numpy(writable=True), labels]).ravel()
+    precisions = np.cumsum(right) / np.arange(1, len(right) + 1)
+    applied = right[suggestions["probability"].to_numpy() > 0.5]
+    return {
+        "detection": float(precisions[right].sum() / errors.nnz),
+        "errors_left": float(1 + ((~applied).sum() - applied.sum()) / errors.nnz),
+    }
+
+
+def to_markdown(results: Mapping[Case, Figures]) -> str:
+    def cells(case: Case) -> list[str]:
+        own, tenth = results[case], results.get(case._replace(rows=case.rows // 10))
+
+        def with_ratio(measure: str, form: str) -> list[str]:
+            ratio = f"{own[measure] / tenth[measure]:.1f}" if tenth else ""
+            return [format(own[measure], form), ratio]
+
+        return [
+            *(case.method, f"{case.rows:,}", f"{case.labels:,}"),
+            *with_ratio("seconds", ",.1f"),
+            *with_ratio("gigabytes", ".2f"),
+            *(f"{own['detection']:.3f}", f"{own['errors_left']:.2f}"),
+        ]
+
+    header = "method", "rows", "labels", "seconds", "ratio", "peak GB", "ratio"
+    order = sorted(results, key=lambda case: (case.method, case.labels, case.rows))
+    machine = f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}"
+    return (
+        f"Measured on {machine}. A ratio is against a tenth of the rows.\n\n"
+        f"{table((*header, 'detection', 'errors left'), map(cells, order))}"
+    )
+
+
+if __name__ == "__main__":
+    app()
