@@ -21,6 +21,8 @@ from sklearn.preprocessing import FunctionTransformer, Normalizer, StandardScale
 import tagmend
 from benchmarks.datasets import BenchmarkSet
 from tagmend.arrays import Array
+from tagmend.methods.channel.fitting import Channel
+from tagmend.methods.channel.judging import Judge
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,6 @@ class Run:
     flagged: Array
     seconds: float
     predict: Callable[[Any], tuple[Array, Array]]
-    expected: Array  # The out-of-fold probability that each tag is given.
 
 
 def audit_of(data: BenchmarkSet, given: Array, **options: Any) -> tagmend.Audit:
@@ -52,7 +53,19 @@ def run_tagmend(data: BenchmarkSet, given: Array, encoder: str = "auto") -> Run:
         return margins > 0, margins
 
     flagged = audit.corrected().toarray() != given
-    return Run(audit.scores.toarray(), flagged, seconds, predict, audit.model.expected_given_)
+    return Run(audit.scores.toarray(), flagged, seconds, predict)
+
+
+def expected_given(data: BenchmarkSet, encoder: str) -> Array:
+    """The default method's out-of-fold probability that each tag is given."""
+
+    class Watched(tagmend.ChannelClassifier):
+        def _judge(self, channel: Channel, folds: Array) -> Judge:
+            every_row = channel.board.block(slice(0, len(folds)))
+            self.expected = every_row.read(channel.parameters).given
+            return super()._judge(channel, folds)
+
+    return audit_of(data, data.given, method=Watched(encoder=encoder)).model.expected
 
 
 def run_cleanlab(data: BenchmarkSet, given: Array, C: float) -> Run:
@@ -77,7 +90,7 @@ def run_cleanlab(data: BenchmarkSet, given: Array, C: float) -> Run:
             scores = model.fit(features, given).predict_proba(encoder.transform(rows))
         return scores >= _best_f1_cutoff(given, probabilities), scores
 
-    return Run(error_scores, flagged, seconds, predict, probabilities)
+    return Run(error_scores, flagged, seconds, predict)
 
 
 def cleanlab_flags(given: Array, probabilities: Array) -> Array:

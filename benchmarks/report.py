@@ -58,10 +58,11 @@ def word_effects(audit: tagmend.Audit, texts: list[str], given: np.ndarray) -> l
     """
     table = audit.suggestions()
     size = min(len(table), _SAMPLED_CELLS, int(_MOST_HELD_OUT * len(texts)))
-    sample = table.sample(size, seed=0)
+    sample = table.with_row_index("line").sample(size, seed=0)
     rows = sample["row"].to_numpy()
     labels = np.array([audit.label_names.index(label) for label in sample["label"]])
-    terms = [reason.terms for reason in audit.model.findings_.reasons.in_full(rows, labels)]
+    reasons = audit._default_list.reasons
+    terms = [reasons[line] for line in sample["line"]]
     rest = np.setdiff1d(np.arange(len(texts)), rows)
     model = tagmend.ChannelClassifier().fit([texts[row] for row in rest], given[rest])
     tokens, rng = [words(texts[row]) for row in rows], np.random.default_rng(0)

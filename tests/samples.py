@@ -6,8 +6,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from tagmend.methods.cells import Cells
-from tagmend.methods.findings import collect_findings
-from tagmend.methods.reasons import Reasons
+from tagmend.methods.findings import Findings
+from tagmend.methods.suspects import Opinion
+from tagmend.methods.verdict import Verdict
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
@@ -31,13 +32,12 @@ def cells_of(given, unassessed=None, verified=None):
 def findings_for(given, errors, scores=None, verified=None, **options):
     """Findings for made-up error probabilities, from a model that believes the given tags."""
     cells, beliefs = cells_of(given, verified=verified), np.where(given, 0.7, 0.005)
-    return collect_findings(
-        [(slice(0, 4), errors[:4]), (slice(4, None), errors[4:])],
-        cells,
-        held_out_scores=given.astype(np.float32) if scores is None else scores,
-        reasons=Reasons(None, cells, beliefs, None),
-        **options,
-    )
+    scores = given.astype(np.float32) if scores is None else scores
+
+    def opinion_on(rows):
+        return Opinion(errors[rows], beliefs[rows], scores[rows])
+
+    return Findings.of(Verdict.of(opinion_on, cells, None, **options), cells)
 
 
 def tags_of(data):

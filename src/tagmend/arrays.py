@@ -10,6 +10,8 @@ Array: TypeAlias = NDArray[Any]
 Sparse: TypeAlias = sp.csr_matrix
 Matrix: TypeAlias = Array | Sparse
 
+BLOCK_CELLS = 65_536  # The working arrays of so many cells stay in the processor's cache.
+
 
 def dense(matrix: Matrix) -> Array:
     return np.asarray(matrix.toarray() if isinstance(matrix, sp.spmatrix) else matrix)

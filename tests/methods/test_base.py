@@ -111,7 +111,7 @@ def test_refusals(X, y, verified, message):
 
 
 def test_a_job_beyond_the_machines_memory_is_refused(monkeypatch):
-    monkeypatch.setattr(limits, "machine_memory", lambda: 10_000)
+    monkeypatch.setattr(limits, "machine_memory", lambda: 5_000)
     with pytest.raises(InputError, match="400 rows by 4 labels"):
         ChannelClassifier().fit(*blobs()[:2])
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from tagmend.methods import suspects
 from tests.samples import findings_for
 
 
@@ -26,7 +27,7 @@ def test_scores_that_run_against_the_tags_are_no_skill():
     """Leaving a row out moves its score away from its tags, which a free weight can exploit."""
     given = np.random.default_rng(0).random((200, 3)) < 0.3
     findings = findings_for(given, np.ones(given.shape), scores=-given.astype(np.float32))
-    assert (findings.skill, findings.informative) == (pytest.approx(-1), False)
+    assert (findings.verdict.skill, findings.informative) == (pytest.approx(-1), False)
 
 
 def test_a_method_that_is_not_confident_changes_nothing_and_keeps_its_order():
@@ -35,3 +36,36 @@ def test_a_method_that_is_not_confident_changes_nothing_and_keeps_its_order():
     findings = findings_for(given, errors, confident=False)
     assert findings.needs_review
     np.testing.assert_allclose(findings.scores.toarray(), errors / 2, rtol=1e-4)
+
+
+def test_skill_is_the_correlation_within_labels():
+    rng = np.random.default_rng(0)
+    given = rng.random((70_000, 2)) < [0.1, 0.6]
+    scores = given + rng.normal([0, 5], 2, given.shape)
+    centred = [(values - values.mean(axis=0)).ravel() for values in (given, scores)]
+    verdict = findings_for(given, np.zeros(given.shape), scores=scores).verdict
+    assert verdict.skill == pytest.approx(np.corrcoef(*centred)[0, 1])
+    assert not findings_for(given, 0 * scores, scores=0 * scores + 0.3).informative
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_answers_can_join_suspects_that_were_chosen_without_them(seed):
+    rng = np.random.default_rng(seed)
+    given = rng.random((30, 5)) < 0.3
+    errors = rng.random(given.shape) * (rng.random(given.shape) < 0.5)
+    verified = rng.choice([-1, 0, 0, 1], given.shape)
+    verified[[0, -1]] = 1
+    at_once = findings_for(given, errors, verified=verified)
+    later = findings_for(given, errors).suspects.with_answers(at_once.cells.verified)
+    for name in ("rows", "labels", "given", "answers"):
+        np.testing.assert_array_equal(getattr(later, name), getattr(at_once.suspects, name))
+    np.testing.assert_allclose(later.errors, at_once.suspects.errors, atol=1e-3)
+
+
+def test_the_more_rows_the_fewer_absent_tags_each_keeps(monkeypatch):
+    monkeypatch.setattr(suspects, "_MOST_ABSENT", 1200)
+    errors = np.random.default_rng(0).uniform(0.1, 1, (60, 50))
+    given = np.eye(60, 50, dtype=bool)
+    findings = findings_for(given, errors)
+    assert findings.scores.nnz == 1200 + 50
+    assert findings.missing == pytest.approx((errors * ~given).sum(axis=0), rel=1e-4)

@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,8 +8,8 @@ from sklearn.linear_model import Ridge
 import tagmend
 from benchmarks.report import word_effects
 from tagmend.data.features import Features
-from tagmend.methods.readout import Readout, Terms
-from tagmend.methods.reasons import Reason
+from tagmend.methods.readout import Readout, named_values
+from tagmend.methods.reasons import Grounds, Material, Reasons
 
 
 def test_the_named_words_move_the_model_more_than_others(tickets, tickets_audit):
@@ -29,14 +28,24 @@ def test_every_method_gives_reasons_that_belong_to_the_tag(tickets, method, tmp_
     assert f"<dd>{method}</dd>" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
-def test_the_strongest_word_is_that_of_an_exact_ridge_regression(tickets_audit):
-    reasons = tickets_audit.model.findings_.reasons
-    readout = Readout.of(reasons.features)
-    rows, labels = np.nonzero(reasons.beliefs > 0.9)
-    weights = Ridge(alpha=3).fit(readout.values.toarray(), reasons.beliefs).coef_
-    parts = readout.values[rows].toarray() * weights[labels]
-    named = [terms.towards[0] for terms in readout.terms(reasons.beliefs, rows, labels)]
-    columns = [readout.names.index(name) for name in named]
+def read_out(features, beliefs, rows, labels):
+    """For each cell: what speaks for the tag, what against it, and what usually speaks for it."""
+    readout = Readout.fit(*named_values(features), sp.csr_matrix(beliefs))
+    rows, labels = np.asarray(rows), np.asarray(labels)
+    towards, away = readout.strongest(rows, labels, beliefs[rows, labels])
+    return [
+        (readout.named(towards[n]), readout.named(away[n]), readout.usual(label))
+        for n, label in enumerate(labels)
+    ]
+
+
+def test_the_strongest_word_is_that_of_an_exact_ridge_regression(tickets, tickets_audit):
+    features, beliefs = Features(tickets.X), tickets_audit.model.predict_proba(tickets)
+    values, names = named_values(features)
+    rows, labels = np.nonzero(beliefs > 0.9)
+    weights = Ridge(alpha=3).fit(values.toarray(), beliefs).coef_
+    parts = values[rows].toarray() * weights[labels]
+    columns = [names.index(found[0][0]) for found in read_out(features, beliefs, rows, labels)]
     assert parts[np.arange(len(rows)), columns] == pytest.approx(parts.max(axis=1), rel=0.1)
 
 
@@ -44,31 +53,28 @@ def test_numeric_features_are_named_with_their_side():
     X = np.random.default_rng(0).normal(size=(300, 3)) * [1000, 1, 0.01]
     X[:2] = [[2000, 0, -0.02], [-2000, 0, 0]]
     beliefs = (0.5 + X @ [1e-4, 0, -5])[:, None]
-    readout = Readout.of(Features(X, ["price", "age", "rate"]))
-    assert readout.terms(beliefs, np.array([0, 1]), np.array([0, 0])) == [
-        Terms(("high price", "low rate"), (), ("high price", "low rate")),
-        Terms((), ("low price",), ("high price", "low rate")),
+    assert read_out(Features(X, ["price", "age", "rate"]), beliefs, [0, 1], [0, 0]) == [
+        (("high price", "low rate"), (), ("high price", "low rate")),
+        ((), ("low price",), ("high price", "low rate")),
     ]
 
 
 def test_sparse_features_are_named_only_where_present():
     X = sp.csr_matrix(np.tile(np.eye(8), (20, 1)))
-    found = Readout.of(Features(X)).terms(X[:, [5]].toarray(), np.array([5, 6]), np.zeros(2, int))
-    assert [terms.towards for terms in found] == [("feature 5",), ()]
+    found = read_out(Features(X), X[:, [5]].toarray(), [5, 6], [0, 0])
+    assert [towards for towards, _, _ in found] == [("feature 5",), ()]
 
 
 def test_no_word_speaks_for_a_tag_that_the_model_rules_out():
-    readout = Readout.of(Features(["paid", "paid twice", "hello"] * 20))
     beliefs = np.array([[0.9], [0.9], [0.1]] * 20)
     beliefs[0] = 0.001
-    found = readout.terms(beliefs, np.array([0, 3]), np.zeros(2, int))
-    assert [terms.towards for terms in found] == [(), ("paid",)]
+    found = read_out(Features(["paid", "paid twice", "hello"] * 20), beliefs, [0, 3], [0, 0])
+    assert [towards for towards, _, _ in found] == [(), ("paid",)]
 
 
 def test_overlapping_runs_of_chinese_are_named_once():
-    readout = Readout.of(Features(["退款", "你好"] * 20))
-    beliefs = np.array([[1.0], [0.0]] * 20)
-    assert readout.terms(beliefs, np.array([0]), np.array([0]))[0].towards == ("退款",)
+    found = read_out(Features(["退款", "你好"] * 20), np.array([[1.0], [0.0]] * 20), [0], [0])
+    assert found == [(("退款",), (), ("退款",))]
 
 
 @pytest.mark.filterwarnings("ignore::tagmend.TagmendWarning")
@@ -77,17 +83,21 @@ def test_texts_that_share_no_word():
     assert set(table["reason"]) == {"for the tag: nothing; no similar rows"}
 
 
-def test_similar_rows_are_found_where_the_method_has_none(tickets_audit):
-    reasons = tickets_audit.model.findings_.reasons
-    rows, labels = np.array([7, 3, 7]), np.array([0, 1, 2])
-    cosines = (reasons.rows @ reasons.rows.T).toarray() - 2 * np.eye(500)
-    for row, reason in zip(rows, replace(reasons, closest=None).in_full(rows, labels), strict=True):
-        assert cosines[row, reason.similar] == pytest.approx(np.sort(cosines[row])[:-4:-1])
+def test_similar_rows_are_found_where_the_method_has_none(tickets):
+    rows = named_values(Features(tickets.X))[0]
+    closest = Grounds.of(Material(Features(tickets.X), rows), tickets.Y).closest
+    cosines = (rows @ rows.T).toarray() - 2 * np.eye(500)
+    for row in (3, 7):
+        assert cosines[row, closest[row]] == pytest.approx(np.sort(cosines[row])[:-11:-1])
 
 
 def test_the_short_form():
-    reason = Reason(Terms(("paid", "bill"), ("login",), ()), (4, 9), (9,), 1, 10)
-    assert reason.short() == (
+    readout = Readout(sp.csr_matrix((1, 3)), ["paid", "bill", "login"], None)
+    towards, away = np.array([[0, -1, 1], [-1] * 3, [1, -1, -1]]), np.array([[2], [-1], [-1]])
+    examples, votes = np.array([[9, -1], [-1, -1], [0, 4]]), np.array([[1, 0, 2], [10, 7, 3]])
+    assert Reasons(readout, towards, away, None, examples, *votes).short().to_list() == [
         "for the tag: paid, bill; against: login; "
-        "given to 1 of the 10 most similar rows (see row 9)"
-    )
+        "given to 1 of the 10 most similar rows (see row 9)",
+        "for the tag: nothing; given to 0 of the 7 most similar rows",
+        "for the tag: bill; given to 2 of the 3 most similar rows (see rows 0, 4)",
+    ]

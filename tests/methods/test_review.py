@@ -31,7 +31,7 @@ def simulated(seed, n_answers):
     wrong = given & (rng.random(given.shape) < expit(log_odds + rng.normal(0, 1.5)))
     asked = given & (rng.random(given.shape) < n_answers / given.sum())
     verified = asked * np.where(wrong, -1, 1)
-    findings = findings_for(given, expit(log_odds), verified=verified, learn_from_answers=True)
+    findings = findings_for(given, expit(log_odds), verified=verified, blind=True)
     return findings, wrong.sum()
 
 

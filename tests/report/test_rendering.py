@@ -3,7 +3,6 @@
 import html
 import re
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -61,7 +60,7 @@ def test_what_goes_with_the_noise_is_shown(monkeypatch, capsys, tmp_path):
     def fit_with_details(model, *data):
         fit(model, *data)
         details = {"noise_features": ["urgent"], "noise_labels": ["bug", "login"]}
-        model.findings_ = replace(model.findings_, details=details)
+        model.findings_.verdict.details.update(details)
 
     monkeypatch.setattr(tagmend.ChannelClassifier, "_fit", fit_with_details)
     main(["audit", str(EXAMPLES / "tickets.csv"), "--out", str(tmp_path)])

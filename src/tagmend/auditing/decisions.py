@@ -97,7 +97,9 @@ def _rows_meant(data: Dataset, line: Line, rows: list[int]) -> list[int]:
     if line.row.isdecimal() and int(line.row) in rows:
         return [int(line.row)]
     tags = (line.tags, line.tags.removeprefix("'"))
-    return [row for row in rows if present_tags(data, row) in tags] or rows
+    return [
+        row for row, has in zip(rows, present_tags(data, rows), strict=True) if has in tags
+    ] or rows
 
 
 def _record(decided: dict[CellIndex, Line], cell: CellIndex, line: Line) -> None:

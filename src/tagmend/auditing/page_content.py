@@ -35,7 +35,7 @@ def page_content(data: Dataset, suggestions: Suggestions) -> Content:
 
 def _review(data: Dataset, suggestions: Suggestions) -> Review:
     """Whole rows, by their likeliest open suggestion, for as long as there is room."""
-    table, reasons = suggestions
+    table, reasons, labels = suggestions
     table = table.with_columns(probability=rounded_probability()).with_row_index("line")
     lines_of: defaultdict[int, list[int]] = defaultdict(list)
     by_urgency = table.sort(table["decision"] != "", maintain_order=True)
@@ -76,14 +76,15 @@ def _review(data: Dataset, suggestions: Suggestions) -> Review:
         review["rows"].append(full)
         review["excerpts"] |= excerpts
         for line in lines:
-            review["usual"][label_number[column["label"][line]]] = reasons[line].terms.usual
+            if (label := label_number[column["label"][line]]) not in review["usual"]:
+                review["usual"][label] = reasons.readout.usual(labels[line])
         size += len(script_json([full, excerpts]).encode(errors="replace"))
     return review
 
 
 def _why(reason: Reason) -> dict[str, Any]:
     votes = [reason.with_tag, reason.compared]
-    return {"towards": reason.terms.towards, "away": reason.terms.away, "votes": votes}
+    return {"towards": reason.towards, "away": reason.away, "votes": votes}
 
 
 def _identity(data: Dataset, row: int) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from tagmend.arrays import Array, Sparse
 from tagmend.auditing import estimates
 from tagmend.auditing.confusions import likeliest_confusions
 from tagmend.auditing.decision_lines import read_lines
+from tagmend.auditing.job import Job
 from tagmend.auditing.page_content import page_content
 from tagmend.auditing.suggestions import (
     Suggestions,
@@ -25,11 +26,11 @@ from tagmend.auditing.suggestions import (
     to_csv,
 )
 from tagmend.curating import advice
-from tagmend.curating.scope import Scope
 from tagmend.curating.settling import Controls, settle_findings
 from tagmend.data.dataset import Dataset, source_of
 from tagmend.errors import InputError, warn
 from tagmend.methods.base import TagClassifier
+from tagmend.methods.findings import Findings
 from tagmend.methods.sampling import draw_for_review
 from tagmend.report.rendering import notebook_html, page_html
 
@@ -42,15 +43,19 @@ REVIEW_PAGE = "review.html"
 
 
 class Audit:
-    """What `tagmend.audit` returns.
+    """What `tagmend.audit` returns."""
 
-    Attributes:
-        model: the classifier that was fitted; it is ready to predict and to save.
-    """
+    def __init__(self, job: Job, findings: Findings) -> None:
+        self._job, self._findings = job, findings
+        self._scope, self._data, self._annotators = job.scope, job.scope.audited(), job.annotators
 
-    def __init__(self, scope: Scope, model: TagClassifier, annotators: Any = None) -> None:
-        self.model, self._scope, self._data = model, scope, scope.audited()
-        self._annotators, self._findings = annotators, model.findings_
+    @property
+    def model(self) -> TagClassifier:
+        """The classifier, ready to predict and to save.
+
+        Where a large audit had decisions, or reused earlier evidence, it is fitted on first use.
+        """
+        return self._job.model
 
     @property
     def label_names(self) -> list[str]:
@@ -99,6 +104,10 @@ class Audit:
 
     def summary(self) -> dict[str, Any]:
         """The contents of summary.json."""
+        return deepcopy(self._summary)
+
+    @cached_property
+    def _summary(self) -> dict[str, Any]:
         findings, corrected, given = self._findings, self.corrected(), self._data.Y
         noise = self.noise.with_columns(pl.col(pl.Float64).round(1))
         people = self.annotators
@@ -106,20 +115,20 @@ class Audit:
         confusions = likeliest_confusions(self.scores, given, self.label_names)
         return {
             **self._data.summary(),
-            "method": self.model.method_name,
+            "method": self._job.estimator.method_name,
             **estimates.in_all(self._data, findings),
             "needs_review": findings.needs_review,
             "auto_add": (corrected > given).nnz,
             "auto_remove": (corrected < given).nnz,
-            "skill": round(findings.skill, 4),
+            "skill": round(findings.verdict.skill, 4),
             "features_predict_tags": findings.informative,
-            "method_details": findings.details,
+            "method_details": findings.verdict.details,
             "confusions": confusions if findings.informative else [],
             "noise": noise.to_dicts(),
             "annotators": [] if people is None else people.to_dicts(),
             "labels_left_out": int((~self._scope.chosen).sum()),
             "rows_breaking_rules": len(self._scope.rules.rows_in_breach(self._scope.whole.Y)),
-            **deepcopy(self._advice),
+            **self._advice,
         }
 
     def save(self, folder: str | os.PathLike[str], *, review: int | None = None) -> None:
@@ -165,12 +174,13 @@ class Audit:
     @cached_property
     def _advice(self) -> dict[str, list[dict[str, Any]]]:
         whole = self._scope.whole
-        with parallel.threads(self.model.n_jobs):
-            lookalikes = advice.found_lookalikes(whole, self._findings.reasons.rows)
+        with parallel.threads(self._job.estimator.n_jobs):
+            rows = self._findings.verdict.grounds.readout.values
+            lookalikes = advice.found_lookalikes(whole, rows)
         return {"rules": advice.found_rules(whole), "lookalikes": lookalikes}
 
     def _list(self, chosen: Array) -> Suggestions:
-        with parallel.threads(self.model.n_jobs):
+        with parallel.threads(self._job.estimator.n_jobs):
             return list_suggestions(self._scope, self._findings, chosen)
 
     def _sample(self, n: int, random_state: int | None) -> Array:

@@ -5,24 +5,22 @@ from dataclasses import replace
 from itertools import compress
 from typing import Any
 
-import numpy as np
-import scipy.sparse as sp
 from sklearn.base import clone
 
 from tagmend.arrays import Sparse, column_sums
 from tagmend.auditing.decision_lines import name_of_decisions
 from tagmend.auditing.decisions import match_decisions
+from tagmend.auditing.job import Job
 from tagmend.auditing.result import Audit
-from tagmend.curating.coherence import held_back, respecting_rules
 from tagmend.curating.rules import RulesPath
 from tagmend.curating.scope import Scope, TagChoice
-from tagmend.data.dataset import Dataset, as_dataset, with_tags
+from tagmend.data.dataset import Dataset, as_dataset
 from tagmend.data.probabilities import as_probabilities
 from tagmend.data.reading import read
 from tagmend.encoders.views import AUTO, EncoderChoice
 from tagmend.errors import InputError, warn
 from tagmend.methods.base import TagClassifier
-from tagmend.methods.findings import FEWEST_TAGS_TO_JUDGE
+from tagmend.methods.findings import FEWEST_TAGS_TO_JUDGE, Findings
 from tagmend.methods.registry import method_named
 from tagmend.wording import counted, listed
 
@@ -42,6 +40,7 @@ def audit(
     rules: RulesPath = None,
     tags: TagChoice = None,
     min_count: int = 0,
+    cache: bool = True,
     n_jobs: int | None = None,
     random_state: int | None = 0,
 ) -> Audit:
@@ -61,6 +60,8 @@ def audit(
         rules: a rules file. Its tags are merged first, and the suggestions respect the rest.
         tags: audit these labels alone: names, "a,b" or "prefix*".
         min_count: audit only the labels that are given at least this often.
+        cache: whether to keep the evidence on disk, and to reuse that of an earlier audit of the
+            same data. The result is the same either way.
         n_jobs: threads to use; all cores by default.
         random_state: the seed.
     """
@@ -71,16 +72,15 @@ def audit(
         beliefs = as_probabilities(probabilities, data.label_names, len(data))
         data = replace(data, probabilities=beliefs)
     scope = Scope.of(data, rules).limited(tags, min_count)
-    answers = answers_in(scope.whole, decisions)
-    fit_with_answers(model, scope, *answers, groups=groups, annotators=annotators)
+    job = Job(model, scope, *answers_in(scope.whole, decisions), groups, annotators)
+    findings = job.findings(cache=cache)
+    _warn_of_unjudged_labels(findings, scope.audited())
+    return Audit(job, findings)
 
-    _warn_of_unjudged_labels(model, scope.audited())
-    return Audit(scope, model, annotators)
 
-
-def _warn_of_unjudged_labels(model: TagClassifier, data: Dataset) -> None:
+def _warn_of_unjudged_labels(findings: Findings, data: Dataset) -> None:
     causes = {
-        f"Too rare to judge, with under {FEWEST_TAGS_TO_JUDGE} tags each": model.findings_.too_rare,
+        f"Too rare to judge, with under {FEWEST_TAGS_TO_JUDGE} tags each": findings.too_rare,
         "On every row, with nothing to compare to": column_sums(data.Y) == len(data),
     }
     sentences = [
@@ -100,19 +100,6 @@ def answers_in(data: Dataset, decisions: Any) -> tuple[Sparse, Sparse]:
     if decisions is not None and not verified.nnz:
         warn(f"{name_of_decisions(decisions)} has no accept or reject, so it changes nothing.")
     return verified, matched.accepted()
-
-
-def fit_with_answers(
-    model: TagClassifier, scope: Scope, verified: Sparse, accepted: Sparse, **more: Any
-) -> None:
-    data, verified, wanted = scope.audited(), verified[:, scope.columns], accepted[:, scope.columns]
-    # In a mended file, accepted changes are no errors any more, and the answers would seem to say
-    # that every suggestion was wrong. So the fit sees those cells as they were.
-    removed = (wanted < 0) > (data.Y + data.unassessed)
-    mended = sp.csr_matrix((wanted > 0).multiply(data.Y) + removed, dtype=np.int8)
-    model.fit(with_tags(data, data.Y != mended), verified=verified, **more)
-    findings = held_back(model.findings_.after_mending(mended), scope)
-    model.findings_ = respecting_rules(findings, scope)
 
 
 def configured(method: str | TagClassifier, **options: Any) -> TagClassifier:

@@ -1,17 +1,18 @@
 """The table of suggestions, and its form as a CSV file."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from tagmend.arrays import Array, row_entries
+from tagmend.arrays import Array
 from tagmend.auditing.keys import row_keys
 from tagmend.curating.scope import Scope
 from tagmend.curating.settling import AUTO_ABOVE
 from tagmend.data.dataset import Dataset
 from tagmend.methods.findings import Findings
-from tagmend.methods.reasons import Reason
+from tagmend.methods.reasons import Reasons
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 SCHEMA = {
@@ -33,18 +34,26 @@ _TEXT_LENGTH = 2000
 
 class Suggestions(NamedTuple):
     table: pl.DataFrame
-    reasons: list[Reason]  # One for each line of the table.
+    reasons: Reasons  # One for each line of the table.
+    labels: Array  # As the method numbers them.
 
 
 def likeliest(findings: Findings, min_probability: float | None) -> Array:
     """Positions of the suspects to list, likeliest error first. Verified cells stay listed."""
-    order = np.argsort(-findings.probabilities, kind="stable")
-    probabilities, decided = findings.probabilities[order], findings.suspects.answered[order]
-    stored = findings.scored[order]
+    probabilities, decided = findings.probabilities, findings.suspects.answered
     if min_probability is not None:
-        return order[stored & (probabilities >= min_probability)]
-    unsure = np.cumsum((probabilities <= AUTO_ABOVE) & ~decided & stored)
-    return order[stored & ((probabilities >= _LISTED_FROM) | (unsure <= _FEWEST_UNSURE) | decided)]
+        listed = findings.scored & (probabilities >= min_probability)
+    else:
+        listed = findings.scored & ((probabilities >= _LISTED_FROM) | decided)
+        n_unsure = (listed & ~decided & (probabilities <= AUTO_ABOVE)).sum()
+        if n_unsure < _FEWEST_UNSURE:
+            rest = _in_order(probabilities, findings.scored & ~listed)
+            listed[rest[: _FEWEST_UNSURE - n_unsure]] = True
+    return _in_order(probabilities, listed)
+
+
+def _in_order(probabilities: Array, chosen: Array) -> Array:
+    return np.flatnonzero(chosen)[np.argsort(-probabilities[chosen], kind="stable")]
 
 
 def list_suggestions(scope: Scope, findings: Findings, chosen: Array) -> Suggestions:
@@ -55,26 +64,29 @@ def list_suggestions(scope: Scope, findings: Findings, chosen: Array) -> Suggest
         suspects.labels[chosen],
         suspects.answered[chosen],
     )
-    decisions = np.where(decided, np.where(probabilities > AUTO_ABOVE, "accept", "reject"), "")
-    data, reasons = scope.whole, findings.reasons.in_full(rows, labels)
+    data, reasons = scope.whole, findings.reasons(chosen)
     by_cell = pl.DataFrame(
         {
             "row": rows,
-            "label": [data.label_names[label] for label in scope.columns[labels]],
-            "action": np.where(suspects.given[chosen], "remove", "add").tolist(),
+            "label": pl.Series(data.label_names, dtype=pl.String)[scope.columns[labels]],
+            "action": pl.Series(["add", "remove"])[suspects.given[chosen].astype(int)],
             "probability": probabilities,
-            "decision": decisions.tolist(),
-            "reason": [reason.short() for reason in reasons],
+            "decision": pl.Series(["", "reject", "accept"])[
+                decided * (1 + (probabilities > AUTO_ABOVE))
+            ],
+            "reason": reasons.short(),
         }
     )
     distinct, of_cell = np.unique(rows, return_inverse=True)
     by_row = row_details(data, distinct.tolist())[of_cell]
     table = by_cell.hstack(by_row).select(pl.col(name).cast(kind) for name, kind in SCHEMA.items())
-    return Suggestions(table, reasons)
+    return Suggestions(table, reasons, labels)
 
 
-def present_tags(data: Dataset, row: int) -> str:
-    return "; ".join(data.label_names[label] for label in sorted(row_entries(data.Y, row)))
+def present_tags(data: Dataset, rows: list[int]) -> list[str]:
+    tags = data.Y[rows].sorted_indices()
+    names = list(map(data.label_names.__getitem__, tags.indices.tolist()))
+    return ["; ".join(names[start:end]) for start, end in pairwise(tags.indptr.tolist())]
 
 
 def rounded_probability() -> pl.Expr:
@@ -107,7 +119,7 @@ def row_details(data: Dataset, rows: list[int]) -> pl.DataFrame:
     texts = data.X
     details = {
         "id": [data.ids[row] for row in rows],
-        "tags": [present_tags(data, row) for row in rows],
+        "tags": present_tags(data, rows),
         "text": [_cut(texts[row]) if isinstance(texts, list) else "" for row in rows],
         "key": row_keys(data, rows),
     }

@@ -27,6 +27,7 @@ def audit(
     *,
     out: Path,
     review: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
+    cache: Annotated[bool, Parameter(negative="--no-cache")] = True,
     vocabulary: Vocabulary = DEFAULT_VOCABULARY,
     fitting: Fitting = DEFAULT_FITTING,
     reading: Reading = DEFAULT_READING,
@@ -40,6 +41,8 @@ def audit(
         The folder for report.html, suggestions.csv, summary.json and rules.txt.
     review
         Also pick this many cells whose answers teach the most, as review.html and review.csv.
+    cache
+        Keep the evidence on disk, so that the next audit of this data is quicker.
     """
     from tagmend.auditing import running
     from tagmend.auditing.result import check_audit_folder
@@ -48,9 +51,13 @@ def audit(
     dataset = read(data, **reading.keywords())
     check_audit_folder(out, dataset)
     result = running.audit(
-        dataset, method=fitting.estimator(), decisions=fitting.decisions, **vars(vocabulary)
+        dataset,
+        method=fitting.estimator(),
+        decisions=fitting.decisions,
+        cache=cache,
+        **vars(vocabulary),
     )
-    if not result.model.is_main_process_:
+    if not result._job.is_main_process:
         return
     result.save(out, review=review)
     summary = result.summary()

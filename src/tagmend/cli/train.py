@@ -33,11 +33,12 @@ def train(
         Keep the training rows' features in the model, to find similar rows (the default).
     """
     from tagmend import storage
-    from tagmend.auditing.running import answers_in, fit_with_answers
+    from tagmend.auditing.job import Job
+    from tagmend.auditing.running import answers_in
     from tagmend.curating.scope import Scope
     from tagmend.data.reading import read
 
-    model = fitting.estimator(keep_rows=keep_rows)
+    estimator = fitting.estimator(keep_rows=keep_rows)
     storage.check_model_target(out)
     if fitting.checkpoint and fitting.checkpoint.resolve().is_relative_to(out.resolve()):
         raise InputError(
@@ -45,7 +46,7 @@ def train(
         )
     dataset = read(data, **reading.keywords())
     scope = Scope.of(dataset, vocabulary.rules).limited(vocabulary.tags, vocabulary.min_count)
-    fit_with_answers(model, scope, *answers_in(scope.whole, fitting.decisions))
+    model = Job(estimator, scope, *answers_in(scope.whole, fitting.decisions)).model
     if not model.is_main_process_:
         return
     model.save(out)

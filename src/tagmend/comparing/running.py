@@ -8,7 +8,8 @@ import numpy as np
 
 from tagmend import parallel
 from tagmend.arrays import Array, Sparse, dense
-from tagmend.auditing.running import answers_in, configured, fit_with_answers
+from tagmend.auditing.job import Job
+from tagmend.auditing.running import answers_in, configured
 from tagmend.comparing.bootstrap import resampled
 from tagmend.comparing.checking import read_checked
 from tagmend.comparing.plain import plain_margins
@@ -76,7 +77,7 @@ def compare(
 
     people = {"groups": data.groups, "annotators": data.annotators}
     people = {name: values and [values[row] for row in kept] for name, values in people.items()}
-    fit_with_answers(model, scope, answers[0][kept], answers[1][kept], **people)
+    model = Job(model, scope, answers[0][kept], answers[1][kept], **people).model
     margins = {NOISE_AWARE: model.decision_function(scored)}
 
     training = scope.audited()

@@ -1,11 +1,8 @@
 """TF-IDF of words and, where there is little text, of their character 4-grams."""
 
-from array import array
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 from typing import Self
 
 import numpy as np
@@ -13,8 +10,8 @@ import scipy.sparse as sp
 from sklearn.preprocessing import normalize
 
 from tagmend.arrays import Array, Sparse, cells_to_matrix
+from tagmend.encoders.counting import Counts, count_grams, count_words
 from tagmend.encoders.fields import Fields
-from tagmend.encoders.tokens import grams, words
 from tagmend.storage import State
 
 # The 4-grams take four times the work of the words, and add less the more text there is.
@@ -59,20 +56,20 @@ class Tfidf:
     fields: Fields | None = None  # Their columns come after those of the words and 4-grams.
 
     @classmethod
-    def fit_transform(cls, texts: Sequence[str]) -> tuple[Self, Sparse]:
+    def fit_transform(
+        cls, texts: Sequence[str], counts: Counts | None = None
+    ) -> tuple[Self, Sparse]:
+        """`counts` are those of the texts' words, if the caller has them."""
         fields = Fields.fit(texts)
-        word_counts = _count(map(words, fields.prose(texts) if fields else texts))
-        gram_counts = None
-        if word_counts[0].nnz <= _MOST_WORDS_FOR_GRAMS:
-            gram_counts = _count_grams(*word_counts)
-        of_grams = gram_counts and _Vocabulary.fit(*gram_counts)
-        fitted = cls(_Vocabulary.fit(*word_counts), of_grams, fields)
-        rows = fitted._weigh(*word_counts)
+        counts = count_words(fields.prose(texts)) if fields else counts or count_words(texts)
+        grams = count_grams(counts) if counts.matrix.nnz <= _MOST_WORDS_FOR_GRAMS else None
+        fitted = cls(_Vocabulary.fit(*counts), grams and _Vocabulary.fit(*grams), fields)
+        rows = fitted._weigh(counts, grams)
         return fitted, fields.appended(rows, texts) if fields else rows
 
     def transform(self, values: Sequence[str]) -> Sparse:
         fields = self.fields
-        rows = self._weigh(*_count(map(words, fields.prose(values) if fields else values)))
+        rows = self._weigh(count_words(fields.prose(values) if fields else values))
         return fields.appended(rows, values) if fields else rows
 
     def to_state(self) -> State:
@@ -87,28 +84,15 @@ class Tfidf:
         fields = Fields.from_state(state["fields"]) if state.get("fields") else None
         return cls(_Vocabulary(**state["words"]), of_grams, fields)
 
-    def _weigh(self, counts: Sparse, terms: list[str]) -> Sparse:
-        rows = self.words.weigh(counts, terms)
+    def _weigh(self, counts: Counts, grams: Counts | None = None) -> Sparse:
+        rows = self.words.weigh(*counts)
         if self.grams is None:
             return rows
-        both = sp.hstack([rows, self.grams.weigh(*_count_grams(counts, terms))], format="csr")
+        both = sp.hstack([rows, self.grams.weigh(*grams or count_grams(counts))], format="csr")
         return normalize(both, copy=False) if both.nnz else both
 
 
-def _count(rows: Iterable[list[str]]) -> tuple[Sparse, list[str]]:
-    """How often each term occurs in each row, and the terms in the order of the columns."""
-    column_of: defaultdict[str, int] = defaultdict(count().__next__)
-    columns, ends = array("i"), [0]
-    for terms in rows:
-        columns.extend(map(column_of.__getitem__, terms))
-        ends.append(len(columns))
-    ones = np.ones(len(columns), np.float32)
-    counts = sp.csr_matrix((ones, np.array(columns), ends), shape=(len(ends) - 1, len(column_of)))
-    counts.sum_duplicates()
-    return counts, list(column_of)
-
-
-def _count_grams(word_counts: Sparse, terms: list[str]) -> tuple[Sparse, list[str]]:
-    """Each distinct word is cut up once; a product then gives every row's counts."""
-    grams_of_words, gram_terms = _count(map(grams, terms))
-    return word_counts @ grams_of_words, gram_terms
+def weighted_words(counts: Counts) -> tuple[Sparse, list[str]]:
+    """TF-IDF rows of the words alone, and those words."""
+    vocabulary = _Vocabulary.fit(*counts)
+    return vocabulary.weigh(*counts), vocabulary.terms

@@ -6,6 +6,7 @@ from typing import TypeAlias
 from tagmend import progress
 from tagmend.arrays import Matrix
 from tagmend.data.features import Features
+from tagmend.encoders.counting import Counts, count_words
 from tagmend.encoders.embedding import Embedding
 from tagmend.encoders.fields import Fields
 from tagmend.encoders.protocol import Encoder, View
@@ -20,25 +21,40 @@ AUTO = "auto"
 _KINDS: dict[str, type[View]] = {"tfidf": Tfidf, "scaling": Scaling, "embedding": Embedding}
 
 
-def fit_view(features: Features, encoder: EncoderChoice) -> tuple[View, Matrix]:
+def embeds(encoder: EncoderChoice) -> bool:
+    return not (isinstance(encoder, str) and encoder == AUTO)
+
+
+def words_of(features: Features) -> Counts | None:
+    if not isinstance(features.values, list):
+        return None
+    with progress.step("Counting words"):
+        return count_words(features.values)
+
+
+def fit_view(
+    features: Features, encoder: EncoderChoice, words: Counts | None = None
+) -> tuple[View, Matrix]:
     """A view with its rows: scaled numbers, TF-IDF, or a sentence embedding in its place."""
-    values, embeds = features.values, not (isinstance(encoder, str) and encoder == AUTO)
+    values = features.values
     if not isinstance(values, list):
-        if embeds:
+        if embeds(encoder):
             raise InputError("A sentence encoder needs texts, not numbers. Leave the encoder out.")
         return Scaling.fit_transform(values, features.categorical)
-    if embeds:
+    if embeds(encoder):
         embedding = Embedding.of(encoder)
         embedding.fields = Fields.fit(values)
         return embedding, embedding.transform(values)
-    with progress.step("Counting words"):
-        return Tfidf.fit_transform(values)
+    with progress.step("Weighing words"):
+        return Tfidf.fit_transform(values, words)
 
 
-def fit_views(features: Features, encoder: EncoderChoice) -> list[tuple[View, Matrix]]:
+def fit_views(
+    features: Features, encoder: EncoderChoice, words: Counts | None = None
+) -> list[tuple[View, Matrix]]:
     """As `fit_view`, but a sentence embedding comes after TF-IDF, and doesn't replace it."""
-    view, rows = fit_view(features, encoder)
-    before = [fit_view(features, AUTO)] if isinstance(view, Embedding) else []
+    view, rows = fit_view(features, encoder, words)
+    before = [fit_view(features, AUTO, words)] if isinstance(view, Embedding) else []
     return [*before, (view, rows)]
 
 

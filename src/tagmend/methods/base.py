@@ -33,6 +33,8 @@ class TagClassifier(ClassifierMixin, BaseEstimator, ABC):
     """A subclass fits and predicts on matrices, and sets the three attributes that `_fit` names."""
 
     method_name: ClassVar[str]
+    # Whether answers can correct a verdict that was reached without them.
+    _answers_can_follow: ClassVar[bool] = False
     _bytes_a_cell: ClassVar[int] = 50  # The least that a fit takes.
     encoder: EncoderChoice
     n_jobs: int | None

@@ -5,17 +5,20 @@ import numpy as np
 from tagmend.arrays import Array
 
 
-def best_cutoff(probabilities: Array) -> float:
+def best_cutoff(probabilities: Array, weights: Array | None = None) -> float:
     """The cut-off at which the micro-F1 that the probabilities themselves expect is largest.
 
     A cell raises the expected F1 exactly when its probability exceeds half of that F1, so
     repeating `cutoff = F1 / 2` climbs to the best cut in a few rounds, without a sort.
+    In a sample of cells, `weights` say how many each stands for.
     """
-    true_tags = float(probabilities.sum(dtype=np.float64))
-    cutoff, chosen = 0.0, probabilities.ravel()
+    chosen = probabilities.ravel()
+    counts = np.broadcast_to(np.float32(1), chosen.shape) if weights is None else weights
+    true_tags, cutoff = float((chosen * counts).sum(dtype=np.float64)), 0.0
     while true_tags > 0:
-        higher = float(chosen.sum(dtype=np.float64)) / (true_tags + len(chosen))
-        if higher <= cutoff:
+        hits, predicted = (float(part.sum(dtype=np.float64)) for part in (chosen * counts, counts))
+        if (higher := hits / (true_tags + predicted)) <= cutoff:
             return cutoff
-        cutoff, chosen = higher, chosen[chosen > higher]
+        above = chosen > higher
+        cutoff, chosen, counts = higher, chosen[above], counts[above]
     return 0.5

@@ -4,119 +4,124 @@ Ridge regression of the beliefs on TF-IDF words, or on scaled features, gives ea
 for each label. A term's part in a cell is that weight times its value in the row.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import NamedTuple, Self, TypeAlias
+from functools import cached_property
+from typing import Self, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.feature_extraction.text import TfidfVectorizer
 
 from tagmend import parallel
-from tagmend.arrays import Array, Matrix, row_blocks
+from tagmend.arrays import Array, Matrix, Sparse, dense, row_blocks
 from tagmend.data.features import Features
+from tagmend.encoders.counting import Counts, count_words
 from tagmend.encoders.scaling import Scaling
+from tagmend.encoders.tfidf import weighted_words
 from tagmend.encoders.tokens import words
 from tagmend.methods.least_squares import solve_ridge
+from tagmend.methods.ridge import label_blocks
 
-_LABELS_A_BLOCK = 16
-_BLOCK_CELLS = 2_000_000
+_TOLERANCE = 0.05  # The largest weights settle long before the rest.
+_BLOCK_CELLS = 500_000
 _MOST_TERMS = 4
 # A term is named if it moves the probability by this much, and by this share of the largest move.
 _LEAST_PART = 0.01
 _LEAST_SHARE = 0.25
 
-
-# Not lists: with a few for every cell, the garbage collector would double the time.
 Names: TypeAlias = tuple[str, ...]
 
 
-class Terms(NamedTuple):
-    """Names of words or features, strongest first."""
-
-    towards: Names  # Those of the row that speak for the tag.
-    away: Names  # Those of the row that speak against it.
-    usual: Names  # Those that speak most for the tag in any row.
+def named_values(features: Features, counts: Counts | None = None) -> tuple[Matrix, list[str]]:
+    """(rows, terms) and their names. It is dense only for standard scores, which have a sign."""
+    if isinstance(features.values, list):
+        return weighted_words(counts or count_words(features.values))
+    _, values = Scaling.fit_transform(features.values)
+    return values, features.names or [f"feature {n}" for n in range(values.shape[1])]
 
 
 @dataclass(frozen=True)
 class Readout:
-    """`values` is (rows, terms). It is dense only for standard scores, which have a sign."""
+    """`values` is (rows, terms), and `weights` (labels, terms); both are dense or both sparse."""
 
     values: Matrix
     names: list[str]
+    weights: Matrix
 
     @classmethod
-    def of(cls, features: Features) -> Self:
-        if not isinstance(features.values, list):
-            _, values = Scaling.fit_transform(features.values)
-            return cls(values, features.names or [f"feature {n}" for n in range(values.shape[1])])
-        counter = TfidfVectorizer(analyzer=words, min_df=2, sublinear_tf=True, dtype=np.float32)
-        try:
-            values = counter.fit_transform(features.values)
-        except ValueError:  # No word occurs in two rows.
-            return cls(sp.csr_matrix((len(features), 0), dtype=np.float32), [])
-        return cls(sp.csr_matrix(values), counter.get_feature_names_out().tolist())
+    def fit(cls, values: Matrix, names: list[str], beliefs: Sparse) -> Self:
+        by_label, is_sparse = beliefs.tocsc(), sp.issparse(values)
 
-    def terms(self, beliefs: Array, rows: Array, labels: Array) -> list[Terms]:
-        """The terms behind each of the cells (rows[i], labels[i])."""
-        found = [Terms((), (), ())] * len(rows)
-        if not self.names:
-            return found
+        def fit_block(labels: slice) -> Matrix:
+            targets = by_label[:, labels].toarray(order="C").astype(np.float32, copy=False)
+            weights = solve_ridge(values, targets, None, _TOLERANCE)[0].T
+            # A sparse row has unit length, so a smaller weight could never be named.
+            return sp.csr_matrix(weights * (abs(weights) >= _LEAST_PART)) if is_sparse else weights
+
+        blocks = label_blocks(values, beliefs.shape[1], at_least=2)
+        parts = list(parallel.each(fit_block, blocks, "Finding reasons"))
+        return cls(values, names, sp.vstack(parts, "csr") if is_sparse else np.vstack(parts))
+
+    @cached_property
+    def phrases(self) -> list[str]:
+        """What the numbers that `strongest` gives stand for."""
+        if sp.issparse(self.values):
+            return self.names
+        return [f"{side} {name}" for side in ("high", "low") for name in self.names]
+
+    def strongest(self, rows: Array, labels: Array, beliefs: Array) -> Array:
+        """The phrases that raise each cell's belief most, and those that lower it most.
+
+        The shape is (2, cells, 4), strongest first, and -1 stands for none.
+        """
+        found = np.full((2, len(rows), _MOST_TERMS), -1, np.int32)
+
+        def read(some: slice) -> None:
+            self._fill(found[:, some], rows[some], labels[some], beliefs[some])
+
         width = self.values.size // self.values.shape[0]  # A sparse size counts what is stored.
-
-        def read(block: Array) -> None:
-            targets = np.ascontiguousarray(beliefs[:, block], dtype=np.float32)
-            all_weights, _ = solve_ridge(self.values, targets, None)
-            for label, weights in zip(block, np.ascontiguousarray(all_weights.T), strict=True):
-                all_cells, usual = np.flatnonzero(labels == label), self._usual(weights)
-                for some in row_blocks((len(all_cells), width), _BLOCK_CELLS):
-                    cells = all_cells[some]
-                    sides = self._strongest(rows[cells], weights, beliefs[rows[cells], label])
-                    for cell, towards, away in zip(cells.tolist(), *sides, strict=True):
-                        found[cell] = Terms(towards, away, usual)
-
-        distinct = np.unique(labels)
-        blocks = np.array_split(distinct, -(-len(distinct) // _LABELS_A_BLOCK))
-        list(parallel.each(read, blocks, "Finding reasons"))
+        list(parallel.each(read, row_blocks((len(rows), width), _BLOCK_CELLS)))
+        self._drop_parts(found.reshape(-1, _MOST_TERMS))
         return found
 
-    def _strongest(self, rows: Array, weights: Array, beliefs: Array) -> list[list[Names]]:
-        """For each row, the terms that raise the belief most; then those that lower it most."""
-        entries = sp.coo_matrix(self.values[rows])
-        parts = entries.data * weights[entries.col]
-        largest = np.zeros(len(rows), parts.dtype)
-        np.maximum.at(largest, entries.row, np.abs(parts))
-        least = np.maximum(_LEAST_SHARE * largest, _LEAST_PART)[entries.row]
-        sides = []
-        # A term can't have raised a belief that is next to 0, or lowered one that is next to 1.
-        for moves, room in ((parts, beliefs), (-parts, 1 - beliefs)):
-            named = np.flatnonzero((moves >= least) & (room[entries.row] >= _LEAST_PART))
-            named = named[np.lexsort((-moves[named], entries.row[named]))]
-            owners = entries.row[named]
-            named = named[np.arange(len(named)) - np.searchsorted(owners, owners) < _MOST_TERMS]
-            names = self._named(entries.col[named], entries.data[named])
-            ends = np.searchsorted(entries.row[named], np.arange(len(rows) + 1)).tolist()
-            sides.append([_without_parts(names[start:end]) for start, end in pairwise(ends)])
-        return sides
-
-    def _usual(self, weights: Array) -> Names:
-        sizes = weights if sp.issparse(self.values) else np.abs(weights)
-        strong = np.flatnonzero(sizes > max(_LEAST_SHARE * sizes.max(), _LEAST_PART))
+    def usual(self, label: int) -> Names:
+        """The phrases that speak most for the tag in any row."""
+        weights = dense(self.weights[label]).ravel()
+        sizes = weights if sp.issparse(self.values) else np.concatenate([weights, -weights])
+        strong = np.flatnonzero(sizes > max(_LEAST_SHARE * sizes.max(initial=0), _LEAST_PART))
         best = strong[np.argsort(-sizes[strong], kind="stable")[:_MOST_TERMS]]
-        return _without_parts(self._named(best, weights[best]))
+        self._drop_parts(best[None])
+        return self.named(best.tolist())
 
-    def _named(self, columns: Array, values: Array) -> Names:
-        names = tuple(map(self.names.__getitem__, columns.tolist()))
-        if sp.issparse(self.values):
-            return names
-        sides = np.where(values > 0, "high", "low").tolist()
-        return tuple(f"{side} {name}" for side, name in zip(sides, names, strict=True))
+    def named(self, numbers: Iterable[int]) -> Names:
+        return tuple(self.phrases[number] for number in numbers if number >= 0)
 
+    def _fill(self, found: Array, rows: Array, labels: Array, beliefs: Array) -> None:
+        entries = sp.coo_matrix(self.values[rows])
+        if not entries.nnz:
+            return
+        cells, phrases = entries.row, entries.col
+        parts = entries.data * dense(self.weights[labels[cells], phrases]).ravel()
+        if not sp.issparse(self.values):
+            phrases = phrases + len(self.names) * (entries.data < 0)
+        largest = np.zeros(len(rows), parts.dtype)
+        np.maximum.at(largest, cells, np.abs(parts))
+        least = np.maximum(_LEAST_SHARE * largest, _LEAST_PART)[cells]
+        # A term can't have raised a belief that is next to 0, or lowered one that is next to 1.
+        for side, moves, room in zip(found, (parts, -parts), (beliefs, 1 - beliefs), strict=True):
+            named = np.flatnonzero((moves >= least) & (room >= _LEAST_PART)[cells])
+            named = named[np.lexsort((-moves[named], cells[named]))]
+            ranks = np.arange(len(named)) - np.searchsorted(cells[named], cells[named])
+            named, ranks = named[ranks < _MOST_TERMS], ranks[ranks < _MOST_TERMS]
+            side[cells[named], ranks] = phrases[named]
 
-def _without_parts(names: Names) -> Names:
-    """Unspaced scripts are cut into overlapping runs, of which the longest says it all."""
-    if len(names) < 2 or "".join(names).isascii():
-        return names
-    pieces = {piece for name in names for piece in words(name) if piece != name}
-    return tuple(name for name in names if name not in pieces)
+    def _drop_parts(self, lists: Array) -> None:
+        """Unspaced scripts are cut into overlapping runs, of which the longest says it all."""
+        for line in np.flatnonzero(self._beyond_ascii[lists].sum(axis=1) > 1).tolist():
+            names = self.named(lists[line])
+            pieces = {piece for name in names for piece in words(name) if piece != name}
+            lists[line, [n for n, name in enumerate(names) if name in pieces]] = -1
+
+    @cached_property
+    def _beyond_ascii(self) -> Array:
+        return np.array([not phrase.isascii() for phrase in self.phrases] + [False])

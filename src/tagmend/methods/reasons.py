@@ -1,98 +1,137 @@
 """Why a fitted method judges a cell of its training set as it does."""
 
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+import polars as pl
 from sklearn.preprocessing import normalize
 
 from tagmend.arrays import Array, Matrix, Sparse, dense
 from tagmend.data.features import Features
+from tagmend.encoders.counting import Counts
 from tagmend.methods.cells import Cells
-from tagmend.methods.readout import Readout, Terms
+from tagmend.methods.readout import Names, Readout, named_values
 from tagmend.neighbours import Index
+from tagmend.storage import State
 
-_ROWS_IN_A_REASON = 10
+ROWS_IN_A_REASON = 10
 _EXAMPLES_IN_A_REASON = 3
 
 
+class Material(NamedTuple):
+    """What a method has at hand for its reasons."""
+
+    features: Features
+    rows: Matrix  # The training rows as the model sees them.
+    closest: Array | None = None  # Each row's most similar others, and -1 for none.
+    words: Counts | None = None
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """All that reasons are drawn from, beside the tags."""
+
+    readout: Readout
+    closest: Array
+
+    @classmethod
+    def of(cls, material: Material, beliefs: Sparse) -> Self:
+        readout = Readout.fit(*named_values(material.features, material.words), beliefs)
+        closest = _closest(material.rows) if material.closest is None else material.closest
+        return cls(readout, closest)
+
+    def to_state(self) -> State:
+        readout = [self.readout.values, self.readout.names, self.readout.weights]
+        return {"readout": readout, "closest": self.closest}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(Readout(*state["readout"]), state["closest"])
+
+
 class Reason(NamedTuple):
-    terms: Terms
+    towards: Names  # The row's words or features that speak for the tag, strongest first.
+    away: Names  # Those that speak against it.
     similar: tuple[int, ...]  # The most similar rows.
-    examples: tuple[int, ...]  # The most similar rows that speak for the change.
     with_tag: int  # Of the `compared` most similar rows, how many have the tag.
     compared: int
-
-    def short(self) -> str:
-        """One line, for the `reason` column."""
-        parts = [f"for the tag: {', '.join(self.terms.towards) or 'nothing'}"]
-        if self.terms.away:
-            parts.append(f"against: {', '.join(self.terms.away)}")
-        if not self.compared:
-            return "; ".join([*parts, "no similar rows"])
-        votes = f"given to {self.with_tag} of the {self.compared} most similar rows"
-        if examples := self.examples:
-            votes += f" (see row{'s' * (len(examples) > 1)} {', '.join(map(str, examples))})"
-        return "; ".join([*parts, votes])
 
 
 @dataclass(frozen=True)
 class Reasons:
-    """Gives reasons for chosen cells.
+    """A `Reason` for each of some cells, kept as arrays in which -1 stands for none."""
 
-    Attributes:
-        features, cells: the training set.
-        beliefs: the model's probability that each tag is true, from the features alone.
-        rows: the training rows as the model sees them.
-        closest: each row's most similar others (-1 for none), if the method has found them.
-    """
+    readout: Readout
+    towards: Array
+    away: Array
+    similar: Array
+    examples: Array  # The most similar rows that speak for the change.
+    with_tag: Array
+    compared: Array
 
-    features: Features
-    cells: Cells
-    beliefs: Array
-    rows: Matrix
-    closest: Array | None = None
+    @classmethod
+    def of(cls, grounds: Grounds, cells: Cells, rows: Array, labels: Array, beliefs: Array) -> Self:
+        neighbours = grounds.closest[rows]
 
-    def __call__(self, rows: Array, labels: Array) -> list[str]:
-        return [reason.short() for reason in self.in_full(rows, labels)]
+        def holds(matrix: Sparse, at_rows: Array) -> Array:
+            if not (matrix.nnz and at_rows.size):
+                return np.zeros(at_rows.shape, bool)
+            places = np.maximum(at_rows, 0).ravel(), np.repeat(labels, at_rows.shape[1])
+            return dense(matrix[places]).reshape(at_rows.shape) > 0
 
-    def in_full(self, rows: Array, labels: Array) -> list[Reason]:
-        """A reason for each of the cells (rows[i], labels[i])."""
-        if not len(rows):
-            return []
-        neighbours = self._closest(rows)
-        places = np.maximum(neighbours, 0).ravel(), np.repeat(labels, neighbours.shape[1])
+        counted = (neighbours >= 0) & ~holds(cells.unknown, neighbours)
+        tagged = counted & holds(cells.targets, neighbours)
+        for_the_change = np.where(holds(cells.given, rows[:, None]), counted & ~tagged, tagged)
+        towards, away = grounds.readout.strongest(rows, labels, beliefs)
+        similar, examples = (_first(neighbours, some) for some in (neighbours >= 0, for_the_change))
+        votes = tagged.sum(axis=1), counted.sum(axis=1)
+        return cls(grounds.readout, towards, away, similar, examples, *votes)
 
-        def among_neighbours(matrix: Sparse) -> Array:
-            return dense(matrix[places]).reshape(neighbours.shape) > 0
-
-        counted = (neighbours >= 0) & ~among_neighbours(self.cells.unknown)
-        tagged = counted & among_neighbours(self.cells.targets)
-        given = dense(self.cells.given[rows, labels]).ravel() > 0
-        for_the_change = np.where(given[:, None], counted & ~tagged, tagged)
-        return list(
-            map(
-                Reason,
-                Readout.of(self.features).terms(self.beliefs, rows, labels),
-                _first(neighbours, neighbours >= 0),
-                _first(neighbours, for_the_change),
-                tagged.sum(axis=1).tolist(),
-                counted.sum(axis=1).tolist(),
-            )
+    def __getitem__(self, cell: int) -> Reason:
+        return Reason(
+            self.readout.named(self.towards[cell].tolist()),
+            self.readout.named(self.away[cell].tolist()),
+            tuple(row for row in self.similar[cell].tolist() if row >= 0),
+            int(self.with_tag[cell]),
+            int(self.compared[cell]),
         )
 
-    def _closest(self, rows: Array) -> Array:
-        if self.closest is not None:
-            return self.closest[rows, :_ROWS_IN_A_REASON]
-        distinct, of_cell = np.unique(rows, return_inverse=True)
-        unit = normalize(self.rows) if self.rows.shape[1] else self.rows
-        found, cosines = Index(unit).nearest(unit[distinct], _ROWS_IN_A_REASON + 1)
-        found = np.where((cosines > 0) & (found != distinct[:, None]), found, -1)
-        return found[of_cell]
+    def short(self) -> pl.Series:
+        """One line each, for the `reason` column."""
+        phrases = pl.Series([*self.readout.phrases, None], dtype=pl.String)
+
+        def listed(columns: list[pl.Series]) -> pl.Expr:
+            joined = pl.concat_str(map(pl.lit, columns), separator=", ", ignore_nulls=True)
+            return pl.when(joined != "").then(joined)
+
+        towards, away = (listed([phrases[n] for n in side.T]) for side in (self.towards, self.away))
+        examples = listed([pl.Series(rows).replace(-1, None) for rows in self.examples.T])
+        plural = pl.when(pl.lit(pl.Series(self.examples[:, 1] >= 0))).then(pl.lit("s"))
+        see = pl.format(" (see row{} {})", plural.fill_null(""), examples).fill_null("")
+        with_tag, compared = pl.lit(pl.Series(self.with_tag)), pl.lit(pl.Series(self.compared))
+        votes = pl.format("given to {} of the {} most similar rows{}", with_tag, compared, see)
+        parts = (
+            "for the tag: " + towards.fill_null("nothing"),
+            "against: " + away,
+            pl.when(compared > 0).then(votes).otherwise(pl.lit("no similar rows")),
+        )
+        return pl.select(pl.concat_str(parts, separator="; ", ignore_nulls=True)).to_series()
 
 
-def _first(neighbours: Array, chosen: Array) -> list[tuple[int, ...]]:
-    chosen = chosen & (np.cumsum(chosen, axis=1) <= _EXAMPLES_IN_A_REASON)
-    flat, ends = tuple(neighbours[chosen].tolist()), np.cumsum(chosen.sum(axis=1)).tolist()
-    return [flat[start:end] for start, end in pairwise([0, *ends])]
+def _closest(rows: Matrix) -> Array:
+    if not rows.shape[1]:
+        return np.full((rows.shape[0], 1), -1)
+    unit, each_alone = normalize(rows), np.arange(rows.shape[0])
+    found, cosines = Index(unit).nearest(
+        unit, ROWS_IN_A_REASON, groups=each_alone, description="Finding similar rows"
+    )
+    return np.where(cosines > 0, found, -1)
+
+
+def _first(neighbours: Array, chosen: Array) -> Array:
+    ranks = np.cumsum(chosen, axis=1, dtype=np.int8)
+    cells, columns = np.nonzero(chosen & (ranks <= _EXAMPLES_IN_A_REASON))
+    first = np.full((len(neighbours), _EXAMPLES_IN_A_REASON), -1)
+    first[cells, ranks[cells, columns] - 1] = neighbours[cells, columns]
+    return first

@@ -6,15 +6,16 @@ prior around zero. Answers narrow it, and what is left open gives the estimates 
 """
 
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.optimize import minimize
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from tagmend.arrays import Array, Sparse, column_sums, dense
 from tagmend.methods.cells import Cells
+from tagmend.methods.odds import clipped_logit, sigmoid
 from tagmend.methods.suspects import Suspects
 
 # Prior deviations, in log odds: of the level of all cells, of one label's, of one annotator's.
@@ -30,104 +31,123 @@ _NINETY_PERCENT = 1.645
 
 @dataclass(frozen=True)
 class Review:
-    """`log_odds` are the suspects' corrected ones; the rest is the correction's posterior."""
+    """`prior` is each suspect's log odds of being an error. Without `learn` it stays so."""
 
     suspects: Suspects
-    log_odds: Array
-    design: Sparse
-    learnt: Array  # The design's columns that some answer touches.
-    covariance: Array  # Of their weights. The other weights keep their standard normal prior.
+    prior: Array
+    cells: Cells
+    learn: bool
 
-    @classmethod
-    def fit(
-        cls,
-        suspects: Suspects,
-        prior: Array,
-        cells: Cells,
-        beliefs: Array,
-        support: Array | None,
-        *,
-        learn: bool,
-    ) -> Self:
-        """`prior` is each suspect's log odds of being an error. Without `learn` it stays so."""
-        design = _design(suspects, prior, cells, beliefs, support)
-        asked = np.flatnonzero(suspects.answered & learn)
-        learnt = np.unique(design[asked].indices)
-        weights, covariance = _posterior(
-            design[asked][:, learnt], prior[asked], suspects.answers[asked]
+    @cached_property
+    def log_odds(self) -> Array:
+        if not (self.learn and self.suspects.answered.any()):
+            return self.prior
+        corrected = self.prior.copy()
+        for side in self._sides.values():
+            corrected[side.members] = side.log_odds
+        return corrected
+
+    def ranges(self, *, given: bool, by_label: bool) -> Array:
+        """90% ranges for the errors among the unanswered suspects; (labels or 1, 2)."""
+        return self._sides[given].ranges[not by_label]
+
+    @cached_property
+    def _sides(self) -> dict[bool, "_Correction"]:
+        return {given: _Correction(self, given) for given in (True, False)}
+
+
+class _Correction:
+    """Of the given or of the absent cells. Its columns are cues, then labels, then annotators.
+
+    They are scaled so that every weight's prior is a standard normal.
+    """
+
+    def __init__(self, review: Review, given: bool) -> None:
+        suspects, cells = review.suspects, review.cells
+        self.members = np.flatnonzero(suspects.given == given)
+        self._labels, self._n_labels = suspects.labels[self.members], cells.given.shape[1]
+        self._open = ~suspects.answered[self.members]
+        self._cues = _cues(review, self.members, given)
+        # Each is (every cell's column, how many there are, their value).
+        self._levels = [(self._labels, self._n_labels, _LABEL)]
+        if cells.annotators is not None:
+            who = cells.annotators[suspects.rows[self.members]]
+            self._levels.append((who, cells.annotators.max() + 1, _ANNOTATOR))
+
+        prior, asked = review.prior[self.members], np.flatnonzero(~self._open & review.learn)
+        design = self._summed(asked, np.ones(len(asked)), np.arange(len(asked)), len(asked))
+        # The weights that no answer touches keep their prior.
+        self._learnt, weights = np.unique(design.indices), np.zeros(design.shape[1], np.float32)
+        weights[self._learnt], self._covariance = _posterior(
+            design[:, self._learnt], prior[asked], suspects.answers[self.members[asked]]
         )
-        return cls(suspects, prior + design[:, learnt] @ weights, design, learnt, covariance)
+        self.log_odds = prior + self._effect(weights) if len(asked) else prior
 
-    def ranges(self, groups: Array, n_groups: int) -> Array:
-        """90% ranges for the errors in each group of suspects (-1 for none); (groups, 2)."""
-        answered, grouped = self.suspects.answered, groups >= 0
-        found = np.bincount(
-            groups[grouped], np.nan_to_num(self.suspects.answers[grouped]), n_groups
-        )
-        open_cells = np.flatnonzero(grouped & ~answered)
-        groups, log_odds = groups[open_cells], self.log_odds[open_cells]
+    @cached_property
+    def ranges(self) -> tuple[Array, Array]:
+        """For each label, and for all together."""
+        p = sigmoid(self.log_odds) * self._open
+        variances = p * (1 - p)
+        moves = self._summed(slice(None), variances, self._labels, self._n_labels)
+        sums = np.array([self._by_label(values) for values in (p, variances, self._open)])
+        in_all = sp.csr_matrix(column_sums(moves)), sums.sum(axis=1, keepdims=True)
+        return self._ranges(moves, sums), self._ranges(*in_all)
 
-        def total(values: Array) -> Array:
-            return np.bincount(groups, values, n_groups)
-
-        # To first order, a group's count moves with the correction of its typical cell.
-        variances = expit(log_odds) * expit(-log_odds)
-        shares = variances / np.maximum(total(variances), 1e-12)[groups]
-        shape = (n_groups, self.design.shape[0])
-        typical = sp.csr_matrix((shares, (groups, open_cells)), shape=shape) @ self.design
-        part = dense(typical[:, self.learnt])
-        unlearnt = column_sums(typical.multiply(typical).T) - (part * part).sum(axis=1)
-        spread = np.sqrt(np.maximum(unlearnt + (part @ self.covariance * part).sum(axis=1), 0))
-
-        expected, chance = total(expit(log_odds)), _NINETY_PERCENT * np.sqrt(total(variances))
+    def _ranges(self, moves: Sparse, sums: Array) -> Array:
+        """To first order, a group's count moves with the correction of its typical cell."""
+        expected, variance, n_open = sums
+        typical = sp.csr_matrix(sp.diags(1 / np.maximum(variance, 1e-12)) @ moves)
+        part = typical[:, self._learnt]
+        unlearnt = column_sums(typical.multiply(typical).T) - column_sums(part.multiply(part).T)
+        learnt = column_sums(part.multiply(part @ self._covariance).T) if part.nnz else 0
+        reach = (_NINETY_PERCENT * np.sqrt(np.maximum(unlearnt + learnt, 0))).astype(np.float32)
+        reach = reach if len(reach) == 1 else reach[self._labels]
         ends = []
         for sign in (-1, 1):
-            shifted = total(expit(log_odds + sign * _NINETY_PERCENT * spread[groups]))
-            end = expected + sign * np.hypot(shifted - expected, chance)
-            ends.append(found + end.clip(0, total(np.ones(len(groups)))))
+            p = sigmoid(self.log_odds + sign * reach) * self._open
+            shifted = p.sum(dtype=np.float64) if len(expected) == 1 else self._by_label(p)
+            width = np.hypot(shifted - expected, _NINETY_PERCENT * np.sqrt(variance))
+            ends.append((expected + sign * width).clip(0, n_open))
         return np.column_stack(ends)
 
+    def _by_label(self, values: Array) -> Array:
+        return np.bincount(self._labels, values, self._n_labels)
 
-def clipped_logit(probabilities: Array) -> Array:
-    return logit(np.clip(probabilities, 1e-5, 1 - 1e-5))
+    def _summed(self, some: Array | slice, factors: Array, groups: Array, n_groups: int) -> Sparse:
+        """The design's rows for `some` cells, times their `factors`, summed by group."""
+        starts = np.arange(len(groups) + 1)
+        summing = sp.csc_matrix((factors, groups, starts), (n_groups, len(groups)))
+        parts = [sp.csr_matrix(np.column_stack([summing @ cue[some] for cue in self._cues]))]
+        for columns, size, value in self._levels:
+            values = np.full(len(groups), value, np.float32)
+            chosen = sp.csc_matrix((values, columns[some], starts), (size, len(groups)))
+            parts.append((chosen @ summing.T).T)
+        return sp.hstack(parts, format="csr", dtype=np.float64)
+
+    def _effect(self, weights: Array) -> Array:
+        effect, weights = weights[: len(self._cues)] @ self._cues, weights[len(self._cues) :]
+        for columns, size, value in self._levels:
+            effect += (value * weights[:size])[columns]
+            weights = weights[size:]
+        return effect
 
 
-def _design(
-    suspects: Suspects, prior: Array, cells: Cells, beliefs: Array, support: Array | None
-) -> Sparse:
-    """Scaled so that every weight's prior is a standard normal. Cues point towards an error."""
-    rows, labels, given = suspects.rows, suspects.labels, suspects.given
-    belief, towards_error = beliefs[rows, labels], np.where(given, -1, 1)
-    cues = [
-        prior,
-        towards_error * clipped_logit(belief),
-        np.log1p(np.diff(cells.given.indptr)[rows] - given),
-        np.log(cells.frequencies)[labels],
-        np.zeros(len(rows)) if support is None else towards_error * support[rows, labels],
-    ]
-    for side, weights in ((given, given), (~given, belief * ~given)):
-        for number, cue in enumerate(cues):
-            centre = (cue * weights).sum() / max(weights.sum(), 1e-12)
-            cues[number] = cue - centre * side
-
-    # Each entry is (its column on either side, how many such columns there are, its value).
-    first, n_labels = np.zeros(len(rows), int), cells.given.shape[1]
-    entries: list[tuple[Array, int, Array | float]] = [
-        (first, 1, _LEVEL),
-        (labels, n_labels, _LABEL),
-    ]
-    entries += [(first, 1, slope * cue) for slope, cue in zip(_SLOPES, cues, strict=True)]
-    entries.append((first, 1, _TOP * np.maximum(prior, 0)))
-    if cells.annotators is not None:
-        entries.append((cells.annotators[rows], cells.annotators.max() + 1, _ANNOTATOR))
-    columns, values, width = [], [], 0
-    for column, size, value in entries:
-        columns.append(width + column + size * given)
-        values.append(np.broadcast_to(value, len(rows)))
-        width += 2 * size
-    starts = np.arange(len(rows) + 1) * len(columns)
-    data = np.stack(values, axis=1, dtype=np.float32).ravel()
-    return sp.csr_matrix((data, np.stack(columns, axis=1).ravel(), starts), (len(rows), width))
+def _cues(review: Review, members: Array, given: bool) -> Array:
+    """Shape (cues, members). They point towards an error."""
+    suspects, cells, prior = review.suspects, review.cells, review.prior[members]
+    beliefs, towards_error = suspects.beliefs[members], -1 if given else 1
+    other_tags = np.maximum(np.diff(cells.given.indptr) - given, 0)
+    cues = np.empty((len(_SLOPES) + 2, len(members)), np.float32)
+    cues[0], cues[1] = _LEVEL, _TOP * np.maximum(prior, 0)
+    cues[2], cues[3] = prior, towards_error * clipped_logit(beliefs)
+    cues[4] = np.log1p(other_tags, dtype=np.float32)[suspects.rows[members]]
+    cues[5] = np.log(cells.frequencies)[suspects.labels[members]]
+    cues[6] = towards_error * suspects.support[members]
+    weights = np.ones_like(beliefs) if given else beliefs
+    for cue, slope in zip(cues[2:], _SLOPES, strict=True):
+        cue -= (cue * weights).sum() / max(weights.sum(), 1e-12)
+        cue *= slope
+    return cues
 
 
 def _posterior(design: Sparse, offsets: Array, errors: Array) -> tuple[Array, Array]:

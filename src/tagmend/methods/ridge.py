@@ -23,11 +23,11 @@ def assign_folds(groups: Array, rng: np.random.RandomState) -> Array:
     return rng.permutation(groups.max() + 1)[groups] % _FOLDS
 
 
-def label_blocks(rows: Matrix, n_labels: int) -> list[slice]:
+def label_blocks(rows: Matrix, n_labels: int, at_least: int = 1) -> list[slice]:
     """The labels to solve together: few enough to stay in the cache, unless X'X serves them all."""
     wide = min(max(_CELLS_A_FACTORING // rows.shape[0], _LABELS_A_BLOCK), n_labels)
     most = wide if is_quicker_to_factor(rows.shape[1], wide) else _LABELS_A_BLOCK
-    width = -(-n_labels // -(-n_labels // most))
+    width = -(-n_labels // max(-(-n_labels // most), at_least))
     return [slice(start, min(start + width, n_labels)) for start in range(0, n_labels, width)]
 
 

@@ -17,9 +17,8 @@ def draw_for_review(findings: Findings, n: int, rng: np.random.RandomState) -> A
     suggestions alone would say little about the rest, where most errors are.
     """
     suspects, p = findings.suspects, findings.probabilities
-    beliefs = findings.reasons.beliefs[suspects.rows, suspects.labels]
     weights = np.where(
-        suspects.given, np.sqrt(p * (1 - p)) + 0.1, (beliefs + p) ** _FLATTENING + 1e-9
+        suspects.given, np.sqrt(p * (1 - p)) + 0.1, (suspects.beliefs + p) ** _FLATTENING + 1e-9
     )
     order = np.argsort(p, kind="stable")
     order = order[~suspects.answered[order]]

@@ -1,16 +1,28 @@
 """The cells that may be errors, as flat arrays, so that later steps stay sparse."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
+import scipy.sparse as sp
 
-from tagmend.arrays import Array, column_sums, dense
+from tagmend.arrays import Array, Sparse, column_sums, dense
 from tagmend.methods.cells import Cells
 
 FLOOR = 0.001
-MOST_ABSENT_A_ROW = 100
+_MOST_ABSENT_A_ROW, _FEWEST_ABSENT_A_ROW = 100, 10
+_MOST_ABSENT = 20_000_000
+
+
+class Opinion(NamedTuple):
+    """What a method says of some rows; each is (rows, labels)."""
+
+    errors: Array  # That the cell is an error.
+    beliefs: Array  # That the tag is true, from the features alone.
+    held_out: Array  # Scores from models that didn't see the row's tags.
+    support: Array | None = None  # How far the row's other tags speak for the tag, in log odds.
 
 
 @dataclass(frozen=True)
@@ -19,7 +31,7 @@ class Suspects:
 
     Attributes:
         rows, labels, given: where each cell is, in row order, and whether its tag is given.
-        probabilities: that it is an error, as the method has it.
+        errors, beliefs, support: as in the method's `Opinion`.
         answers: 1 where a person found an error, 0 where they found none, and NaN elsewhere.
         left_out: for each label, the expected missing tags among all other cells.
     """
@@ -27,43 +39,86 @@ class Suspects:
     rows: Array
     labels: Array
     given: Array
-    probabilities: Array
+    errors: Array
+    beliefs: Array
+    support: Array
     answers: Array
     left_out: Array
 
     @classmethod
-    def of(cls, errors: Iterable[tuple[slice, Array]], cells: Cells, beliefs: Array) -> Self:
-        """`errors` are a method's error probabilities, in consecutive blocks of rows."""
-        parts, left_out, start = [], np.zeros(cells.given.shape[1]), 0
-        for block, probabilities in errors:
-            given, verified = dense(cells.given[block]) > 0, dense(cells.verified[block])
-            assessed = dense(cells.unassessed[block]) == 0
-            probabilities = probabilities * assessed
-            always = given | (verified != 0)
-            # A likely tag stays a suspect where the method sees no missing tags: it may be wrong.
-            suspicion = np.maximum(probabilities, 0.1 * beliefs[block] * assessed) * ~always
-            kept = always | (suspicion > _floor(suspicion))
-            left_out += column_sums(probabilities * ~kept)
-            answers = np.where(verified[kept], (verified[kept] > 0) != given[kept], np.nan)
-            rows, labels = np.nonzero(kept)
-            parts.append((rows + start, labels, given[kept], probabilities[kept], answers))
-            start += len(given)
-        rows, labels, given, probabilities, answers = map(np.concatenate, zip(*parts, strict=True))
-        return cls(rows, labels, given, probabilities.astype(np.float64), answers, left_out)
+    def of(cls, block: slice, opinion: Opinion, cells: Cells) -> Self:
+        given, verified = dense(cells.given[block]) > 0, dense(cells.verified[block])
+        assessed = dense(cells.unassessed[block]) == 0
+        errors, always = opinion.errors * assessed, given | (verified != 0)
+        # A likely tag stays a suspect where the method sees no missing tags: it may be wrong.
+        suspicion = np.maximum(errors, 0.1 * opinion.beliefs * assessed) * ~always
+        kept = always | (suspicion > _floor(suspicion, cells.given.shape[0]))
+        places = np.flatnonzero(kept)
+        rows, labels = np.divmod(places.astype(np.int32), kept.shape[1])
+        support = np.zeros_like(errors) if opinion.support is None else opinion.support
+        return cls(
+            rows=rows + block.start,
+            labels=labels,
+            given=given.take(places),
+            errors=errors.take(places).astype(np.float32),
+            beliefs=opinion.beliefs.take(places).astype(np.float32),
+            support=support.take(places).astype(np.float32),
+            answers=_answers(verified.take(places), given.take(places)),
+            left_out=column_sums(errors * ~kept),
+        )
 
-    @property
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        fields = {name: [getattr(part, name) for part in parts] for name in parts[0].fields()}
+        left_out = np.sum(fields.pop("left_out"), axis=0)
+        return cls(**{name: np.concatenate(v) for name, v in fields.items()}, left_out=left_out)
+
+    def with_answers(self, verified: Sparse) -> Self:
+        """For suspects that were chosen before any answer. A cell that wasn't chosen is added."""
+        rows, labels = verified.sorted_indices().nonzero()
+        known, asked = (
+            at_rows.astype(np.int64) * verified.shape[1] + at_labels
+            for at_rows, at_labels in ((self.rows, self.labels), (rows, labels))
+        )
+        places = np.searchsorted(known, asked)
+        new = known[np.minimum(places, len(known) - 1)] != asked
+        fields, values = self.fields(), {"rows": rows[new], "labels": labels[new]}
+        for name in fields.keys() - {"left_out"} if new.any() else ():
+            fields[name] = np.insert(fields[name], places[new], values.get(name, 0))
+        places += np.cumsum(new) - new
+        fields["answers"] = np.full(len(fields["rows"]), np.nan, np.float32)
+        fields["answers"][places] = _answers(
+            verified.sorted_indices().data, fields["given"][places]
+        )
+        return type(self)(**fields)
+
+    def fields(self) -> dict[str, Array]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    @cached_property
     def answered(self) -> Array:
         return ~np.isnan(self.answers)
 
     def by_label(self, values: Array) -> tuple[Array, Array]:
         """The sums of `values` over each label's given cells, and over its absent ones."""
         size = len(self.left_out)
-        given = np.bincount(self.labels, values * self.given, size)
-        return given, np.bincount(self.labels, values * ~self.given, size)
+        sums = np.bincount(self.labels + np.int32(size) * self.given, values, 2 * size)
+        return sums[size:], sums[:size]
+
+    def as_matrix(self, values: Array, kept: Array, n_rows: int) -> Sparse:
+        """(rows, labels), with the `values` of the `kept` suspects."""
+        starts = np.searchsorted(self.rows[kept], np.arange(n_rows + 1, dtype=self.rows.dtype))
+        return sp.csr_matrix(
+            (values[kept], self.labels[kept], starts), (n_rows, len(self.left_out))
+        )
 
 
-def _floor(suspicion: Array) -> Array | float:
-    if suspicion.shape[1] <= MOST_ABSENT_A_ROW:
+def _answers(verified: Array, given: Array) -> Array:
+    return np.where(verified, (verified > 0) != given, np.float32(np.nan))
+
+
+def _floor(suspicion: Array, n_rows: int) -> Array | float:
+    most = min(max(_MOST_ABSENT // n_rows, _FEWEST_ABSENT_A_ROW), _MOST_ABSENT_A_ROW)
+    if suspicion.shape[1] <= most:
         return FLOOR
-    last = -MOST_ABSENT_A_ROW - 1
-    return np.maximum(np.partition(suspicion, last, axis=1)[:, last, None], FLOOR)
+    return np.maximum(np.partition(suspicion, -most - 1, axis=1)[:, -most - 1, None], FLOOR)

@@ -6,7 +6,8 @@ from sklearn.multiclass import OneVsRestClassifier
 
 import tagmend
 from tagmend import ChannelClassifier, metrics
-from tagmend.methods.channel import fitting
+from tagmend.methods import verdict
+from tagmend.methods.channel import classifier, context, sample
 from tests.samples import blobs
 
 
@@ -46,7 +47,9 @@ def test_a_script_without_spaces(tickets, tickets_audit):
 
 @pytest.mark.parametrize("kind", ["text", "numbers"])
 def test_the_seed_alone_decides_the_result(tickets, kind, monkeypatch):
-    monkeypatch.setattr(fitting, "BLOCK_CELLS", 500)
+    for module in (classifier, context, sample, verdict):
+        monkeypatch.setattr(module, "BLOCK_CELLS", 500)
+    monkeypatch.setattr(sample, "_FEW_CELLS", 0)
     X, y = (tickets.X, tickets.Y) if kind == "text" else blobs()[:2]
     one, two, other = (
         ChannelClassifier(n_jobs=jobs, random_state=seed).fit(X, y).predict_proba(X)

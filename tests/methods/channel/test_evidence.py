@@ -70,7 +70,7 @@ def test_votes_equal_a_plain_loop(data):
     unassessed = np.zeros_like(given)
     unassessed[::4, 1] = 1
     cells = cells_of(given * (1 - unassessed), unassessed)
-    scores = Votes.fit(X, cells, groups)[1]
+    scores = Votes.fit(X, cells, groups)[1][:]
     unit = X / np.linalg.norm(X, axis=1, keepdims=True)
     for row in (0, 7):
         others = [i for i in np.argsort(-unit @ unit[row]) if groups[i] != groups[row]][:30]
@@ -93,4 +93,4 @@ def test_no_score_sees_its_own_row_or_a_duplicate(data):
     assert len(before) == 3
     for one, other in zip(before, after, strict=True):
         # Only the labels' overall frequencies may move.
-        assert np.abs(one[:3] - other[:3]).max() < 0.02 < np.abs(one - other).max()
+        assert np.abs(one[:3] - other[:3]).max() < 0.02 < np.abs(one[:] - other[:]).max()

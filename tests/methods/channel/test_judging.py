@@ -4,12 +4,12 @@ from scipy.special import expit, logit
 from sklearn.linear_model import Ridge
 
 from tagmend import ChannelClassifier
-from tagmend.methods.channel import context
+from tagmend.methods.channel.context import Context
 from tagmend.methods.channel.judging import tempered
 from tagmend.methods.channel.model import Reading
 from tests.samples import blobs, cells_of
 
-READING = Reading(np.array([[0.8, 0.6]]), np.array([[0.1, 0.7]]), np.array([0.3, 0.625]))
+READING = Reading(np.array([[0.8, 0.6]]), np.array([[0.1, 0.7]]), np.array([0.3, 0.625]), None)
 GIVEN = np.array([[True, False]])
 
 
@@ -25,16 +25,22 @@ def test_tempering_worked_by_hand():
     np.testing.assert_allclose(result, [expit([wrong, missing])])
 
 
-def test_all_regressions_at_once_equal_one_at_a_time():
-    columns, folds = np.random.default_rng(0).normal(size=(40, 4)), np.arange(40) % 5
-    predictions = context._predicted_by_the_others(columns, folds)
-    others, held_out = np.delete(columns, 2, axis=1), folds == 1
-    reference = Ridge(10, fit_intercept=False).fit(others[~held_out], columns[~held_out, 2])
-    np.testing.assert_allclose(predictions[held_out, 2], reference.predict(others[held_out]))
+def test_support_equals_one_regression_at_a_time():
+    rng, folds = np.random.default_rng(0), np.arange(40) % 5
+    tags, expected = rng.random((40, 4)) < 0.5, rng.uniform(0.3, 0.7, (40, 4))
+    context = Context.of(lambda rows: expected[rows], cells_of(tags), folds)
+    others, held_out = np.delete(tags - expected, 2, axis=1), folds == 1
+    fitted = Ridge(10, fit_intercept=False).fit(others[~held_out], (tags - expected)[~held_out, 2])
+    before = expected[held_out, 2]
+    reference = logit(before + fitted.predict(others[held_out])) - logit(before)
+    support = context.support(np.flatnonzero(held_out), np.array([2]))
+    np.testing.assert_allclose(support, reference, atol=1e-5)
 
 
 def test_crowding_worked_by_hand():
-    crowding = context.crowding(np.full((1, 3), 0.5), cells_of([[1, 1, 0]]))
+    tags, expected = np.array([[1, 1, 0], [0, 0, 0]]), np.full((2, 3), 0.5)
+    context = Context.of(lambda rows: expected[rows], cells_of(tags), np.arange(2))
+    crowding = context.crowding(np.array([[0]]), tags[:1], expected[:1])
     assert crowding[0] == pytest.approx(np.log([2 / 2, 2 / 2, 3 / 2]))
 
 

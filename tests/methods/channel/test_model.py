@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,7 +8,8 @@ from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 from scipy.special import expit
 
-from tagmend.methods.channel.model import Block, Parameters
+from tagmend.methods.channel.model import Parameters
+from tagmend.methods.channel.scoreboard import Scoreboard
 from tagmend.noise.cooccurrence import cooccurrence
 from tests.samples import cells_of
 
@@ -21,12 +23,7 @@ def random_case(seed):
     scores = list(rng.normal(0.3, 0.4, (2, ROWS, LABELS)))
     sizes = (6, 1, 1, 1, 1, 1, LABELS, LABELS, LABELS, LABELS)
     parameters = Parameters(*(rng.normal(0, 0.6, size) for size in sizes))
-    return (
-        Block(slice(0, ROWS), scores, cells, cooccurrence(cells.targets)),
-        parameters,
-        scores,
-        cells,
-    )
+    return Scoreboard(scores, cells).block(slice(0, ROWS)), parameters, scores, cells
 
 
 def plain_version(t, scores, cells):
@@ -70,6 +67,8 @@ def test_likelihood_and_bayes_rule_equal_the_plain_version(seed):
 @given(st.integers(0, 10**6))
 def test_gradient_equals_finite_differences(seed):
     block, parameters, _, _ = random_case(seed)
+    weights = np.random.default_rng(seed).uniform(0, 2, block.sign.shape)
+    block = replace(block, labels=np.array([2, 0, 2]), weights=weights)
     expected = approx_fprime(
         parameters.flat(), lambda vector: block.loss_and_gradient(parameters.like(vector))[0], 1e-7
     )

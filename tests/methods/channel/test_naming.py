@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tagmend
+from tagmend.encoders.counting import count_words
 from tagmend.methods.channel.naming import Naming, mentions
 from tests.samples import cells_of
 
@@ -11,7 +12,10 @@ from tests.samples import cells_of
 def test_a_name_is_found_by_all_its_words_in_any_inflection():
     names = ["egg-whites", "Baking", "food_safety", "12", "退款", "tea"]
     texts = ["Bake a white egg", "eggs, 12 of them", "safety of FOODS", "请退款吧", "steak team"]
-    found = [[names[j] for j in row.indices] for row in mentions(texts, names).sorted_indices()]
+    found = [
+        [names[j] for j in row.indices]
+        for row in mentions(count_words(texts), names).sorted_indices()
+    ]
     assert found == [["egg-whites", "Baking"], [], ["food_safety"], ["退款"], []]
 
 
@@ -19,10 +23,12 @@ def test_scores_leave_the_row_and_its_group_out():
     """Twelve texts name 'a' and ten have it; two name 'b' and both have it."""
     given = np.array([[1, 0]] * 10 + [[0, 0]] * 2 + [[0, 1]] * 2)
     cells = replace(cells_of(given), names=["aa", "bb"])
-    model, scores = Naming.fit(["aa"] * 12 + ["bb"] * 2, cells, np.minimum(np.arange(14), 12))
+    model, scores = Naming.fit(
+        count_words(["aa"] * 12 + ["bb"] * 2), cells, np.minimum(np.arange(14), 12)
+    )
     typical = (10 / 12 + 1) / 2
     expected = [[(9 + typical) / 12, 0], [(10 + typical) / 12, 0], [0, typical]]
-    np.testing.assert_allclose(scores[[0, 10, 12]], expected, rtol=1e-6)
+    np.testing.assert_allclose(scores[[0, 10, 12]].toarray(), expected, rtol=1e-6)
     np.testing.assert_allclose(model.scores(["bb"]), [[0, (2 + typical) / 3]], rtol=1e-6)
 
 

@@ -86,10 +86,10 @@ def test_the_feature_that_drives_the_noise_is_named_first():
     names = list("abcdefgh")
     frame = pd.DataFrame(X).add_prefix("x").assign(hurried=hurried * 1.0)
     model = MLDNClassifier().fit(frame, pd.DataFrame(given, columns=names))
-    assert model.findings_.details["noise_features"][0] == "hurried"
+    assert model.findings_.verdict.details["noise_features"][0] == "hurried"
     lengths = dict(zip(names, np.linalg.norm(model.Q_, axis=1), strict=True))
     expected = sorted(filter(lengths.get, names), key=lengths.get, reverse=True)
-    assert model.findings_.details["noise_labels"] == expected != []
+    assert model.findings_.verdict.details["noise_labels"] == expected != []
 
 
 class BagOfWords:
@@ -109,7 +109,7 @@ def test_the_word_that_drives_the_noise_is_named_first(tickets, embed):
     texts = [text + " zqxwv" * int(h) for text, h in zip(tickets.X, hurried, strict=True)]
     given = tickets.Y.toarray() | (hurried[:, None] & (rng.random(tickets.Y.shape) < 0.3))
     model = MLDNClassifier(encoder=BagOfWords(texts) if embed else "auto").fit(texts, given)
-    named = model.findings_.details["noise_features"]
+    named = model.findings_.verdict.details["noise_features"]
     assert named[0] == "zqxwv"
     assert len(set(named)) == len(named) <= 20
 
@@ -144,7 +144,7 @@ def test_penalties_as_values_and_as_ratios():
     model = MLDNClassifier(alpha_ratio=0.1, beta_ratio=1, gamma_ratio=0.5).fit(X, given)
     assert model.penalties_["alpha"] == pytest.approx(0.2 * abs(rows.T @ given).max(), rel=1e-4)
     assert (model.P_.any(), model.Q_.any()) == (False, True)
-    assert model.findings_.details["noise_features"] == []
+    assert model.findings_.verdict.details["noise_features"] == []
 
 
 def test_alpha_follows_the_data():

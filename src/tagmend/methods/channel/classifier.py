@@ -1,28 +1,26 @@
 """The estimator over the channel method's pieces."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
 from sklearn.utils import check_random_state
 
 from tagmend import parallel
-from tagmend.arrays import Array, row_blocks
+from tagmend.arrays import BLOCK_CELLS, Array, row_blocks
 from tagmend.data.features import Features
-from tagmend.encoders.views import AUTO, EncoderChoice, fit_views
+from tagmend.encoders.views import AUTO, EncoderChoice, fit_views, words_of
 from tagmend.methods.base import TagClassifier
 from tagmend.methods.cells import Cells
-from tagmend.methods.channel import fitting
 from tagmend.methods.channel.evidence import Evidence
-from tagmend.methods.channel.judging import judge
-from tagmend.methods.channel.model import Block, Parameters, log_odds, score_features
+from tagmend.methods.channel.fitting import Channel
+from tagmend.methods.channel.judging import Judge
+from tagmend.methods.channel.model import Parameters, log_odds, score_features
 from tagmend.methods.channel.naming import Naming
-from tagmend.methods.channel.teaching import shifts_after_review
-from tagmend.methods.cutoff import best_cutoff
-from tagmend.methods.findings import collect_findings
-from tagmend.methods.reasons import Reasons
+from tagmend.methods.channel.teaching import taught
+from tagmend.methods.findings import Findings
+from tagmend.methods.reasons import Material
 from tagmend.methods.ridge import assign_folds
+from tagmend.methods.verdict import Verdict
 from tagmend.storage import State
 
 
@@ -36,7 +34,7 @@ class ChannelClassifier(TagClassifier):
         keep_rows: whether similar training rows serve as evidence. Without them the model is
             smaller, holds no row of the training data, and is a little less accurate.
         n_jobs: threads to use; all cores by default. The result doesn't depend on it.
-        random_state: the seed of the folds.
+        random_state: the seed of the folds, and of the cells that the noise model is fitted to.
 
     Attributes:
         label_names_: the names of the columns that `predict` returns.
@@ -44,6 +42,8 @@ class ChannelClassifier(TagClassifier):
     """
 
     method_name = "channel"
+    _answers_can_follow = True
+    _bytes_a_cell = 5
 
     def __init__(
         self,
@@ -59,45 +59,31 @@ class ChannelClassifier(TagClassifier):
         self.random_state = random_state
 
     def _fit(self, features: Features, cells: Cells) -> None:
-        groups = cells.held_out_together(features)
-        folds = assign_folds(groups, check_random_state(self.random_state))
-        views, rows = zip(*fit_views(features, self.encoder), strict=True)
+        rng, groups = check_random_state(self.random_state), cells.held_out_together(features)
+        folds, words = assign_folds(groups, rng), words_of(features)
+        views, rows = zip(*fit_views(features, self.encoder, words), strict=True)
         self.views_, self._frequencies = list(views), cells.frequencies
         self._evidence, scores, similar = Evidence.fit(
             rows, cells, groups, folds, keep_rows=self.keep_rows
         )
-        texts = features.values
-        naming = Naming.fit(texts, cells, groups) if isinstance(texts, list) else None
+        naming = words and Naming.fit(words, cells, groups)
         self._naming = naming[0] if naming else None
         scores += [naming[1]] if naming else []
 
-        blocks, self._parameters = fitting.channel_on(scores, cells)
-        beliefs = own_beliefs = _beliefs(blocks, self._parameters, cells)
-        evidence, fitted = scores, self._parameters
+        own = for_audit = Channel.fit(scores, cells, rng)
         if cells.probabilities is not None:
             # New rows come without them, so they serve the audit and not the predictions.
-            evidence = [*scores, cells.probabilities.astype(np.float32)]
-            blocks, fitted = fitting.channel_on(evidence, cells)
-            beliefs = _beliefs(blocks, fitted, cells)
-
-        judgement = judge(blocks, fitted, cells, folds, weakness=1 - 2 * best_cutoff(beliefs))
-        self.findings_ = collect_findings(
-            judgement.errors,
-            cells,
-            held_out_scores=sum(evidence[1:], evidence[0]),
-            reasons=Reasons(features, cells, beliefs, rows[-1], similar),
-            learn_from_answers=True,
-            confident=judgement.confident,
-            support=judgement.support,
-        )
-        self.expected_given_ = judgement.expected
+            for_audit = Channel.fit([*scores, cells.probabilities.astype(np.float32)], cells, rng)
+        judge = self._judge(for_audit, folds)
+        material = Material(features, rows[-1], similar, words)
+        verdict = Verdict.of(judge.opinion, cells, material, confident=judge.confident, blind=True)
+        self.findings_ = Findings.of(verdict, cells)
         if cells.verified.nnz:
-            shifts = shifts_after_review(own_beliefs, self.findings_, cells)
-            self._parameters = replace(
-                self._parameters, label_bias=self._parameters.label_bias + shifts
-            )
-            own_beliefs = expit(self._combined(scores))
-        self.cutoff_ = best_cutoff(own_beliefs)
+            own = taught(own, self.findings_)
+        self._parameters, self.cutoff_ = own.parameters, own.cutoff()
+
+    def _judge(self, channel: Channel, folds: Array) -> Judge:
+        return Judge.of(channel, folds, weakness=1 - 2 * channel.cutoff())
 
     def _log_odds(self, features: Features) -> Array:
         rows = [view.transform(features.values) for view in self.views_]
@@ -114,7 +100,7 @@ class ChannelClassifier(TagClassifier):
             features = score_features(block, self._frequencies)
             return log_odds(self._parameters, features, self._frequencies)
 
-        slices = row_blocks(scores[0].shape, fitting.BLOCK_CELLS)
+        slices = row_blocks(scores[0].shape, BLOCK_CELLS)
         return np.concatenate(list(parallel.each(combine, slices)))
 
     def _fitted_state(self) -> State:
@@ -130,10 +116,3 @@ class ChannelClassifier(TagClassifier):
         self._naming = Naming(**state["naming"]) if state.get("naming") else None
         self._parameters = Parameters(**state["channel"])
         self._frequencies = state["frequencies"]
-
-
-def _beliefs(blocks: Sequence[Block], parameters: Parameters, cells: Cells) -> Array:
-    parts = parallel.each(
-        lambda b: expit(log_odds(parameters, b.features, cells.frequencies)), blocks
-    )
-    return np.concatenate(list(parts))

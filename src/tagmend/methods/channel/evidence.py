@@ -7,6 +7,7 @@ from typing import Any, Self, TypeAlias
 from tagmend.arrays import Array, Matrix
 from tagmend.methods.cells import Cells
 from tagmend.methods.channel.kernel import KernelRidge
+from tagmend.methods.channel.scoreboard import Scores
 from tagmend.methods.channel.votes import Votes
 from tagmend.methods.ridge import Ridge
 from tagmend.storage import State
@@ -31,14 +32,14 @@ class Evidence:
         folds: Array,
         *,
         keep_rows: bool,
-    ) -> tuple[Self, list[Array], Array | None]:
+    ) -> tuple[Self, list[Scores], Array | None]:
         """The evidence, its out-of-sample scores, and the similar rows in the last view.
 
         Rows that share a number in `groups` are left out together.
         """
         scorers, scores, similar = [], [], None
         for rows in views:
-            fitted: list[tuple[Scorer, Array]] = [Ridge.fit(rows, cells, folds)]
+            fitted: list[tuple[Scorer, Scores]] = [Ridge.fit(rows, cells, folds)]
             if keep_rows and rows.shape[1]:
                 votes, tally, similar = Votes.fit(rows, cells, groups)
                 fitted.append((votes, tally))

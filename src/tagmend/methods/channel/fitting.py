@@ -1,29 +1,45 @@
 """Fits the channel by penalised maximum likelihood."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from tagmend import parallel, progress
-from tagmend.arrays import Array, column_sums, row_blocks
+from tagmend.arrays import Array, column_sums
 from tagmend.methods.cells import Cells
 from tagmend.methods.channel.model import FEATURES_A_SCORE, Block, Parameters
-from tagmend.noise.cooccurrence import cooccurrence
+from tagmend.methods.channel.sample import draw_cells
+from tagmend.methods.channel.scoreboard import Scoreboard, Scores
+from tagmend.methods.cutoff import best_cutoff
+from tagmend.methods.odds import sigmoid
 
-BLOCK_CELLS = 65_536  # A block's working arrays stay in the processor's cache.
 # The likelihood has long, nearly flat valleys; the ranking settles well within these steps.
 _STEPS = 60
 _STEPS_FROM_AN_EARLIER_FIT = 40
 
 
-def channel_on(scores: Sequence[Array], cells: Cells) -> tuple[list[Block], Parameters]:
-    """The channel fitted to out-of-sample scores, and the blocks that hold them."""
-    related = cooccurrence(cells.targets)
-    slices = row_blocks(cells.given.shape, BLOCK_CELLS)
-    blocks = list(parallel.each(lambda rows: Block(rows, scores, cells, related), slices))
-    return blocks, fit_channel(blocks, cells)
+@dataclass(frozen=True)
+class Channel:
+    """The channel on out-of-sample scores, fitted to a weighted sample of their cells."""
+
+    board: Scoreboard
+    sample: list[Block]
+    parameters: Parameters
+
+    @classmethod
+    def fit(cls, scores: Sequence[Scores], cells: Cells, rng: np.random.RandomState) -> Self:
+        board = Scoreboard(scores, cells)
+        sample = draw_cells(board, rng)
+        return cls(board, sample, fit_channel(sample, cells))
+
+    def cutoff(self) -> float:
+        """Half of the micro-F1 that the classifier expects of itself."""
+        beliefs = [sigmoid(block.log_odds(self.parameters)).ravel() for block in self.sample]
+        weights = [block.weights.ravel() for block in self.sample]
+        return best_cutoff(np.concatenate(beliefs), np.concatenate(weights))
 
 
 def fit_channel(

@@ -5,19 +5,17 @@ a tag's plain unexpectedness for more, the weaker the classifier is. `weakness` 
 micro-F1 that the classifier expects of itself. The constants were chosen on the benchmark.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
-from tagmend import parallel
-from tagmend.arrays import Array, column_sums, dense
-from tagmend.methods.cells import Cells
-from tagmend.methods.channel import context
-from tagmend.methods.channel.fitting import fit_channel
-from tagmend.methods.channel.model import Block, Parameters, Reading
-from tagmend.methods.review import clipped_logit
+from tagmend.arrays import Array, column_sums
+from tagmend.methods.channel.context import Context
+from tagmend.methods.channel.fitting import Channel, fit_channel
+from tagmend.methods.channel.model import FEATURES_A_SCORE, Block, Parameters, Reading
+from tagmend.methods.odds import clipped_logit, sigmoid
+from tagmend.methods.suspects import Opinion
 
 # On true tags, the channel still finds errors: about weakness^2 of the tags on either side.
 # These multiples of that must be passed before a drop rate, or any change, is believed.
@@ -32,48 +30,60 @@ _WRONG_AT_EVENS, _MISSING_AT_EVENS = -2.0, -1.0
 USES_IN_THE_TAIL, _SHORT_TAIL, LONG_TAIL = 10, 0.06, 0.15
 
 
-class Judgement(NamedTuple):
-    errors: list[tuple[slice, Array]]
-    expected: Array  # That each tag is given, from the features alone.
-    support: Array
-    confident: bool  # Whether the data supports a change that nobody has checked.
-
-
-def judge(
-    blocks: Sequence[Block], fitted: Parameters, cells: Cells, folds: Array, weakness: float
-) -> Judgement:
-    """Reads the channel twice: as `fitted`, and fitted again with the row's other tags.
+@dataclass(frozen=True)
+class Judge:
+    """Reads the channel twice: as it was fitted, and fitted again with the row's other tags.
 
     The first reading takes tags that explain each other for noise. The second lets a swapped tag
     explain away the one that it replaced. Their mean does better than either.
     """
-    alone = list(parallel.each(lambda block: block.read(fitted), blocks))
-    expected = np.concatenate([reading.given for reading in alone])
-    support, crowding = context.support(expected, cells, folds), context.crowding(expected, cells)
-    for block in blocks:
-        block.add_features([support, crowding])
-    refitted = fit_channel(blocks, cells, fitted)
 
-    uses = column_sums(cells.targets)
-    tail = uses[uses < USES_IN_THE_TAIL].sum() / uses.sum()
-    # Beside a long tail, a tag that is unlike its few other uses is nothing unusual.
-    familiar = (uses + 1) / (uses + 1 + 100 * max(tail - _SHORT_TAIL, 0))
+    channel: Channel
+    context: Context
+    refitted: Parameters
+    weakness: float
+    familiar: Array  # For each label, how far a removal is believed.
+    confident: bool  # Whether the data supports a change that nobody has checked.
 
-    def judge_block(pair: tuple[Block, Reading]) -> tuple[Array, float]:
-        block, first = pair
-        both = zip(first, block.read(refitted), strict=True)
+    @classmethod
+    def of(cls, channel: Channel, folds: Array, weakness: float) -> Self:
+        board, fitted = channel.board, channel.parameters
+        context = Context.of(lambda rows: board.block(rows).read(fitted).given, board.cells, folds)
+        alone = [block.read(fitted) for block in channel.sample]
+        sample = [_in_context(*pair, context) for pair in zip(channel.sample, alone, strict=True)]
+        refitted = fit_channel(sample, board.cells, fitted)
+        noise = sum(
+            float(((first.errors + block.read(refitted).errors) / 2 * block.weights).sum())
+            for block, first in zip(sample, alone, strict=True)
+        )
+
+        uses = column_sums(board.cells.targets)
+        tail = uses[uses < USES_IN_THE_TAIL].sum() / uses.sum()
+        # Beside a long tail, a tag that is unlike its few other uses is nothing unusual.
+        familiar = (uses + 1) / (uses + 1 + 100 * max(tail - _SHORT_TAIL, 0))
+        confident = tail < LONG_TAIL and noise > _NOISE_ALLOWANCE * weakness**2 * uses.sum()
+        return cls(channel, context, refitted, weakness, familiar.astype("f4"), bool(confident))
+
+    def opinion(self, rows: slice) -> Opinion:
+        plain = self.channel.board.block(rows)
+        first = plain.read(self.channel.parameters)
+        block = _in_context(plain, first, self.context)
+        both = zip(first, block.read(self.refitted), strict=True)
         mean = Reading(*((one + other) / 2 for one, other in both))
-        given, assessed = dense(cells.given[block.rows]) > 0, dense(cells.unknown[block.rows]) == 0
-        errors = tempered(mean, given, crowding[block.rows], weakness)
-        errors = np.where(given, errors * familiar, errors).astype(np.float32)
-        return errors, float((mean.errors * assessed).sum(dtype=np.float64))
+        given, (support, crowding) = block.sign > 0, block.features[-2:]
+        errors = tempered(mean, given, crowding, self.weakness)
+        return Opinion(
+            errors=np.where(given, errors * self.familiar, errors),
+            beliefs=first.beliefs,
+            held_out=plain.features[::FEATURES_A_SCORE].sum(axis=0),
+            support=support,
+        )
 
-    errors, noise = zip(
-        *parallel.each(judge_block, list(zip(blocks, alone, strict=True))), strict=True
-    )
-    confident = tail < LONG_TAIL and sum(noise) > _NOISE_ALLOWANCE * weakness**2 * uses.sum()
-    by_rows = [(block.rows, part) for block, part in zip(blocks, errors, strict=True)]
-    return Judgement(by_rows, expected, support, bool(confident))
+
+def _in_context(block: Block, alone: Reading, context: Context) -> Block:
+    support = context.support(block.rows, block.labels)
+    crowding = context.crowding(block.rows, block.tags(alone.given), alone.given)
+    return block.with_features([support, crowding])
 
 
 def tempered(reading: Reading, given: Array, crowding: Array, weakness: float) -> Array:
@@ -84,4 +94,4 @@ def tempered(reading: Reading, given: Array, crowding: Array, weakness: float) -
     expected = clipped_logit(reading.given)
     surprise = np.where(given, _WRONG_AT_EVENS - expected + crowding, _MISSING_AT_EVENS + expected)
     weight = min(_SURPRISE_WEIGHT * weakness, 0.9)
-    return expit((1 - weight) * channel + weight * surprise)
+    return sigmoid((1 - weight) * channel + weight * surprise)

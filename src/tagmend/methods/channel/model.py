@@ -10,14 +10,14 @@ of f keeps m + f below 1, so a given tag always speaks for the tag.
 """
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
 
-from tagmend.arrays import Array, Sparse, dense
-from tagmend.methods.cells import Cells
+from tagmend.arrays import Array
 
 FEATURES_A_SCORE = 3
 _MOST_DROPPED = 0.9
@@ -41,12 +41,17 @@ class Parameters:
     label_add: Array  # g[j]
 
     def flat(self) -> Array:
-        return np.concatenate(astuple(self), dtype=np.float64)
+        return np.concatenate(list(vars(self).values()), dtype=np.float64)
 
     def like(self, vector: Array) -> Self:
         """The inverse of `flat`, for parameters of this one's sizes."""
         ends = np.cumsum([len(part) for part in vars(self).values()])
         return type(self)(*np.split(vector, ends[:-1]))
+
+    def of_labels(self, labels: Array) -> Self:
+        """With a value for each of `labels` in place of one for every label."""
+        own = {name: part[labels] for name, part in vars(self).items() if name.startswith("label_")}
+        return replace(self, **own)
 
 
 def score_features(scores: Sequence[Array], frequencies: Array) -> Array:
@@ -78,7 +83,8 @@ class Reading(NamedTuple):
 
     errors: Array  # By Bayes' rule: that a given tag is untrue, or an absent one true.
     given: Array  # That the tag would be given.
-    dropped: Array  # m, for each label.
+    dropped: Array  # m, for each column.
+    beliefs: Array  # p
 
 
 class _Forward(NamedTuple):
@@ -95,80 +101,110 @@ class _Forward(NamedTuple):
     and_untrue: Array
 
 
+@dataclass(frozen=True)
 class Block:
-    """Some rows of the training set, ready for the likelihood."""
+    """A rectangle of cells, ready for the likelihood. Each column belongs to one label.
 
-    def __init__(self, rows: slice, scores: Sequence[Array], cells: Cells, related: Sparse) -> None:
-        self.rows, self._frequencies = rows, cells.frequencies
-        scores = [score[rows] for score in scores]
-        self.features = score_features(scores, cells.frequencies)
-        likely = np.square(np.sum([score.clip(0, 1) for score in scores], axis=0))
-        likely /= np.maximum(likely.sum(axis=1, keepdims=True), 1e-12)
-        self._pull = np.ascontiguousarray(likely @ related)
+    Attributes:
+        rows, labels: where the cells are; `rows` broadcasts to the rectangle.
+        frequencies: pi, for each column.
+        features: of p; shape (features, *rectangle).
+        sign: +1 for a given tag, -1 for an absent one, and 0 where nobody looked.
+        verified: +1 where a person found the tag true, and -1 where they found it untrue.
+        weights: how many cells each stands for.
+    """
 
-        self._not_given = 1 - dense(cells.given[rows]).astype(self.features.dtype)
-        # +1 for a given tag, -1 for an absent one, and 0 where nobody looked.
-        self._sign = 1 - 2 * self._not_given + dense(cells.unassessed[rows])
-        verified = cells.verified[rows]
-        self._true, self._untrue = (verified > 0).nonzero(), (verified < 0).nonzero()
+    rows: Array
+    labels: Array
+    frequencies: Array
+    features: Array
+    pull: Array
+    sign: Array
+    verified: Array
+    weights: Array
 
-    def add_features(self, features: Sequence[Array]) -> None:
-        """More features of p, each with a value for every cell of the training set."""
-        self.features = np.concatenate([self.features, [part[self.rows] for part in features]])
+    def with_features(self, more: Sequence[Array]) -> Self:
+        return replace(self, features=np.concatenate([self.features, more]))
+
+    def log_odds(self, parameters: Parameters) -> Array:
+        return log_odds(parameters.of_labels(self.labels), self.features, self.frequencies)
+
+    def tags(self, expected: Array) -> Array:
+        """The best knowledge of the tags, with `expected` where there is none."""
+        known = np.where(self.verified, self.verified, self.sign)
+        return np.where(known, known > 0, expected)
 
     def read(self, parameters: Parameters) -> Reading:
-        state = self._forward(parameters)
+        state = self._forward(parameters.of_labels(self.labels))
         and_true, and_untrue = state.and_true, state.and_untrue
-        errors = np.where(self._not_given, and_true, and_untrue) / (and_true + and_untrue)
-        return Reading(errors, (1 - state.m) * (state.p + (1 - state.p) * state.q), state.m)
+        errors = np.where(self.sign > 0, and_untrue, and_true) / (and_true + and_untrue)
+        given = (1 - state.m) * (state.p + (1 - state.p) * state.q)
+        return Reading(errors, given, state.m, state.p)
 
     def loss_and_gradient(self, parameters: Parameters) -> tuple[float, Array]:
         """The negative log-likelihood of the given and the verified cells."""
-        state = self._forward(parameters)
-        state.and_true[self._untrue] = 0
-        state.and_untrue[self._true] = 0
+        own = parameters.of_labels(self.labels)
+        state, (verified_true, verified_untrue) = self._forward(own), self._verified_cells
+        state.and_true[verified_untrue] = 0
+        state.and_untrue[verified_true] = 0
         likelihood = state.and_true + state.and_untrue
         true = state.and_true / likelihood
 
-        by_log_odds = state.p - true
-        by_f = -self._sign * state.and_untrue / (likelihood * state.if_untrue)
-        by_m = (self._sign * true / state.if_true - by_f * state.q).sum(axis=0)
+        by_log_odds = (state.p - true) * self.weights
+        by_f = -self._weighted_sign * state.and_untrue / (likelihood * state.if_untrue)
+        by_m = (self._weighted_sign * true / state.if_true - by_f * state.q).sum(axis=0)
         by_r = by_f * (1 - state.m) * np.square(state.q_over_r)
+
+        def by_label(columns: Array) -> Array:
+            return np.bincount(self.labels, columns, len(parameters.label_bias))
 
         by_bias = by_log_odds.sum(axis=0)
         by_drop = by_m * state.m * (1 - state.m / _MOST_DROPPED)
         by_at_random = by_r.sum(axis=0) * state.at_random
         by_related = np.einsum("ij,ij->j", by_r, state.related)
-        by_evidence = (by_log_odds * np.exp(parameters.label_gain)).ravel()
+        by_evidence = (by_log_odds * np.exp(own.label_gain)).ravel()
         gradient = Parameters(
             weights=self.features.reshape(len(self.features), -1) @ by_evidence,
             bias=by_bias.sum(keepdims=True),
-            frequency_weight=(by_bias * np.log(self._frequencies)).sum(keepdims=True),
+            frequency_weight=(by_bias * np.log(self.frequencies)).sum(keepdims=True),
             drop=by_drop.sum(keepdims=True),
             add_at_random=by_at_random.sum(keepdims=True),
             add_related=by_related.sum(keepdims=True),
-            label_gain=np.einsum("ij,ij->j", by_log_odds, state.evidence),
-            label_bias=by_bias,
-            label_drop=by_drop,
-            label_add=by_at_random + by_related,
+            label_gain=by_label(np.einsum("ij,ij->j", by_log_odds, state.evidence)),
+            label_bias=by_label(by_bias),
+            label_drop=by_label(by_drop),
+            label_add=by_label(by_at_random + by_related),
         )
-        return -float(np.log(likelihood).sum(dtype=np.float64)), gradient.flat()
+        losses = np.einsum("ij,ij->j", np.log(likelihood), self.weights)
+        return -float(losses.sum(dtype=np.float64)), gradient.flat()
+
+    @cached_property
+    def _not_given(self) -> Array:
+        return (self.sign <= 0).astype(self.sign.dtype)
+
+    @cached_property
+    def _weighted_sign(self) -> Array:
+        return self.sign * self.weights
+
+    @cached_property
+    def _verified_cells(self) -> tuple[tuple[Array, ...], tuple[Array, ...]]:
+        return (self.verified > 0).nonzero(), (self.verified < 0).nonzero()
 
     def _forward(self, parameters: Parameters) -> _Forward:
         evidence = _evidence(parameters, self.features)
-        offsets = _offsets(parameters, self._frequencies)
+        offsets = _offsets(parameters, self.frequencies)
         odds = np.exp((evidence + offsets).clip(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS))
         not_p = 1 / (1 + odds)  # 1 - p would round to 0 in float32.
         p = odds * not_p
 
         m = _MOST_DROPPED * expit(parameters.drop + parameters.label_drop)
-        at_random = np.exp(parameters.add_at_random + parameters.label_add) * self._frequencies
-        related = np.exp(parameters.add_related + parameters.label_add) * self._pull
+        at_random = np.exp(parameters.add_at_random + parameters.label_add) * self.frequencies
+        related = np.exp(parameters.add_related + parameters.label_add) * self.pull
         r = at_random + related
         q_over_r = _MOST_ADDED / (_MOST_ADDED + r)
         q = r * q_over_r
 
-        kept = self._sign * (1 - m)
+        kept = self.sign * (1 - m)
         if_true = np.maximum(self._not_given + kept, 1e-7)
         if_untrue = self._not_given + kept * q
         and_true, and_untrue = p * if_true, not_p * if_untrue

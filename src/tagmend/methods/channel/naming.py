@@ -1,6 +1,6 @@
 """Evidence from a tag's own name standing in the text. It works from a tag's first use on."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from tagmend.arrays import Array, Sparse, cells_to_matrix, column_sums, dense
+from tagmend.encoders.counting import Counts, count_words
 from tagmend.encoders.tokens import words
 from tagmend.methods.cells import Cells
 from tagmend.neighbours import group_members
@@ -25,9 +26,9 @@ class Naming:
     shares: Array
 
     @classmethod
-    def fit(cls, texts: Sequence[str], cells: Cells, groups: Array) -> tuple[Self, Array] | None:
+    def fit(cls, counts: Counts, cells: Cells, groups: Array) -> tuple[Self, Sparse] | None:
         """The model and its scores with each group left out; None if names say next to nothing."""
-        named = mentions(texts, cells.names)
+        named = mentions(counts, cells.names)
         counted = named - named.multiply(cells.unknown)
         hits = counted.multiply(cells.targets)
         all_hits, all_counted = column_sums(hits), column_sums(counted)
@@ -41,33 +42,31 @@ class Naming:
         own_hits, own = (
             dense((members @ m)[groups[rows], labels]).ravel() for m in (hits, counted)
         )
-        scores = np.zeros(named.shape, np.float32)
-        scores[rows, labels] = (all_hits[labels] - own_hits + typical) / (
-            all_counted[labels] - own + 1
-        )
+        others = (all_hits[labels] - own_hits + typical) / (all_counted[labels] - own + 1)
+        scores = sp.csr_matrix((others, (rows, labels)), named.shape, np.float32)
         shares = (all_hits + typical) / (all_counted + 1)
         return cls(cells.names, shares.astype(np.float32)), scores
 
     def scores(self, texts: Sequence[str]) -> Array:
-        return dense(mentions(texts, self.names)) * self.shares
+        return dense(mentions(count_words(texts), self.names)) * self.shares
 
 
-def mentions(texts: Sequence[str], names: Sequence[str]) -> Sparse:
+def mentions(counts: Counts, names: Sequence[str]) -> Sparse:
     """0/1, (texts, names): whether the text holds every word of the name, in any inflection."""
     needed = [{_stem(word) for word in words(name.replace("_", " "))} for name in names]
     needed = [set() if all(map(str.isdecimal, stems)) else stems for stems in needed]
     columns = {stem: column for column, stem in enumerate(sorted(set().union(*needed)))}
     if not columns:
-        return sp.csr_matrix((len(texts), len(names)), dtype=np.float32)
+        return sp.csr_matrix((counts.matrix.shape[0], len(names)), dtype=np.float32)
 
-    def holding(sets: Sequence[set[str]]) -> Sparse:
+    def holding(sets: Sequence[Collection[str]]) -> Sparse:
         rows = np.repeat(np.arange(len(sets)), [len(stems) for stems in sets])
         places = [columns[stem] for stems in sets for stem in stems]
         return cells_to_matrix(rows, places, (len(sets), len(columns))).astype(np.float32)
 
     forms = {s + end: s for s in columns for end in ("", *_ENDINGS) if _stem(s + end) == s}
-    found = [{forms[word] for word in forms.keys() & words(text)} for text in texts]
-    shared = sp.csr_matrix(holding(found) @ holding(needed).T)
+    found = counts.matrix @ holding([[forms[t]] if t in forms else [] for t in counts.terms])
+    shared = sp.csr_matrix(found.sign() @ holding(needed).T)
     shared.data = (shared.data == np.array([len(s) for s in needed])[shared.indices]).astype("f4")
     shared.eliminate_zeros()
     return shared

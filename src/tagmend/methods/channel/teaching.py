@@ -1,26 +1,33 @@
 """Passes what a review has taught on to the predictions for new rows."""
 
+from dataclasses import replace
+
 import numpy as np
-from scipy.special import expit
 
 from tagmend.arrays import Array, column_sums
-from tagmend.methods.cells import Cells
+from tagmend.methods.channel.fitting import Channel
 from tagmend.methods.findings import ENOUGH_ANSWERS, Findings
-from tagmend.methods.review import clipped_logit
+from tagmend.methods.odds import sigmoid
 
 _NEWTON_STEPS = 8
 
 
-def shifts_after_review(beliefs: Array, findings: Findings, cells: Cells) -> Array:
-    """For each label, the shift of log odds that makes it as frequent as the review suggests."""
-    trust = cells.verified.nnz / (cells.verified.nnz + ENOUGH_ANSWERS)
-    unjudged = column_sums(cells.unknown.multiply(beliefs))
-    reviewed = column_sums(cells.given) - findings.wrong + findings.missing + unjudged
-    wanted = trust * reviewed + (1 - trust) * column_sums(beliefs)
+def taught(channel: Channel, findings: Findings) -> Channel:
+    """Each label's log odds are shifted, to make it as frequent as the review suggests."""
+    cells, fitted = channel.board.cells, channel.parameters
+    log_odds = np.hstack([block.log_odds(fitted) for block in channel.sample])
+    weights = np.hstack([block.weights for block in channel.sample])
+    labels = np.hstack([block.labels for block in channel.sample])
 
-    log_odds, shifts = clipped_logit(beliefs), np.zeros(beliefs.shape[1], np.float32)
+    def by_label(values: Array) -> Array:
+        return np.bincount(labels, column_sums(values * weights), len(fitted.label_bias))
+
+    trust = cells.verified.nnz / (cells.verified.nnz + ENOUGH_ANSWERS)
+    reviewed = column_sums(cells.given) - findings.wrong + findings.missing
+    wanted = trust * reviewed + (1 - trust) * by_label(sigmoid(log_odds))
+    shifts = np.zeros_like(fitted.label_bias)
     for _ in range(_NEWTON_STEPS):
-        p = expit(log_odds + shifts)
-        step = (wanted - column_sums(p)) / (column_sums(p * (1 - p)) + 1e-6)
-        shifts += step.clip(-1, 1)
-    return shifts
+        p = sigmoid(log_odds + shifts[labels])
+        step = (wanted - by_label(p)) / (by_label(p * (1 - p)) + 1e-6)
+        shifts += step.clip(-1, 1) * (by_label(p) > 0)  # A label may have no cell in the sample.
+    return replace(channel, parameters=replace(fitted, label_bias=fitted.label_bias + shifts))

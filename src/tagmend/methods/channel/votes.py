@@ -10,11 +10,29 @@ from sklearn.preprocessing import normalize
 
 from tagmend.arrays import Array, Matrix, Sparse, dense
 from tagmend.methods.cells import Cells
+from tagmend.methods.reasons import ROWS_IN_A_REASON
 from tagmend.neighbours import Index
 
 _NEIGHBOURS = 30
 _SHARPNESS = 8
 _SEARCHING = "Finding similar rows"
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Votes for some rows, kept sparse. A slice of rows gives their scores."""
+
+    ayes: Sparse
+    abstentions: Sparse
+    total: Array
+    frequencies: Array
+
+    def __getitem__(self, rows: slice) -> Array:
+        total = self.total[rows]
+        if self.abstentions.nnz:
+            total = np.maximum(total - dense(self.abstentions[rows]), 0)
+        # One vote for the label's frequency serves the rows that resemble no other.
+        return (dense(self.ayes[rows]) + self.frequencies) / (total + 1)
 
 
 @dataclass(frozen=True)
@@ -27,30 +45,27 @@ class Votes:
     frequencies: Array
 
     @classmethod
-    def fit(cls, rows: Matrix, cells: Cells, groups: Array) -> tuple[Self, Array, Array]:
+    def fit(cls, rows: Matrix, cells: Cells, groups: Array) -> tuple[Self, Tally, Array]:
         """The model, each row's scores from rows outside its group, and which rows those were."""
         votes = cls(normalize(rows), cells.targets, cells.unknown, cells.frequencies)
         positions, cosines = votes._index.nearest(
             votes.rows, _NEIGHBOURS, groups=groups, description=_SEARCHING
         )
-        closest = np.where(cosines > 0, positions, -1)
+        closest = np.where(cosines > 0, positions, -1)[:, :ROWS_IN_A_REASON].astype(np.int32)
         return votes, votes._tally(positions, cosines), closest
 
     def scores(self, rows: Matrix) -> Array:
         found = self._index.nearest(normalize(rows), _NEIGHBOURS, description=_SEARCHING)
-        return self._tally(*found)
+        return self._tally(*found)[:]
 
     @cached_property
     def _index(self) -> Index:
         return Index(self.rows)
 
-    def _tally(self, positions: Array, cosines: Array) -> Array:
+    def _tally(self, positions: Array, cosines: Array) -> Tally:
         weights = np.where(cosines > 0, np.exp(_SHARPNESS * cosines), 0)
         starts = np.arange(len(positions) + 1) * positions.shape[1]
         shape = (len(positions), self.rows.shape[0])
         voters = sp.csr_matrix((weights.ravel(), positions.ravel(), starts), shape=shape)
         total = weights.sum(axis=1, keepdims=True)
-        if self.unknown.nnz:
-            total = np.maximum(total - dense(voters @ self.unknown), 0)
-        # One vote for the label's frequency serves the rows that resemble no other.
-        return (dense(voters @ self.targets) + self.frequencies) / (total + 1)
+        return Tally(voters @ self.targets, voters @ self.unknown, total, self.frequencies)

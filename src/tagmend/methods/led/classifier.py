@@ -6,25 +6,25 @@ from typing import TYPE_CHECKING
 import numpy as np
 from sklearn.utils import check_random_state
 
-from tagmend.arrays import Array, Matrix, column_sums, dense, row_blocks
+from tagmend.arrays import Array, Matrix, column_sums, dense
 from tagmend.data.features import Features
 from tagmend.encoders.views import AUTO, EncoderChoice, fit_view
 from tagmend.methods.base import TagClassifier
 from tagmend.methods.cells import Cells
 from tagmend.methods.cutoff import best_cutoff
-from tagmend.methods.findings import FEWEST_TAGS_TO_JUDGE, collect_findings
+from tagmend.methods.findings import FEWEST_TAGS_TO_JUDGE, Findings
 from tagmend.methods.led.correction import clean_probabilities, corrected_tags
 from tagmend.methods.led.guard import guarded
 from tagmend.methods.led.selection import centroid_distance, holistic_metric, ranking_enhanced_loss
 from tagmend.methods.led.settings import MLP, check_settings
-from tagmend.methods.reasons import Reasons
+from tagmend.methods.reasons import Material
 from tagmend.methods.ridge import Ridge, assign_folds
+from tagmend.methods.suspects import Opinion
+from tagmend.methods.verdict import Verdict
 from tagmend.storage import State
 
 if TYPE_CHECKING:
     from tagmend.neural.network import Network
-
-_BLOCK_CELLS = 1_000_000
 
 
 class LeDClassifier(TagClassifier):
@@ -130,12 +130,12 @@ class LeDClassifier(TagClassifier):
         # A few tags give no centroid or mixture on which a tag could be added unchecked.
         is_rare = column_sums(cells.targets) < FEWEST_TAGS_TO_JUDGE
         errors = np.where(is_rare & (tags == 0), (1 - clean) / 2, 1 - clean)
-        findings = collect_findings(
-            ((block, errors[block]) for block in row_blocks(clean.shape, _BLOCK_CELLS)),
+        verdict = Verdict.of(
+            lambda some: Opinion(errors[some], beliefs[some], held_out[some]),
             cells,
-            held_out_scores=held_out,
-            reasons=Reasons(features, cells, beliefs, rows),
+            Material(features, rows),
         )
+        findings = Findings.of(verdict, cells)
         judged = self.correct and findings.informative
         stays = (not judged) | findings.too_rare | (dense(cells.verified) != 0)
         targets = np.where(stays, tags, corrected_tags(clean, tags, self.epsilon))

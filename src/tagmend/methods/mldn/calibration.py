@@ -11,12 +11,10 @@ import numpy as np
 from scipy.special import expit
 
 from tagmend import parallel
-from tagmend.arrays import Array, row_blocks
+from tagmend.arrays import BLOCK_CELLS, Array, row_blocks
 from tagmend.methods.cells import Cells
-from tagmend.methods.channel.fitting import BLOCK_CELLS, channel_on
-from tagmend.methods.channel.judging import Judgement, judge
+from tagmend.methods.channel.fitting import Channel
 from tagmend.methods.channel.model import Parameters, log_odds, score_features
-from tagmend.methods.cutoff import best_cutoff
 from tagmend.storage import State
 
 _QUANTILES = expit(np.linspace(-12, 12, 97))  # Dense in the tails, where the tags are.
@@ -36,23 +34,13 @@ class Calibration:
     log_odds_at_blends: Array
 
     @classmethod
-    def fit(cls, held_out: Array, cells: Cells, folds: Array) -> tuple[Self, Array, Judgement]:
-        """The calibration, its probabilities for the training cells, and which are errors."""
-        shares = (held_out + 1) / 2
-        blocks, parameters = channel_on([shares], cells)
-        odds = _channel_log_odds(held_out, parameters, cells.frequencies)
+    def fit(cls, held_out: Array, channel: Channel) -> Self:
+        """`channel` is that of `channel_on` for these scores alone."""
+        parameters, frequencies = channel.parameters, channel.board.cells.frequencies
+        odds = _channel_log_odds(held_out, parameters, frequencies)
         blends = np.quantile(_blend(held_out, odds), _QUANTILES)
         blends, distinct = np.unique(blends, return_index=True)
-        at_blends = np.quantile(odds, _QUANTILES[distinct])
-        calibration = cls(parameters, cells.frequencies, blends, at_blends)
-        beliefs = expit(calibration.log_odds(held_out)).astype(np.float32)
-
-        if cells.probabilities is not None:
-            # New rows come without them, so they serve the audit and not the predictions.
-            evidence = [shares, cells.probabilities.astype(np.float32)]
-            blocks, parameters = channel_on(evidence, cells)
-        weakness = 1 - 2 * best_cutoff(beliefs)
-        return calibration, beliefs, judge(blocks, parameters, cells, folds, weakness)
+        return cls(parameters, frequencies, blends, np.quantile(odds, _QUANTILES[distinct]))
 
     def log_odds(self, scores: Array) -> Array:
         """That each tag is true."""
@@ -66,6 +54,13 @@ class Calibration:
     @classmethod
     def from_state(cls, state: State) -> Self:
         return cls(**{**state, "parameters": Parameters(**state["parameters"])})
+
+
+def channel_on(
+    held_out: Array, cells: Cells, rng: np.random.RandomState, *probabilities: Array
+) -> Channel:
+    shares = [(held_out + 1) / 2, *(more.astype(np.float32) for more in probabilities)]
+    return Channel.fit(shares, cells, rng)
 
 
 def untied(scores: Array) -> Array:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.special import expit
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
@@ -12,19 +13,21 @@ from tagmend import parallel
 from tagmend.arrays import Array, dense
 from tagmend.data.dataset import features_of, name_of
 from tagmend.data.features import Features
-from tagmend.encoders.views import AUTO, EncoderChoice, fit_view
+from tagmend.encoders.views import AUTO, EncoderChoice, fit_view, words_of
 from tagmend.errors import InputError, warn
 from tagmend.methods.base import TagClassifier
 from tagmend.methods.cells import Cells
+from tagmend.methods.channel.judging import Judge
 from tagmend.methods.cutoff import best_cutoff
-from tagmend.methods.findings import collect_findings
-from tagmend.methods.mldn.calibration import Calibration
+from tagmend.methods.findings import Findings
+from tagmend.methods.mldn.calibration import Calibration, channel_on
 from tagmend.methods.mldn.drivers import noise_features, strongest
 from tagmend.methods.mldn.fitting import fit_parts, make_parts
 from tagmend.methods.mldn.solver import Stopping
 from tagmend.methods.mldn.tuning import Wanted, choose_penalties
-from tagmend.methods.reasons import Reasons
+from tagmend.methods.reasons import Material
 from tagmend.methods.ridge import assign_folds
+from tagmend.methods.verdict import Verdict
 from tagmend.storage import State
 
 _PENALTIES = ("alpha", "beta", "gamma", "lam")
@@ -60,6 +63,7 @@ class MLDNClassifier(TagClassifier):
     """
 
     method_name = "mldn"
+    _answers_can_follow = True
 
     def __init__(
         self,
@@ -108,10 +112,9 @@ class MLDNClassifier(TagClassifier):
         wanted = {name: self._wanted(name) for name in _PENALTIES[:3]}
         stopping = Stopping(self._amount("tol"), self._count("max_iter"))
         lam, n_neighbours = self._amount("lam"), self._count("n_neighbours")
-        row_folds = assign_folds(
-            cells.held_out_together(features), check_random_state(self.random_state)
-        )
-        view, rows = fit_view(features, self.encoder)
+        rng, words = check_random_state(self.random_state), words_of(features)
+        row_folds = assign_folds(cells.held_out_together(features), rng)
+        view, rows = fit_view(features, self.encoder, words)
 
         whole, *folds = make_parts(rows, cells, row_folds, n_neighbours, stopping)
         penalties = choose_penalties(whole, folds, wanted, lam)
@@ -124,19 +127,24 @@ class MLDNClassifier(TagClassifier):
         self.objective_history_ = np.array(solution.history)
         del whole, folds
 
-        self._calibration, beliefs, judgement = Calibration.fit(held_out, cells, row_folds)
+        channel = channel_on(held_out, cells, rng)
+        self._calibration = Calibration.fit(held_out, channel)
+        beliefs = expit(self._calibration.log_odds(held_out)).astype(np.float32)
         self.cutoff_ = best_cutoff(beliefs)
-        self.findings_ = collect_findings(
-            judgement.errors,
+        if cells.probabilities is not None:
+            # New rows come without them, so they serve the audit and not the predictions.
+            channel = channel_on(held_out, cells, rng, cells.probabilities)
+        judge = Judge.of(channel, row_folds, weakness=1 - 2 * self.cutoff_)
+        verdict = Verdict.of(
+            lambda some: judge.opinion(some)._replace(beliefs=beliefs[some]),
             cells,
-            held_out_scores=held_out,
-            reasons=Reasons(features, cells, beliefs, rows),
-            learn_from_answers=True,
-            confident=judgement.confident,
-            support=judgement.support,
+            Material(features, rows, words=words),
+            confident=judge.confident,
+            blind=True,
         )
-        self.findings_.details["noise_features"] = noise_features(self.P_, view, features, rows)
-        self.findings_.details["noise_labels"] = strongest(self.Q_, cells.names)
+        verdict.details["noise_features"] = noise_features(self.P_, view, features, rows)
+        verdict.details["noise_labels"] = strongest(self.Q_, cells.names)
+        self.findings_ = Findings.of(verdict, cells)
 
     def _scores(self, features: Features) -> Array:
         rows = self.views_[0].transform(features.values)

@@ -13,7 +13,7 @@ from tagmend.encoders.tokens import grams
 from tagmend.methods.least_squares import solve_ridge
 from tagmend.methods.mldn.forms import spread
 from tagmend.methods.mldn.proximal import row_norms
-from tagmend.methods.readout import Readout
+from tagmend.methods.readout import named_values
 
 _MOST_NAMES = 20
 
@@ -31,8 +31,8 @@ def noise_features(P: Array, view: View, features: Features, rows: Matrix) -> li
         names = _words_of_columns(view) + (view.fields.column_names() if view.fields else [])
     elif isinstance(features.values, list):
         # An embedding's dimensions mean nothing to a reader, so words are fitted to imitate XP.
-        words = Readout.of(features)
-        P, rows, names = solve_ridge(words.values, rows @ P, None)[0], words.values, words.names
+        words, names = named_values(features)
+        P, rows = solve_ridge(words, rows @ P, None)[0], words
     else:
         assert isinstance(view, Scaling)
         numbered = [f"feature {n}" for n in range(features.values.shape[1])]

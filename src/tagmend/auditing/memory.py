@@ -1,0 +1,95 @@
+"""Keeps the verdicts of the last few audits on disk, for audits of the same data to reuse."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from tagmend import storage
+from tagmend.data.features import Features, JoinedText
+from tagmend.encoders.cache import cache_folder
+from tagmend.encoders.embedding import Embedding
+from tagmend.encoders.views import embeds
+from tagmend.errors import InputError
+from tagmend.methods.base import TagClassifier
+from tagmend.methods.cells import Cells
+from tagmend.methods.verdict import Verdict
+
+_KEPT = 4
+_TEXTS_A_PIECE = 10_000
+
+
+def key_of(model: TagClassifier, features: Features, cells: Cells) -> str | None:
+    """A hash of all that a verdict without answers depends on; None if that can't be known."""
+    settings = model.get_params(deep=False) | {"n_jobs": None}
+    if embeds(model.encoder):
+        embedding = Embedding.of(model.encoder)
+        settings["encoder"] = getattr(embedding.encoder, "cache_key", None)
+    is_ours = type(model).__module__.startswith("tagmend.")
+    if not (is_ours and settings["encoder"] and isinstance(settings["random_state"], Integral)):
+        return None
+    digest = hashlib.sha256(_code_digest())
+    parts = (
+        *(model.method_name, settings, features.values, features.names, features.categorical),
+        *(cells.given, cells.unassessed, cells.names, cells.groups, cells.probabilities),
+    )
+    for piece in (piece for part in parts for piece in _pieces(part)):
+        digest.update(len(piece).to_bytes(8))
+        digest.update(piece)
+    return digest.hexdigest()[:32]
+
+
+def recall(key: str) -> Verdict | None:
+    place = _folder() / key
+    with suppress(InputError, OSError):  # What is absent or damaged is only worked out again.
+        verdict = Verdict.from_state(storage.load_state(place))
+        place.touch()
+        return verdict
+    return None
+
+
+def remember(key: str, verdict: Verdict) -> None:
+    state = verdict.to_state()
+    with suppress(InputError, OSError):  # The audit doesn't need it.
+        _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        shutil.rmtree(_folder() / key, ignore_errors=True)
+        newest_first = sorted(_folder().iterdir(), key=lambda place: -place.stat().st_mtime)
+        for place in newest_first[_KEPT - 1 :]:
+            shutil.rmtree(place, ignore_errors=True)
+        storage.save_state(_folder() / key, state)
+
+
+def _folder() -> Path:
+    return cache_folder() / "audits"
+
+
+def _pieces(value: Any) -> Iterator[bytes | memoryview]:
+    if isinstance(value, np.ndarray):
+        yield repr((value.shape, value.dtype)).encode()
+        yield np.ascontiguousarray(value).reshape(-1).view(np.uint8).data
+    elif sp.issparse(value):
+        value = value if value.has_sorted_indices else value.sorted_indices()
+        for part in (value.shape, value.indptr, value.indices, value.data):
+            yield from _pieces(part)
+    elif isinstance(value, list):
+        yield from _pieces(np.fromiter(map(len, value), np.int64, len(value)))
+        for start in range(0, len(value), _TEXTS_A_PIECE):
+            texts = value[start : start + _TEXTS_A_PIECE]
+            yield "".join(texts).encode(errors="surrogatepass")
+            yield ascii([text.parts for text in texts if isinstance(text, JoinedText)]).encode()
+    else:
+        yield ascii(value).encode()
+
+
+@cache
+def _code_digest() -> bytes:
+    """Any other code may judge otherwise, whatever its version number is."""
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).digest()

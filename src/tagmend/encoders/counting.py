@@ -1,0 +1,40 @@
+"""How often each word occurs in each text. A fit counts once, and all its steps share that."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from tagmend.arrays import Sparse
+from tagmend.encoders.tokens import grams, words
+
+
+class Counts(NamedTuple):
+    matrix: Sparse  # (texts, terms)
+    terms: list[str]
+
+
+def count_words(texts: Iterable[str]) -> Counts:
+    return _count(map(words, texts))
+
+
+def count_grams(word_counts: Counts) -> Counts:
+    """Each distinct word is cut up once; a product then gives every row's counts."""
+    of_words = _count(map(grams, word_counts.terms))
+    return Counts(word_counts.matrix @ of_words.matrix, of_words.terms)
+
+
+def _count(rows: Iterable[list[str]]) -> Counts:
+    column_of: defaultdict[str, int] = defaultdict(count().__next__)
+    columns, ends = array("i"), [0]
+    for terms in rows:
+        columns.extend(map(column_of.__getitem__, terms))
+        ends.append(len(columns))
+    ones = np.ones(len(columns), np.float32)
+    counts = sp.csr_matrix((ones, np.array(columns), ends), shape=(len(ends) - 1, len(column_of)))
+    counts.sum_duplicates()
+    return Counts(counts, list(column_of))

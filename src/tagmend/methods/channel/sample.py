@@ -1,0 +1,90 @@
+"""The cells that the channel is fitted to.
+
+Most cells are absent tags that nothing speaks for, and say little. So an absent cell is drawn
+about as often as its tag would be given there, and weighs as much as the cells that it stands for.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tagmend import parallel
+from tagmend.arrays import BLOCK_CELLS, Array, row_blocks
+from tagmend.methods.cells import Cells
+from tagmend.methods.channel.model import FEATURES_A_SCORE, Block
+from tagmend.methods.channel.scoreboard import Scoreboard
+
+_FEW_CELLS = 150_000  # Up to so many, all are taken.
+_ABSENT_A_TAG = 8
+_ENOUGH_TAGS_A_LABEL = 2_000
+_DEPTH = 32
+
+
+class _Drawn(NamedTuple):
+    """As a `Block`, but flat."""
+
+    rows: Array
+    labels: Array
+    features: Array
+    pull: Array
+    sign: Array
+    verified: Array
+    weights: Array
+
+
+def draw_cells(board: Scoreboard, rng: np.random.RandomState) -> list[Block]:
+    """Every verified cell is drawn, and no unknown one."""
+    cells, seed = board.cells, rng.randint(2**31)
+
+    def draw(rows: slice) -> _Drawn:
+        block = board.block(rows)
+        chances = _chances(block, cells)
+        lots = np.random.default_rng([seed, rows.start]).random(chances.shape, np.float32)
+        drawn = np.flatnonzero(lots < chances)
+        within, labels = np.divmod(drawn.astype(np.int32), chances.shape[1])
+        features = block.features.reshape(len(block.features), -1)[:, drawn]
+        pull, sign, verified, chances = (
+            part.take(drawn) for part in (block.pull, block.sign, block.verified, chances)
+        )
+        return _Drawn(within + rows.start, labels, features, pull, sign, verified, 1 / chances)
+
+    parts = parallel.each(draw, row_blocks(cells.given.shape, BLOCK_CELLS), "Sampling cells")
+    flat = _Drawn(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
+    return _in_columns(flat, cells.frequencies)
+
+
+def _chances(block: Block, cells: Cells) -> Array:
+    n_rows, n_labels = cells.given.shape
+    if n_rows * n_labels <= _FEW_CELLS:
+        chances = np.ones(block.sign.shape, np.float32)
+    else:
+        # Any of these can be why a tag is given: the scores, chance, or a related tag.
+        scored = block.features[::FEATURES_A_SCORE].clip(0, 1).mean(axis=0)
+        guess = (2 * scored + block.frequencies + block.pull * block.frequencies.sum()) / 4
+        factor = max(_ABSENT_A_TAG, _FEW_CELLS / cells.targets.nnz)
+        chances = np.where(block.sign > 0, 1, np.minimum(factor * guess, 1))
+        chances *= np.minimum(_ENOUGH_TAGS_A_LABEL / (n_rows * block.frequencies), 1)
+    return np.where(block.verified, 1, chances * (block.sign != 0))
+
+
+def _in_columns(drawn: _Drawn, frequencies: Array) -> list[Block]:
+    """Each label fills some columns of one depth, whose last is padded with cells of no weight.
+
+    A label's own parameters then broadcast along a column, as they do in the training set.
+    """
+    counts = np.bincount(drawn.labels, minlength=len(frequencies))
+    widths = -(-counts // _DEPTH)
+    labels = np.repeat(np.arange(len(counts)), widths)
+    order = np.argsort(drawn.labels, kind="stable")
+    padding_before = np.cumsum(widths * _DEPTH - counts) - (widths * _DEPTH - counts)
+    places = np.full((len(labels), _DEPTH), -1)
+    places.put(np.arange(len(order)) + np.repeat(padding_before, counts), order)
+
+    def block(columns: slice) -> Block:
+        chosen = np.ascontiguousarray(places[columns].T)
+        rows, _, *parts = (part.take(chosen, axis=-1) * (chosen >= 0) for part in drawn)
+        return Block(rows, labels[columns], frequencies[labels[columns]], *parts)
+
+    # An even number of like blocks keeps two threads busy.
+    n_blocks = 2 * -(-places.size // (2 * BLOCK_CELLS)) if places.size > BLOCK_CELLS else 1
+    return list(map(block, row_blocks(places.shape, -(-len(labels) // n_blocks) * _DEPTH)))

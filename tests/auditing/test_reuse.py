@@ -1,0 +1,133 @@
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import tagmend
+from tagmend.auditing import job
+from tagmend.cli import main
+from tests.samples import EXAMPLES, blobs
+
+
+@pytest.fixture(autouse=True)
+def fits(monkeypatch):
+    """The verified cells of each fit so far. Any data counts as large."""
+    monkeypatch.setattr(job, "_FEW_ROWS", 0)
+    calls, fit = [], tagmend.ChannelClassifier._fit
+
+    def counted_fit(model, features, cells):
+        calls.append(cells.verified.nnz)
+        fit(model, features, cells)
+
+    monkeypatch.setattr(tagmend.ChannelClassifier, "_fit", counted_fit)
+    return calls
+
+
+def accepting(audit, n):
+    return audit.suggestions().head(n).with_columns(decision=pl.lit("accept"))
+
+
+def test_a_second_audit_fits_nothing_and_equals_one_without_the_cache(tickets, fits):
+    decisions = accepting(tagmend.audit(tickets), 20)
+    second = tagmend.audit(tickets, decisions=decisions, n_jobs=1)
+    table, summary = second.suggestions(), second.summary()
+    assert fits == [0]
+    assert table.filter(decision="accept").height == summary["verified_cells"] == 20
+
+    afresh = tagmend.audit(tickets, decisions=decisions, cache=False)
+    assert fits == [0, 0]
+    assert_frame_equal(table, afresh.suggestions(), check_exact=True)
+    assert summary == afresh.summary()
+
+
+def test_the_model_of_a_second_audit_has_learnt_the_answers(tickets, fits):
+    second = tagmend.audit(tickets, decisions=accepting(tagmend.audit(tickets), 20))
+    assert second.model is second.model
+    assert fits == [0, 20]
+
+
+def test_many_changes_are_fitted_again(tickets, fits):
+    tagmend.audit(tickets, decisions=accepting(tagmend.audit(tickets), 100))
+    assert fits == [0, 100]
+
+
+def test_the_mended_file_reuses_the_evidence_too(tickets, fits, tmp_path):
+    decisions = accepting(tagmend.audit(tickets), 20)
+    tagmend.fix(tickets, decisions, out=tmp_path / "mended.csv")
+    tagmend.audit(tmp_path / "mended.csv", decisions=decisions)
+    assert fits == [0]
+
+
+def test_whatever_changes_the_evidence_is_fitted_again(fits):
+    X, given, _ = blobs()
+    other_X, other_tags, unassessed = X.copy(), given.copy(), given.astype(float)
+    other_X[-1, -1] += 1e-9
+    other_tags[0, 0] ^= 1
+    unassessed[given[:, 0] == 0, 0] = np.nan
+    changes = [
+        {"X": other_X},
+        {"y": other_tags},
+        {"y": unassessed},
+        {"y": pl.DataFrame(given, list("abcd"), orient="row")},
+        {"random_state": 1},
+        {"groups": np.arange(400) // 2},
+        {"probabilities": 0.1 + 0.8 * given},
+        {"method": tagmend.ChannelClassifier(keep_rows=False)},
+    ]
+    for change in changes:
+        tagmend.audit(X, given)
+        before = len(fits)
+        tagmend.audit(**{"X": X, "y": given} | change)
+        assert len(fits) == before + 1, change
+    assert len(fits) == len(changes) + 1
+
+
+def test_texts_that_differ_only_in_where_they_part_are_not_confused(fits):
+    texts, tags = ["aa bb", "cc dd"] * 20, [["x"], ["y"]] * 20
+    tagmend.audit(texts, tags)
+    tagmend.audit(["aa b", "bcc dd", *texts[2:]], tags)
+    assert len(fits) == 2
+
+
+def test_an_encoder_is_known_by_its_cache_key_alone(tickets, fits):
+    class Lengths:
+        def encode(self, texts):
+            return [[len(text), text.count(" "), 10] for text in texts]
+
+    encoder = Lengths()
+    for key in (None, None, "one", "one", "two"):
+        encoder.cache_key = key
+        tagmend.audit(tickets, encoder=encoder)
+    assert len(fits) == 4
+
+
+def test_only_the_last_few_are_kept_and_damage_is_harmless(own_cache, fits):
+    X, given, _ = blobs()
+    audits = [tagmend.audit(X, given, random_state=seed) for seed in range(6)]
+    assert len(list((own_cache / "audits").iterdir())) == 4
+    for arrays in own_cache.glob("audits/*/*.safetensors"):
+        arrays.write_bytes(arrays.read_bytes()[:-9])
+    for _ in range(2):
+        again = tagmend.audit(X, given, random_state=5)
+        assert_frame_equal(again.suggestions(), audits[-1].suggestions())
+    assert len(fits) == 7
+
+
+def test_a_cache_that_cannot_be_written_is_no_error(write, monkeypatch):
+    monkeypatch.setenv("TAGMEND_CACHE", str(write("a file", "")))
+    assert len(tagmend.audit(*blobs()[:2]).suggestions())
+
+
+def test_the_command_reuses_unless_told_not_to(own_cache, tmp_path, fits):
+    command = ["audit", str(EXAMPLES / "tickets.csv"), "--out", str(tmp_path)]
+    assert main([*command, "--no-cache"]) == 0
+    assert not list(own_cache.iterdir())
+    assert main(command) == main([*command, "--review", "20"]) == 0
+    assert len(fits) == 2
+
+
+def test_mldn_keeps_its_details(tickets, monkeypatch):
+    method = tagmend.MLDNClassifier(tol=0.01)
+    first = tagmend.audit(tickets, method=method).summary()
+    monkeypatch.setattr(tagmend.MLDNClassifier, "_fit", None)
+    assert tagmend.audit(tickets, method=method).summary() == first

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+from tagmend.methods.channel import sample, scoreboard
+from tagmend.methods.channel.fitting import Channel
+from tagmend.methods.channel.sample import draw_cells
+from tagmend.methods.channel.scoreboard import Scoreboard
+from tests.samples import cells_of
+
+ROWS, LABELS = 1500, 30
+
+
+@pytest.fixture(scope="module")
+def case():
+    """Scores, and cells of which some are unassessed and some verified."""
+    rng = np.random.default_rng(0)
+    chances = rng.random((ROWS, LABELS)) ** 12 * np.geomspace(1, 0.02, LABELS)
+    given = rng.random(chances.shape) < chances
+    unassessed = ~given & (rng.random(given.shape) < 0.1)
+    verified = rng.choice([-1, 0, 1], given.shape, p=[0.002, 0.997, 0.001])
+    return [chances.astype(np.float32)], cells_of(given, unassessed, verified)
+
+
+@pytest.fixture(scope="module")
+def fitted(case):
+    return Channel.fit(*case, np.random.RandomState(0))
+
+
+def totals(blocks, parameters):
+    losses, gradients = zip(*(block.loss_and_gradient(parameters) for block in blocks), strict=True)
+    return np.append(np.sum(gradients, axis=0), sum(losses))
+
+
+def test_with_few_cells_the_likelihood_is_that_of_all_rows(fitted):
+    parameters = fitted.parameters.like(fitted.parameters.flat().astype(np.float32) / 2)
+    exact = totals([fitted.board.block(slice(0, ROWS))], parameters)
+    np.testing.assert_allclose(totals(fitted.sample, parameters), exact, rtol=1e-3, atol=1e-2)
+
+
+def test_a_sample_has_the_right_likelihood_and_gradient_on_average(fitted, monkeypatch):
+    monkeypatch.setattr(sample, "_FEW_CELLS", 0)
+    monkeypatch.setattr(sample, "_ENOUGH_TAGS_A_LABEL", 50)
+    parameters = fitted.parameters.like(fitted.parameters.flat().astype(np.float32) / 2)
+    draws = [draw_cells(fitted.board, np.random.RandomState(seed)) for seed in range(100)]
+    assert sum(np.count_nonzero(block.weights) for block in draws[0]) < ROWS * LABELS / 5
+    verified = sum(np.count_nonzero(block.verified) for block in draws[0])
+    assert verified == fitted.board.cells.verified.nnz
+
+    estimates = np.array([totals(blocks, parameters) for blocks in draws])
+    misses = np.abs(estimates.mean(axis=0) - totals(fitted.sample, parameters))
+    assert (misses < 5 * estimates.std(axis=0) / np.sqrt(len(draws)) + 1e-3).all()
+
+
+def test_with_many_labels_the_pull_stays_close_to_the_exact_one(case, monkeypatch):
+    (scores,), cells = case
+    exact = Scoreboard([scores], cells).block(slice(0, 200)).pull
+    monkeypatch.setattr(scoreboard, "_MOST_LABELS_FOR_A_DENSE_PRODUCT", 0)
+    pruned = Scoreboard([sp.csr_matrix(scores)], cells).block(slice(0, 200)).pull
+    assert 0 < np.abs(pruned - exact).sum() < 0.01 * exact.sum()
