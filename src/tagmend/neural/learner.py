@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -54,12 +55,15 @@ class Learner:
         epochs: int,
         recipe: list[Any] | None = None,
         loss: Loss = cross_entropy,
+        after_epoch: Callable[[], None] | None = None,
     ) -> None:
         """Go on from the present weights.
 
         `recipe` stands for the targets in the checkpoint's name. It is for targets that come
         from the network's output, whose last bits differ from one machine to the next.
         """
+        # A checkpoint's name says nothing of another loss's settings, or of changed targets.
+        assert not self._checkpoints or (loss is cross_entropy and after_epoch is None)
         schedule = training.Schedule(int(epochs), self._batch_size, self._learning_rate)
         self._seed += 1
         checkpoint = None
@@ -77,6 +81,7 @@ class Learner:
                 loss=loss,
                 checkpoint=checkpoint,
                 description=description,
+                after_epoch=after_epoch,
             )
 
     def probabilities_and_features(self) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """The training loop and the prediction loop, for every backbone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,7 @@ def train(
     loss: Loss = cross_entropy,
     checkpoint: Path | None = None,
     description: str = "Training",
+    after_epoch: Callable[[], None] | None = None,
 ) -> None:
     """Train in place.
 
@@ -47,8 +49,9 @@ def train(
         targets: (rows, labels), from 0 to 1; NaN cells are left out of the loss.
         schedule: its batches are split among the processes, so their number doesn't matter.
         checkpoint: a folder that holds this run's last epoch, and nothing of any other run.
+        after_epoch: it may predict with the network, and change `targets` in place.
     """
-    optimizer = network.to(devices.device).train().optimizer(schedule.learning_rate)
+    optimizer = network.to(devices.device).optimizer(schedule.learning_rate)
     peaks = [group["lr"] for group in optimizer.param_groups]
     done = load_checkpoint(checkpoint, network, optimizer) if checkpoint else 0
     n_batches = -(-len(targets) // schedule.batch_size)
@@ -77,6 +80,7 @@ def train(
         for epoch in range(done, schedule.epochs):
             rng = np.random.default_rng([seed, epoch])
             batches = np.array_split(rng.permutation(len(targets)), n_batches)
+            network.train()
             with seeded(int(rng.integers(2**62)) + devices.rank):
                 for rows, rate in zip(batches, rates[epoch].tolist(), strict=True):
                     step(rows, rate)
@@ -85,6 +89,8 @@ def train(
             if checkpoint and devices.rank == 0:
                 is_last = epoch + 1 == schedule.epochs
                 save_checkpoint(checkpoint, epoch + 1, network, None if is_last else optimizer)
+            if after_epoch:
+                after_epoch()
 
 
 def rate_factors(n_steps: int) -> Array:
