@@ -58,9 +58,13 @@ def belief_bound(probabilities: Array, tags: Array) -> Array:
     It passes 0.5 for a given tag that the model predicts, and for an absent one that the model
     finds less likely in this row than the label is frequent.
     """
-    frequencies = ((tags == 1).sum(axis=0) + 0.5) / ((tags >= 0).sum(axis=0) + 1)
-    frequencies = frequencies.astype(np.float32)
-    return np.where(tags == 1, probabilities, frequencies / (frequencies + probabilities))
+    usual = frequencies(tags)
+    return np.where(tags == 1, probabilities, usual / (usual + probabilities))
+
+
+def frequencies(tags: Array) -> Array:
+    """Each label's share of its assessed cells, smoothed so that it is never 0 or 1."""
+    return (((tags == 1).sum(axis=0) + 0.5) / ((tags >= 0).sum(axis=0) + 1)).astype(np.float32)
 
 
 def guarded(

@@ -63,13 +63,14 @@ def holistic_metric(losses: Array, distances: Array, tags: Array, alpha: float =
 
     The scaling is for each label, and for its given and its absent tags apart.
     """
-    return alpha * _scaled(losses, tags) + (1 - alpha) * _scaled(distances, tags)
+    return alpha * scaled(losses, tags) + (1 - alpha) * scaled(distances, tags)
 
 
-def _scaled(values: Array, tags: Array) -> Array:
-    scaled = np.zeros(values.shape, np.result_type(values, np.float32))
+def scaled(values: Array, tags: Array) -> Array:
+    """From 0 to 1 among each label's given tags, and again among its absent ones."""
+    result = np.zeros(values.shape, np.result_type(values, np.float32))
     for members in (tags == 1, tags == 0):
         lowest = np.where(members, values, values.max()).min(axis=0)
         span = np.where(members, values, values.min()).max(axis=0) - lowest
-        np.divide(values - lowest, span, out=scaled, where=members & (span > 0))
-    return scaled
+        np.divide(values - lowest, span, out=result, where=members & (span > 0))
+    return result

@@ -1,0 +1,69 @@
+"""MLLSC: at each step, the network's own belief corrects the tags."""
+
+import os
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from tagmend.arrays import Array
+from tagmend.baselines.network import NetworkBaseline
+from tagmend.encoders.views import AUTO, EncoderChoice
+from tagmend.methods.led.settings import MLP, Rules, between
+
+if TYPE_CHECKING:
+    from tagmend.neural.learner import Learner
+
+
+class MLLSC(NetworkBaseline):
+    """Trains against the given tags that it still believes in, and the absent ones it is sure of.
+
+    After "Multi Label Loss Correction against Missing and Corrupted Labels", by Ghiassi, Birke
+    and Chen (2022). The rule wasn't checked against a program of the authors. This is its
+    cross-entropy form, not the focal one. Other programs keep a tag above 0.55, which few tags
+    reach in a short warm-up on many labels, so that all are soon lost; the default here is
+    lower. `NetworkBaseline` gives the other parameters.
+
+    Args:
+        keep_above: a given tag counts only above this probability. The one to tune.
+        add_above: an absent tag counts as given from this probability on.
+    """
+
+    _rules: ClassVar[Rules] = dict.fromkeys(
+        ("keep_above", "add_above"), (between(0, 1), "a number from 0 to 1")
+    )
+
+    def __init__(
+        self,
+        *,
+        backbone: str | os.PathLike[str] = MLP,
+        encoder: EncoderChoice = AUTO,
+        keep_above: float = 0.05,
+        add_above: float = 0.6,
+        warmup_epochs: int | None = None,
+        epochs: int | None = None,
+        batch_size: int | None = None,
+        learning_rate: float | None = None,
+        max_tokens: int | None = None,
+        hold_out: bool = True,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.backbone = backbone
+        self.encoder = encoder
+        self.keep_above = keep_above
+        self.add_above = add_above
+        self.warmup_epochs = warmup_epochs
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.max_tokens = max_tokens
+        self.hold_out = hold_out
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _train(self, learner: "Learner", tags: Array, epochs: int) -> None:
+        from tagmend.neural.losses import self_corrected
+
+        self._warm_up(learner, tags)
+        loss = self_corrected(float(self.keep_above), float(self.add_above))
+        learner.train("Training", tags, epochs, loss=loss)

@@ -1,0 +1,113 @@
+"""What the neural comparison methods share: LeD's backbones, training loop and epochs."""
+
+import os
+from abc import abstractmethod
+from collections.abc import Callable
+from itertools import compress
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from tagmend.arrays import Array, Matrix
+from tagmend.baselines.base import Baseline
+from tagmend.data.features import Features
+from tagmend.encoders.views import fit_view
+from tagmend.methods.cells import Cells
+from tagmend.methods.led.guard import frequencies
+from tagmend.methods.led.settings import MLP, SWITCH, Rules, check_network_settings
+from tagmend.methods.ridge import assign_folds
+
+if TYPE_CHECKING:
+    from tagmend.neural.learner import Learner
+    from tagmend.neural.network import Network
+
+
+class NetworkBaseline(Baseline):
+    """Warms up with plain cross-entropy, and trains on in its own way, each for LeD's epochs.
+
+    It needs the `neural` extra. Where a parameter is None, the backbone chooses.
+
+    Args:
+        backbone: "mlp", "pcnn", or the hub name or folder of a Hugging Face encoder.
+        encoder: the MLP's features, as for `LeDClassifier`.
+        warmup_epochs: the epochs of plain cross-entropy.
+        epochs: the epochs of the method itself.
+        batch_size: rows a step.
+        learning_rate: its peak.
+        max_tokens: where a text, or a sentence of a bag, is cut off.
+        hold_out: tune the cut-off on a fifth of the rows, which a first fit leaves out. False
+            halves the time, but a network knows its training rows too well for a good cut-off.
+        n_jobs: threads to use; all cores by default.
+        random_state: the seed of the weights, the batches and the held-out rows.
+    """
+
+    _rules: ClassVar[Rules]  # For the subclass's own parameters.
+    _network: "Network"
+    backbone: str | os.PathLike[str]
+    warmup_epochs: int | None
+    epochs: int | None
+    batch_size: int | None
+    learning_rate: float | None
+    max_tokens: int | None
+    hold_out: bool
+    random_state: int | np.random.RandomState | None
+
+    @abstractmethod
+    def _train(self, learner: "Learner", tags: Array, epochs: int) -> None:
+        """Call `_warm_up`, and then train for `epochs`."""
+
+    def _warm_up(
+        self, learner: "Learner", tags: Array, after_epoch: Callable[[], None] | None = None
+    ) -> None:
+        epochs = self.warmup_epochs or self._network.warmup_epochs
+        learner.train("Warming up", tags, epochs, after_epoch=after_epoch)
+
+    def _learn(self, features: Features, cells: Cells, tags: Array) -> Array:
+        from tagmend.neural.learner import log_odds
+
+        rules = {"hold_out": SWITCH, **self._rules}
+        check_network_settings(self.get_params(deep=False), features, rules)
+        rng = check_random_state(self.random_state)
+        seed = int(rng.randint(2**31 - 1))
+        self.views_, values = [], features.values
+        if self.backbone == MLP:
+            view, values = fit_view(features, self.encoder)
+            self.views_ = [view]
+
+        scores = None
+        if self.hold_out:
+            held = assign_folds(cells.held_out_together(features), rng) == 0
+            if all((tags[part] == 1).any() for part in (held, ~held)):
+                self._fit_network(_rows(values, ~held), tags[~held], seed)
+                scores = np.full(tags.shape, np.nan)
+                scores[held] = log_odds(self._network, _rows(values, held), self.n_jobs)
+        self._fit_network(values, tags, seed)
+        return log_odds(self._network, values, self.n_jobs) if scores is None else scores
+
+    def _fit_network(self, values: list[str] | Matrix, tags: Array, seed: int) -> None:
+        from tagmend.neural.backbones import new_network
+        from tagmend.neural.learner import Learner
+
+        self._network = network = new_network(
+            os.fspath(self.backbone), values, frequencies(tags), self.max_tokens, seed
+        )
+        learner = Learner(
+            network,
+            values,
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            seed=seed,
+            n_jobs=self.n_jobs,
+        )
+        self._train(learner, tags, self.epochs or network.epochs)
+
+    def _log_odds(self, features: Features) -> Array:
+        from tagmend.neural.learner import log_odds
+
+        values = self.views_[0].transform(features.values) if self.views_ else features.values
+        return log_odds(self._network, values, self.n_jobs)
+
+
+def _rows(values: list[str] | Matrix, chosen: Array) -> list[str] | Matrix:
+    return list(compress(values, chosen)) if isinstance(values, list) else values[chosen]
