@@ -130,7 +130,7 @@ def test_each_undoes_noise_and_ignores_unassessed_cells(method):
     model = method(warmup_epochs=4, epochs=6, batch_size=64).fit(X[:1200], y[:1200])
     assert metrics.micro_f1(true[1200:], model.predict(X[1200:])) > 0.88
     # Plain training stays near the 0.7 at which true tags are given.
-    assert (model.predict_proba(X)[true == 1].reshape(-1).mean()) > 0.73
+    assert model.predict_proba(X)[true == 1].mean() > 0.8
     assert model.predict_proba(X)[true[:, 0] == 1, 0].mean() > 0.65
     if hasattr(model, "transitions_"):
         wrong, missing = rates(model.transitions_)
@@ -147,10 +147,11 @@ def test_the_cut_off_comes_from_rows_that_a_first_fit_left_out(tickets):
 @pytest.mark.parametrize("backbone", ["pcnn", "tiny_bert"])
 def test_all_run_on_the_other_backbones(backbone, request):
     backbone = request.getfixturevalue(backbone) if backbone == "tiny_bert" else backbone
-    X, y = relation_bags(16)
-    models = [method(backbone=backbone, **QUICK | {"batch_size": 4}) for method in METHODS]
+    X, y = relation_bags(10)
+    options = QUICK | {"backbone": backbone, "batch_size": 5}
+    models = [method(hold_out=method is GCE, **options) for method in METHODS]
     results = np.array([clone(model).fit(X, y).predict_proba(X) for model in models])
-    assert results.shape == (5, 16, 3)
+    assert results.shape == (5, 10, 3)
     assert np.isfinite(results).all()
     assert len(np.unique(results, axis=0)) == 5
 

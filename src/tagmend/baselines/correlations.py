@@ -56,7 +56,7 @@ def _fallback(probabilities: Array, tags: Array) -> tuple[Array, Array]:
     """In two steps: from the truth to the network's guess, and from that to the given tag."""
     guesses = probabilities > 0.5
     counts = [[((guesses == a) & (tags == b)).sum(axis=0) for b in (0, 1)] for a in (0, 1)]
-    to_tags = _shares(np.moveaxis(counts, 2, 0), 2)
+    to_tags = _shares(np.array(counts).transpose(2, 0, 1), 2)
     # A guess that is never made says nothing of the tags.
     to_tags = np.where(to_tags.any(axis=2, keepdims=True), to_tags, np.eye(2))
     transitions = from_anchors(probabilities, tags, 100) @ to_tags
