@@ -1,6 +1,7 @@
 """A data set by name: in the benchmarks' own layout, or in the files in which it is published."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,9 @@ def set_named(folder: Path, name: str) -> BenchmarkSet:
         return load_set(own)
     if (folder / name).is_dir():
         return _published(_data_files((folder / name).iterdir()), folder / name)
-    return _published(_data_files(folder.glob(f"{name}[._-]*")), folder / name)
+    own_name = re.compile(rf"{re.escape(name)}([_-](train|test))?\..+")
+    beside = (path for path in folder.glob("*") if own_name.fullmatch(path.name))
+    return _published(_data_files(beside), folder / name)
 
 
 def _is_in_own_layout(path: Path) -> bool:
@@ -37,7 +40,7 @@ def _is_in_own_layout(path: Path) -> bool:
         return {"Y_true", "is_test"} <= set(archive)
 
 
-def _data_files(paths) -> list[Path]:
+def _data_files(paths: Iterable[Path]) -> list[Path]:
     return sorted(path for path in paths if path.is_file() and not _NOT_DATA.search(path.name))
 
 
