@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from tagmend import InputError, TagmendWarning
+from tagmend import InputError, TagmendWarning, audit
 from tagmend.baselines import FPML, GLOCAL, LEML, MAXIDE, PMLNI
 from tagmend.baselines.linear import logistic_curve
 from tests.methods.test_base import CHECKS_THAT_CANNOT_HOLD
@@ -107,7 +107,9 @@ def test_too_few_rounds_are_warned_of():
         MAXIDE(max_iter=2).fit(*blobs(50)[:2])
 
 
-def test_a_comparison_method_is_not_saved(tmp_path):
+def test_a_comparison_method_neither_audits_nor_saves(tmp_path):
+    with pytest.raises(InputError, match="LEML is for comparisons, and can't audit"):
+        audit(*blobs(50)[:2], method=LEML())
     with pytest.raises(InputError, match="can't be saved"):
         LEML().fit(*blobs(50)[:2]).save(tmp_path / "model")
 

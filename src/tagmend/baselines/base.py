@@ -31,6 +31,10 @@ def best_threshold(scores: Array, tags: Array) -> float:
     return float((values[lowest_kept] + below) / 2)
 
 
+class _NoFindings(InputError, AttributeError):
+    """Also an AttributeError, so that `hasattr` and `inspect` pass over it."""
+
+
 class Baseline(TagClassifier):
     """A subclass has the parameters `encoder` and `n_jobs`, and gives `_learn` and `_log_odds`."""
 
@@ -46,6 +50,13 @@ class Baseline(TagClassifier):
         tags = np.where(dense(cells.unknown) > 0, np.float32(np.nan), dense(cells.targets))
         threshold = best_threshold(self._learn(features, cells, tags), tags)
         self.cutoff_ = float(expit(np.clip(threshold, -_MOST_LOG_ODDS, _MOST_LOG_ODDS)))
+
+    @property
+    def findings_(self) -> NoReturn:  # type: ignore[override]
+        raise _NoFindings(
+            f"{type(self).__name__} is for comparisons, and can't audit. "
+            "Use the method 'channel', 'led' or 'mldn'."
+        )
 
     def save(self, path: object) -> NoReturn:
         """Comparison methods have no stored format."""
