@@ -102,8 +102,10 @@ def run(case: Case) -> Figures:
 def scored(suggestions: pl.DataFrame, data: Generated) -> Figures:
     """Detection is the list's average precision, where an unlisted error is never found."""
     errors = data.given != data.true
-    labels = suggestions["label"].cast(pl.Enum(data.label_names)).to_physical().to_numpy()
-    right = np.asarray(errors[suggestions["row"].to_numpy(writable=True), labels]).ravel()
+    labels = suggestions["label"].cast(pl.Enum(data.label_names)).to_physical()
+    # SciPy fails on arrays whose memory is polars's.
+    cells = tuple(column.to_numpy().copy() for column in (suggestions["row"], labels))
+    right = np.asarray(errors[cells]).ravel()
     precisions = np.cumsum(right) / np.arange(1, len(right) + 1)
     applied = right[suggestions["probability"].to_numpy() > 0.5]
     return {

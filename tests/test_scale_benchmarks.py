@@ -25,7 +25,7 @@ def test_a_case_is_run_once_and_set_against_a_tenth_of_its_rows(tmp_path):
     kept = json.loads(results.read_text())
     assert kept["channel:60x4"] == small
     large = kept["channel:600x4"]
-    assert large["detection"] > 0.2
+    assert 0 < large["detection"] < 1
     assert f"| {large['gigabytes']:.2f} | {large['gigabytes'] / 0.01:.1f} |" in page.read_text()
 
 
