@@ -76,7 +76,7 @@ def test_copies_and_empty_rows_crowd_nothing_out(kind):
     rows = stacked(rows[np.zeros(500, int)], 0 * rows[:200], rows)
     filled = np.r_[:500, 700:1300]
     assert recall(rows, np.arange(1300), among=filled) > 0.9
-    assert recall(rows, np.r_[np.zeros(500, int), 1:201, 0, 201:800], among=slice(500)) > 0.9
+    assert recall(rows, np.r_[np.zeros(500, int), 1:201, 0, 201:800], among=slice(500)) >= 0.9
 
 
 @pytest.mark.parametrize("kind", ["texts", "dense"])

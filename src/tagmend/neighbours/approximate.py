@@ -8,8 +8,8 @@ from tagmend.neighbours.graph import GraphIndex
 from tagmend.neighbours.groups import Copies
 from tagmend.neighbours.inverted import InvertedIndex
 
-_SPARE_CANDIDATES = 50
-_MOST_QUERIES, _BLOCK_VALUES = 256, 16_000
+_SPARE_CANDIDATES = 34
+_MOST_QUERIES, _BLOCK_VALUES = 512, 16_000
 # With fewer columns, each lists too many rows of like weight for an inverted index to be cut short.
 _FEWEST_COLUMNS_TO_INVERT = 2_000
 
@@ -35,14 +35,16 @@ class ApproximateSearch:
         """More than `k` places a query, largest product first. Free ones hold -1 and -inf."""
         queries = sp.csr_matrix(queries) if sp.issparse(self._rows) else dense(queries)
         found = self._index.candidates(queries, k + max(k, _SPARE_CANDIDATES))
-        positions = np.where(found < 0, -1, self._copies.firsts[found])
+        positions = np.where(found < 0, -1, self._copies.firsts.take(found))
         multiply = _sparse_products if sp.issparse(queries) else _dense_products
         products = multiply(queries, self._rows, np.maximum(positions, 0))
         if self._offsets is not None:
             products += self._offsets[positions]
         products[positions < 0] = -np.inf
+        positions, products = largest_first(positions, products)
         # One copy more than k, since the query may be one of them.
-        return self._copies.put_back(*largest_first(positions, products), k + 1)
+        self._copies.put_back(positions, products, k + 1)
+        return positions, products
 
 
 def largest_first(positions: Array, products: Array) -> tuple[Array, Array]:

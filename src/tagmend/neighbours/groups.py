@@ -32,19 +32,20 @@ class Copies:
         self._starts, self._sizes = np.zeros((2, len(hashes) + 1), np.int32)
         self._starts[firsts], self._sizes[firsts] = starts, sizes
 
-    def put_back(self, firsts: Array, values: Array, most: int) -> tuple[Array, Array]:
-        """Each first row followed by its copies, `most` in all, for as long as the shape has room.
+    def put_back(self, positions: Array, values: Array, most: int) -> None:
+        """Lets each first row be followed by its copies, `most` in all. The last ones drop out.
 
-        Free places have the position -1 and the value -inf.
+        The arrays have a line for each query, whose free places are at the end and hold -1.
         """
-        width = firsts.shape[1]
-        ends = np.minimum(np.minimum(self._sizes[firsts], most).cumsum(axis=1), width)
+        sizes, width = self._sizes.take(positions), positions.shape[1]
+        lines = np.flatnonzero(sizes.max(axis=1) > 1)
+        ends = np.minimum(np.minimum(sizes[lines], most).cumsum(axis=1), width)
         counts = np.diff(ends, axis=1, prepend=0).ravel()
         filled = np.arange(width) < ends[:, -1:]
-        rows, repeated = np.full_like(firsts, -1), np.full_like(values, -np.inf)
-        rows[filled] = self._members[np.repeat(self._starts[firsts], counts) + places(counts)]
-        repeated[filled] = np.repeat(values, counts)
-        return rows, repeated
+        rows, repeated = positions[lines], values[lines]
+        rows[filled] = self._members.take(np.repeat(self._starts[rows], counts) + places(counts))
+        repeated[filled] = np.repeat(repeated, counts)
+        positions[lines], values[lines] = rows, repeated
 
 
 def _hashes(rows: Matrix) -> Array:

@@ -66,7 +66,7 @@ class Index:
                 return
             found, values = search(queries[block], k)
             if groups is not None:
-                own = (groups[found] == groups[block, None]) & (found >= 0)
+                own = (groups.take(found) == groups[block, None]) & (found >= 0)
                 crowded[block] = own.sum(axis=1) > own.shape[1] - k
                 found, values = largest_first(found, np.where(own, -np.inf, values))
             positions[block], products[block] = np.maximum(found[:, :k], 0), values[:, :k]

@@ -14,7 +14,7 @@ from tagmend.neighbours.groups import places
 
 _CHUNK = 16
 # A query reads so many chunks times the root of the rows' mean number of terms, within limits.
-_CHUNKS_A_ROOT = 20
+_CHUNKS_A_ROOT = 18
 _FEWEST_CHUNKS, _MOST_CHUNKS = 64, 255  # Counts of chunks are kept in bytes.
 # Weights are compared by their grade: how many steps they lie below the largest.
 _GRADES, _GRADES_A_HALVING = 96, 8
@@ -59,7 +59,8 @@ class InvertedIndex:
         ranked |= np.arange(width, dtype=np.uint32)[::-1].copy()
         first = max(width - n, 0)
         ranked.partition(first, axis=1)
-        best = np.pad(ranked[:, first:], ((0, 0), (0, n - width + first)))
+        best = np.zeros((len(rows), n), np.uint32)
+        best[:, : width - first] = ranked[:, first:]
         found = rows.take(width * np.arange(1, len(rows) + 1)[:, None] - 1 - (best & 0xFFFF))
         return np.where(best >> 16, found.astype(np.int64), -1)
 
@@ -86,7 +87,7 @@ class InvertedIndex:
         table, starts = self._chunks_to_grade.ravel(), terms.astype(np.int64) * (_GRADES + 1)
 
         def counts_before(limits: Array) -> Array:
-            return table[starts + np.minimum(np.maximum(limits[owners] - grades, 0), _GRADES)]
+            return table.take(starts + (limits.take(owners) - grades).clip(0, _GRADES))
 
         # Bisection finds each query's last grade of products that it can read in full.
         limits = np.zeros(n_queries, np.int64)
@@ -135,9 +136,9 @@ def _grades(weights: Array) -> Array:
 
 
 def _over_largest(values: Array, owners: Array) -> Array:
-    largest = np.full(owners.max(initial=0) + 1, np.finfo(np.float32).tiny, np.float32)
-    np.maximum.at(largest, owners, values)
-    return values / largest[owners]
+    starts = np.flatnonzero(np.diff(owners, prepend=-1))
+    largest = np.maximum(np.maximum.reduceat(values, starts), np.finfo(np.float32).tiny)
+    return values / np.repeat(largest, np.diff(starts, append=len(values)))
 
 
 def _run_sums(keys: Array, values: Array, valid: Array) -> Array:
