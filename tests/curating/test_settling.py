@@ -17,7 +17,9 @@ def scope_of(Y, rules=None):
 
 def settled(scope, proposals, answers=None, **controls):
     verified = sp.csr_matrix(scope.whole.Y.shape if answers is None else answers, dtype=np.int8)
-    return settle(scope, verified, verified, proposals, Controls(**controls))
+    signed = np.zeros(verified.shape)
+    signed[tuple(np.transpose(list(proposals)))] = list(proposals.values())
+    return settle(scope, verified, verified, sp.csr_matrix(signed), Controls(**controls))
 
 
 @pytest.mark.parametrize(

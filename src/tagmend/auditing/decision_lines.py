@@ -1,12 +1,15 @@
 """Reads a decisions file or table, however a spreadsheet saved it."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import polars as pl
+
 from tagmend.data.formats import read_table
-from tagmend.data.formats.table import Cell, cell_text
+from tagmend.data.formats.table import cell_text
 from tagmend.errors import InputError
 from tagmend.wording import listed, shortened
 
@@ -47,26 +50,51 @@ def name_of_decisions(decisions: Any) -> str:
     return str(decisions) if isinstance(decisions, str | os.PathLike) else "The decisions table"
 
 
-def read_lines(decisions: Any) -> list[Line]:
+def read_lines(decisions: Any, *, undecided_too: bool = True) -> list[Line]:
     """The lines of a file, or of a polars or pandas data frame."""
-    name = name_of_decisions(decisions)
+    name, place = name_of_decisions(decisions), None
     if isinstance(decisions, str | os.PathLike):
         table = read_table(Path(decisions))
-        return list(_lines(name, table.columns, list(map(table.place, range(len(table))))))
-    if not hasattr(decisions, "columns"):
+        columns, place = {c.casefold(): cells for c, cells in table.columns.items()}, table.place
+    elif hasattr(decisions, "columns"):
+        wanted = {str(column).casefold(): column for column in decisions.columns}
+        columns = {
+            c: decisions[wanted[c]].to_list() for c in wanted.keys() & {*_NEEDED, *_OPTIONAL}
+        }
+    else:
         raise InputError("decisions must be the table of suggestions(), filled in, or its path.")
-    columns = {str(column): decisions[column].to_list() for column in decisions.columns}
-    return list(_lines(name, columns, [f"{name}, row {n}" for n in range(len(decisions))]))
-
-
-def _lines(name: str, columns: Mapping[str, list[Cell]], places: list[str]) -> Iterator[Line]:
-    columns = {column.casefold(): cells for column, cells in columns.items()}
     if lacking := [column for column in _NEEDED if column not in columns]:
         raise InputError(
             f"{name} lacks the columns {listed(lacking)}. Give the suggestions.csv of an audit, "
             "with accept or reject typed under 'decision'."
         )
-    texts = [map(cell_text, columns.get(c, [""] * len(places))) for c in (*_NEEDED, *_OPTIONAL)]
+    rows = [n for n, cell in enumerate(columns["decision"]) if undecided_too or cell_text(cell)]
+    places = [place(n) if place else f"{name}, row {n}" for n in rows]
+    texts = [
+        [cell_text(columns[c][n]) for n in rows] if c in columns else [""] * len(rows)
+        for c in (*_NEEDED, *_OPTIONAL)
+    ]
+    return list(_lines(places, texts))
+
+
+def may_hold_decisions(path: Path) -> bool:
+    """Whether a list would lose something by being written over."""
+    if not path.exists():
+        return False
+    # As an audit wrote it, the file needs none of the care that a spreadsheet's does.
+    with suppress(pl.exceptions.PolarsError, OSError):
+        typed = pl.read_csv(path, columns=["decision"], infer_schema=False, glob=False).to_series()
+        if typed.null_count() == len(typed):
+            return False
+        if typed.is_in(["accept", "reject"]).any():
+            return True
+    try:
+        return any(line.accepted is not None for line in read_lines(path, undecided_too=False))
+    except InputError:
+        return True
+
+
+def _lines(places: list[str], texts: list[list[str]]) -> Iterator[Line]:
     for place, key, label, action, decision, *optional in zip(places, *texts, strict=True):
         if action.casefold() not in ("add", "remove"):
             raise InputError(

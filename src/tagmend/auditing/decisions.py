@@ -1,8 +1,12 @@
 """Matches a person's decisions to the cells of a data set."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
 
 from tagmend.arrays import Sparse, cells_to_matrix
 from tagmend.auditing.decision_lines import Line, name_of_decisions, read_lines
@@ -33,27 +37,24 @@ class Decisions:
         """+1 where the tag is to be present, and -1 where it is to be absent."""
         return self._matrix({c: line.adds for c, line in self.decided.items() if line.accepted})
 
-    def proposals(self) -> dict[CellIndex, float]:
+    def proposals(self) -> Sparse:
         """The probabilities of the undecided lines; negative for a removal."""
-        return {
-            cell: line.probability_value() * (1 if line.adds else -1)
-            for cell, line in self.undecided.items()
-            if cell not in self.decided
-        }
+        lines = {cell: line for cell, line in self.undecided.items() if cell not in self.decided}
+        signed = [line.probability_value() * (1 if line.adds else -1) for line in lines.values()]
+        rows, labels = np.array(list(lines), int).reshape(-1, 2).T
+        return sp.csr_matrix((signed, (rows, labels)), self.shape, float)
 
     def _matrix(self, truths: dict[CellIndex, bool]) -> Sparse:
         rows, labels = [row for row, _ in truths], [label for _, label in truths]
         return cells_to_matrix(rows, labels, self.shape, [1 if t else -1 for t in truths.values()])
 
 
-def match_decisions(data: Dataset, decisions: Any) -> Decisions:
+def match_decisions(data: Dataset, decisions: Any, *, undecided_too: bool = True) -> Decisions:
     """`decisions` is a path or a data frame; None stands for no decisions."""
     if decisions is None:
         return Decisions(data.Y.shape, {}, {}, 0)
-    lines, name = read_lines(decisions), name_of_decisions(decisions)
-    rows_with: defaultdict[str, list[int]] = defaultdict(list)
-    for row, key in enumerate(row_keys(data, range(len(data)))):
-        rows_with[key].append(row)
+    lines, name = read_lines(decisions, undecided_too=undecided_too), name_of_decisions(decisions)
+    rows_with = _rows_by_key(data, lines)
     columns = {tag_key(label): column for column, label in enumerate(data.label_names)}
     columns |= {label: column for column, label in enumerate(data.label_names)}
 
@@ -74,6 +75,9 @@ def match_decisions(data: Dataset, decisions: Any) -> Decisions:
                 else:
                     _record(decided, (row, column), line)
 
+    if not decided and not undecided_too:
+        # The other lines still tell whether the file was made for this data.
+        return match_decisions(data, decisions)
     if lines and not decided and not undecided:
         raise InputError(
             f"{name} was made for other data: none of its lines matches a row and a label of "
@@ -87,6 +91,24 @@ def match_decisions(data: Dataset, decisions: Any) -> Decisions:
             f"lacks: {listed(sorted(set(without_label)))}. Did a spreadsheet alter them?"
         )
     return Decisions(data.Y.shape, decided, undecided, without_row + len(without_label))
+
+
+def _rows_by_key(data: Dataset, lines: list[Line]) -> dict[str, list[int]]:
+    """Where every line's row is still in its place, the other rows needn't be looked at."""
+    if all(line.row.isdecimal() and len(line.row) < 19 for line in lines):
+        rows = sorted({int(line.row) for line in lines})
+        if not rows or rows[-1] < len(data):
+            key_of = dict(zip(rows, row_keys(data, rows), strict=True))
+            if all(key_of[int(line.row)] == line.key for line in lines):
+                return _grouped(key_of.items())
+    return _grouped(enumerate(row_keys(data, range(len(data)))))
+
+
+def _grouped(keys: Iterable[tuple[int, str]]) -> dict[str, list[int]]:
+    rows_with = defaultdict(list)
+    for row, key in keys:
+        rows_with[key].append(row)
+    return rows_with
 
 
 def _rows_meant(data: Dataset, line: Line, rows: list[int]) -> list[int]:

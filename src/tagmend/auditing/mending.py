@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import scipy.sparse as sp
 
 from tagmend.arrays import Sparse, column_sums
 from tagmend.auditing.decisions import match_decisions
@@ -96,7 +97,8 @@ def fix(
     scope = Scope.of(data, rules).limited(tags, min_count)
     given, names = scope.whole.Y, scope.whole.label_names
     matched = match_decisions(scope.whole, decisions)
-    accepted, proposals = matched.accepted(), matched.proposals() if auto else {}
+    accepted = matched.accepted()
+    proposals = matched.proposals() if auto else sp.csr_matrix(given.shape)
     mended, *held = settle(scope, accepted, matched.verified(), proposals, controls)
     _warn_of_breaches(scope, mended)
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from tagmend.arrays import row_entries
 from tagmend.auditing.duplicates import conflicting_duplicates
@@ -36,22 +37,22 @@ def page_content(data: Dataset, suggestions: Suggestions) -> Content:
 def _review(data: Dataset, suggestions: Suggestions) -> Review:
     """Whole rows, by their likeliest open suggestion, for as long as there is room."""
     table, reasons, labels = suggestions
-    table = table.with_columns(probability=rounded_probability()).with_row_index("line")
-    lines_of: defaultdict[int, list[int]] = defaultdict(list)
-    by_urgency = table.sort(table["decision"] != "", maintain_order=True)
-    for row, line in zip(by_urgency["row"].to_list(), by_urgency["line"].to_list(), strict=True):
-        lines_of[row].append(line)
-    column = {name: table[name].to_list() for name in table.columns if name != "reason"}
+    decided = pl.col("decision") != ""
+    table = table.drop("reason").with_row_index("line").sort(decided, maintain_order=True)
+    sizes = table.group_by("row", maintain_order=True).len()
+    shown_rows = set(sizes.filter(pl.col("len").cum_sum() <= _MOST_SUGGESTIONS)["row"])
+    table = table.filter(decided | pl.col("row").is_in(shown_rows))
+    lines_of: defaultdict[int, list[dict[str, Any]]] = defaultdict(list)
+    for line in table.with_columns(probability=rounded_probability()).iter_rows(named=True):
+        lines_of[line["row"]].append(line)
     label_number = {name: number for number, name in enumerate(data.label_names)}
 
-    def change(line: int) -> dict[str, Any]:
-        return {
-            "label": label_number[column["label"][line]],
-            **{name: column[name][line] for name in ("action", "probability", "decision")},
-        }
+    def change(line: dict[str, Any]) -> dict[str, Any]:
+        plain = {name: line[name] for name in ("action", "probability", "decision")}
+        return {"label": label_number[line["label"]], **plain}
 
     def entry(row: int, changes: list[dict[str, Any]]) -> dict[str, Any]:
-        key = column["key"][lines_of[row][0]]
+        key = lines_of[row][0]["key"]
         return {"row": row, "key": key, **_identity(data, row), "changes": changes}
 
     review = Review(
@@ -62,22 +63,21 @@ def _review(data: Dataset, suggestions: Suggestions) -> Review:
         excerpts={},
         carried=[],
     )
-    seen = size = 0
+    size = 0
     for row, lines in lines_of.items():
-        seen += len(lines)
-        if seen > _MOST_SUGGESTIONS or size >= _MOST_BYTES:
-            if decided := [change(line) for line in lines if column["decision"][line]]:
-                review["carried"].append(entry(row, decided))
+        if row not in shown_rows or size >= _MOST_BYTES:
+            if carried := [change(line) for line in lines if line["decision"]]:
+                review["carried"].append(entry(row, carried))
             continue
-        similar = reasons[lines[0]].similar
-        full = entry(row, [change(line) | _why(reasons[line]) for line in lines])
-        full |= {"text": column["text"][lines[0]], "similar": similar}
-        excerpts = {n: _excerpt(data, n) for n in similar if n not in review["excerpts"]}
+        whys = [reasons[line["line"]] for line in lines]
+        full = entry(row, [change(line) | _why(why) for line, why in zip(lines, whys, strict=True)])
+        full |= {"text": lines[0]["text"], "similar": whys[0].similar}
+        excerpts = {n: _excerpt(data, n) for n in whys[0].similar if n not in review["excerpts"]}
         review["rows"].append(full)
         review["excerpts"] |= excerpts
         for line in lines:
-            if (label := label_number[column["label"][line]]) not in review["usual"]:
-                review["usual"][label] = reasons.readout.usual(labels[line])
+            if (label := label_number[line["label"]]) not in review["usual"]:
+                review["usual"][label] = reasons.readout.usual(labels[line["line"]])
         size += len(script_json([full, excerpts]).encode(errors="replace"))
     return review
 

@@ -16,7 +16,7 @@ from tagmend import parallel, storage
 from tagmend.arrays import Array, Sparse
 from tagmend.auditing import estimates
 from tagmend.auditing.confusions import likeliest_confusions
-from tagmend.auditing.decision_lines import read_lines
+from tagmend.auditing.decision_lines import may_hold_decisions
 from tagmend.auditing.job import Job
 from tagmend.auditing.page_content import page_content
 from tagmend.auditing.suggestions import (
@@ -148,7 +148,7 @@ class Audit:
 
         summary = self.summary()
         as_json = json.dumps(summary, indent=2, ensure_ascii=False)
-        edited = [folder / name for name, _ in lists if _may_hold_decisions(folder / name)]
+        edited = [folder / name for name, _ in lists if may_hold_decisions(folder / name)]
         names = (folder / f"decisions-{number}.csv" for number in count(1))
         copies = dict(zip(edited, (name for name in names if not name.exists()), strict=False))
         contents = {copy: earlier.read_bytes() for earlier, copy in copies.items()}
@@ -207,10 +207,3 @@ def check_audit_folder(folder: Path, data: Dataset) -> None:
 def _check_target(path: Path, data: Dataset) -> None:
     source = source_of(data)
     storage.check_file_target(path, *(source.paths() if source else []))
-
-
-def _may_hold_decisions(path: Path) -> bool:
-    try:
-        return path.exists() and any(line.accepted is not None for line in read_lines(path))
-    except InputError:
-        return True

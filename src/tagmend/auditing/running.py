@@ -95,7 +95,7 @@ def _warn_of_unjudged_labels(findings: Findings, data: Dataset) -> None:
 
 def answers_in(data: Dataset, decisions: Any) -> tuple[Sparse, Sparse]:
     """The verified cells, and the accepted changes; +1 for a true tag, and -1 for an untrue one."""
-    matched = match_decisions(data, decisions)
+    matched = match_decisions(data, decisions, undecided_too=False)
     verified = matched.verified()
     if decisions is not None and not verified.nnz:
         warn(f"{name_of_decisions(decisions)} has no accept or reject, so it changes nothing.")

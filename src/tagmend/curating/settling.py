@@ -1,7 +1,5 @@
 """Which of the changes that nobody has checked are made."""
 
-from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Literal, NamedTuple, TypeAlias
@@ -9,16 +7,13 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 
-from tagmend.arrays import Sparse, cells_to_matrix, row_entries
+from tagmend.arrays import Array, Sparse, cells_to_matrix, row_entries
 from tagmend.curating.scope import Scope
 from tagmend.errors import InputError
 from tagmend.methods.findings import Findings
 
 AUTO_ABOVE = 0.5
 Only: TypeAlias = Literal["add", "remove"] | None
-# By (row, label): the probability of an error, as a positive number for a tag to add and as a
-# negative one for a tag to remove.
-Proposals: TypeAlias = Mapping[tuple[int, int], float]
 _PLACES = 4  # As in suggestions.csv, so that the file and the audit break ties alike.
 
 
@@ -36,9 +31,9 @@ class Controls:
                 f"--min-probability can't be {self.min_probability!r}. Give a number from 0 to 1."
             )
 
-    def lets(self, proposal: float) -> bool:
-        action = "add" if proposal > 0 else "remove"
-        return abs(proposal) > self.min_probability and self.only in (None, action)
+    def lets(self, proposals: Array) -> Array:
+        allowed = self.only is None or (proposals > 0) == (self.only == "add")
+        return (abs(proposals) > self.min_probability) & allowed
 
 
 class Settled(NamedTuple):
@@ -48,27 +43,38 @@ class Settled(NamedTuple):
 
 
 def settle(
-    scope: Scope, accepted: Sparse, verified: Sparse, proposals: Proposals, controls: Controls
+    scope: Scope, accepted: Sparse, verified: Sparse, proposals: Sparse, controls: Controls
 ) -> Settled:
     """The tags after a person's changes, which always stand, and the proposals that are let.
 
     Args:
         accepted: +1 for a tag that a person added, and -1 for one that they removed.
         verified: not 0 for every cell that a person decided.
+        proposals: the probability of an error; positive for a tag to add, negative to remove.
     """
     given, rules = scope.whole.Y, scope.rules
     start = sp.csr_matrix((given + 2 * accepted) > 0, dtype=np.int8)
     keep_one = np.diff(given.indptr).all() if controls.keep_one is None else controls.keep_one
-    by_row: defaultdict[int, dict[int, float]] = defaultdict(dict)
-    for (row, label), proposal in proposals.items():
-        if controls.lets(proposal) and scope.chosen[label]:
-            by_row[row][label] = proposal
+    let = proposals.copy()
+    let.data *= controls.lets(let.data) & scope.chosen[let.indices]
+    let.eliminate_zeros()
+    signs = let.sign() - let.sign().multiply(verified != 0)
+    plainly = sp.csr_matrix((start + signs) > 0, dtype=np.int8)
+
+    # Only rules and `keep_one` make a row's changes depend on each other.
+    with_care = np.zeros(given.shape[0], bool)
+    with_care[rules.rows_in_breach(start)] = True
+    if rules.parents or rules.rivals:
+        with_care |= np.diff(let.indptr) > 0
+    if keep_one:
+        with_care |= (np.diff(plainly.indptr) == 0) & (np.diff(start.indptr) > 0)
 
     changes: list[tuple[int, int]] = []
     held_by_rules = held_to_keep_one = 0
-    for row in {*by_row, *rules.rows_in_breach(start).tolist()}:
+    for row in np.flatnonzero(with_care).tolist():
         before, decided = (set(row_entries(cells, row).tolist()) for cells in (start, verified))
-        wanted = by_row[row]
+        own = slice(let.indptr[row], let.indptr[row + 1])
+        wanted = dict(zip(let.indices[own].tolist(), let.data[own].tolist(), strict=True))
         order = sorted(wanted.keys() - decided, key=lambda j: (-round(abs(wanted[j]), _PLACES), j))
         adds = [label for label in order if wanted[label] > 0 and label not in before]
         removals = [label for label in order if wanted[label] < 0 and label in before]
@@ -77,24 +83,28 @@ def settle(
         if keep_one and removals and not tags:
             tags = rules.with_parents(removals[-1]) & before
             held_to_keep_one += len(tags)
-        changes += [(row, label) for label in tags ^ before]
+        changes += [
+            (row, label) for label in tags.symmetric_difference(row_entries(plainly, row).tolist())
+        ]
     rows, labels = np.reshape(changes, (-1, 2)).T
     flipped = cells_to_matrix(rows, labels, given.shape)
-    return Settled(sp.csr_matrix(start != flipped, dtype=np.int8), held_by_rules, held_to_keep_one)
+    return Settled(
+        sp.csr_matrix(plainly != flipped, dtype=np.int8), held_by_rules, held_to_keep_one
+    )
 
 
 def settle_findings(scope: Scope, findings: Findings, controls: Controls) -> Sparse:
     """As `settle`, with the answers and the proposals of an audit."""
     suspects, shape = findings.suspects, scope.whole.Y.shape
-    rows, labels = suspects.rows, scope.columns[suspects.labels]
-    signs = np.where(suspects.given, -1, 1)
+    rows, labels = suspects.rows, scope.columns.astype(np.int32)[suspects.labels]
+    signs = 1 - 2 * suspects.given.astype(np.int8)
     accepted, verified = (
         cells_to_matrix(rows[some], labels[some], shape, signs[some])
         for some in (suspects.answers == 1, suspects.answered)
     )
     likely = findings.probabilities > controls.min_probability
-    cells = zip(rows[likely].tolist(), labels[likely].tolist(), strict=True)
-    proposals = dict(zip(cells, (signs * findings.probabilities)[likely].tolist(), strict=True))
+    signed = signs[likely] * findings.probabilities[likely]
+    proposals = sp.csr_matrix((signed, (rows[likely], labels[likely])), shape)
     return settle(scope, accepted, verified, proposals, controls).Y
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,27 +38,32 @@ class Features:
 
         Stored decisions are matched by these, so the recipe must never change.
         """
-        rows = range(len(self)) if rows is None else rows
-        return [hashlib.blake2b(self._content(row), digest_size=16).digest() for row in rows]
+        contents = self._contents(range(len(self)) if rows is None else rows)
+        return [hashlib.blake2b(content, digest_size=16).digest() for content in contents]
 
     def duplicate_groups(self) -> Array:
         """A number for each row, from 0; rows with the same features share theirs."""
         numbers: dict[bytes, int] = {}
-        return np.array([numbers.setdefault(digest, len(numbers)) for digest in self.digests()])
+        is_text = isinstance(self.values, list)  # A text is hardly longer than its hash.
+        keys = self._contents(range(len(self))) if is_text else self.digests()
+        return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
 
-    def _content(self, row: int) -> bytes:
+    def _contents(self, rows: Iterable[int]) -> Iterator[bytes]:
         values = self.values
         if isinstance(values, list):
             # Saving a file again may change its white space and how accents are composed.
-            text = unicodedata.normalize("NFC", " ".join(values[row].split()))
-            return text.encode("utf-8", errors="replace")
-        if isinstance(values, np.ndarray):
-            columns = np.flatnonzero(values[row])
-            numbers = values[row, columns]
-        else:
-            span = slice(values.indptr[row], values.indptr[row + 1])
-            columns, numbers = values.indices[span], values.data[span]
-        return bytes(columns.astype("<i4").tobytes() + numbers.astype("<f4").tobytes())
+            for row in rows:
+                text = unicodedata.normalize("NFC", " ".join(values[row].split()))
+                yield text.encode("utf-8", "replace")
+            return
+        for row in rows:
+            if isinstance(values, np.ndarray):
+                columns = np.flatnonzero(values[row])
+                numbers = values[row, columns]
+            else:
+                span = slice(values.indptr[row], values.indptr[row + 1])
+                columns, numbers = values.indices[span], values.data[span]
+            yield columns.astype("<i4").tobytes() + numbers.astype("<f4").tobytes()
 
 
 def joined_texts(columns: Mapping[str, list[str]]) -> list[str]:
