@@ -1,15 +1,11 @@
-"""Writes that happen whole or not at all, and the layout of a model folder."""
+"""A model folder: versioned JSON, and its arrays as safetensors."""
 
-import bz2
 import hashlib
 import json
 import os
-import re
-import secrets
 import shutil
-import zlib
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -19,6 +15,7 @@ import scipy.sparse as sp
 
 from tagmend.arrays import Array
 from tagmend.errors import InputError
+from tagmend.storage.files import DRAFT, check_folder_target, draft_beside, failure_explained
 
 # Nested dictionaries and lists of JSON values, arrays and CSR matrices.
 State: TypeAlias = dict[str, Any]
@@ -28,104 +25,6 @@ MODEL_VERSION = 1
 _MANIFEST = "model.json"
 _ARRAYS = "arrays.safetensors"
 _NEXT_ARRAYS = "arrays.next.safetensors"  # Only while a model is being replaced.
-_DRAFT = re.compile(r"\..*\.[0-9a-f]{8}\.tmp")
-COMPRESSIONS = {
-    ".gz": re.compile(rb"\x1f\x8b"),
-    ".bz2": re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)"),
-}
-_PACKERS: dict[str, Callable[[], Any]] = {
-    ".gz": lambda: zlib.compressobj(6, wbits=31),  # With gzip's header, and no date in it.
-    ".bz2": bz2.BZ2Compressor,
-}
-
-
-def compression_of(content: bytes) -> str | None:
-    return next((suffix for suffix, start in COMPRESSIONS.items() if start.match(content)), None)
-
-
-def write_file(path: Path, content: bytes) -> None:
-    """Write `content`, compressed if the name ends in .gz or .bz2."""
-    write_files({path: content})
-
-
-def write_files(contents: Mapping[Path, bytes]) -> None:
-    """Write several files; none replaces its predecessor until all are on disk."""
-    with _drafts(contents) as drafts:
-        for path, content in contents.items():
-            is_packed = compression_of(content) == path.suffix.lower()
-            with _appending(path, drafts[path], compress=not is_packed) as append:
-                append(content)
-
-
-@contextmanager
-def writing_files(paths: Collection[Path]) -> Iterator[dict[Path, Callable[[bytes], None]]]:
-    """As `write_files`, bit by bit: gives a function for each file that appends to it."""
-    with _drafts(paths) as drafts, ExitStack() as files:
-        yield {
-            path: files.enter_context(_appending(path, draft, compress=True))
-            for path, draft in drafts.items()
-        }
-
-
-@contextmanager
-def _drafts(paths: Collection[Path]) -> Iterator[dict[Path, Path]]:
-    """A name to write under for each path, which it replaces if all goes well."""
-    drafts = {path: _beside(path.resolve()) for path in paths}
-    try:
-        for path, draft in drafts.items():
-            check_file_target(path)
-            with _explained(path):
-                draft.parent.mkdir(parents=True, exist_ok=True)
-        yield drafts
-        for path, draft in drafts.items():
-            with _explained(path):
-                if path.exists():
-                    shutil.copymode(path, draft)
-                draft.replace(path.resolve())
-    finally:
-        for draft in drafts.values():
-            with suppress(OSError):
-                draft.unlink()
-
-
-@contextmanager
-def _appending(path: Path, draft: Path, *, compress: bool) -> Iterator[Callable[[bytes], None]]:
-    new_packer = _PACKERS.get(path.suffix.lower()) if compress else None
-    packer = new_packer and new_packer()
-    with _explained(path):
-        file = draft.open("xb")
-
-    def append(content: bytes) -> None:
-        with _explained(path):
-            file.write(packer.compress(content) if packer else content)
-
-    try:
-        yield append
-        with _explained(path):
-            file.write(packer.flush() if packer else b"")
-            file.flush()
-            os.fsync(file.fileno())
-    finally:
-        with suppress(OSError):  # On a full disk, closing would fail as the writing did.
-            file.close()
-
-
-def check_file_target(path: Path, *inputs: Path) -> None:
-    """Refuse an output that can't be written, or that is one of `inputs`, before any work."""
-    if path.exists() and not path.is_file():
-        kind = "a folder" if path.is_dir() else "a device"
-        raise InputError(f"{path} is {kind}. Give the name of a file to write.")
-    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
-        raise InputError(f"{path} is an input, and is never written over. Choose another --out.")
-    check_folder_target(path.parent)
-
-
-def check_folder_target(path: Path) -> None:
-    nearest = next(folder for folder in (path, *path.absolute().parents) if folder.exists())
-    if not nearest.is_dir():
-        raise InputError(f"{nearest} is a file, where a folder is needed. Choose another --out.")
-    if not os.access(nearest, os.W_OK):
-        raise InputError(f"{nearest} can't be written to. Choose another --out.")
 
 
 def check_model_target(path: Path) -> None:
@@ -133,7 +32,7 @@ def check_model_target(path: Path) -> None:
     check_folder_target(path)
     names = {entry.name for entry in path.iterdir()} if path.exists() else set()
     own = {_MANIFEST, _ARRAYS, _NEXT_ARRAYS, ".DS_Store"}
-    foreign = {name for name in names - own if not _DRAFT.fullmatch(name)}
+    foreign = {name for name in names - own if not DRAFT.fullmatch(name)}
     if foreign or (_MANIFEST in names and _ARRAYS not in names):
         raise InputError(
             f"{path} holds other files than a tagmend model, such as {min(foreign or names)!r}. "
@@ -152,7 +51,7 @@ def save_state(path: Path, state: State) -> None:
         "sha256": _checksum(tree, tensors),
         "model": tree,
     }
-    with _explained(path):
+    with failure_explained(path):
         if (path / _MANIFEST).exists():
             _replace_model(path, json.dumps(manifest).encode(), tensors)
         else:
@@ -168,7 +67,7 @@ def load_state(path: Path) -> State:
 
 
 def _create_model(path: Path, manifest: bytes, tensors: bytes) -> None:
-    draft = _beside(path)
+    draft = draft_beside(path)
     try:
         draft.mkdir(parents=True)
         _flush(draft / _ARRAYS, tensors)
@@ -185,7 +84,7 @@ def _replace_model(path: Path, manifest: bytes, tensors: bytes) -> None:
 
     Its checksum tells which of the two files of arrays belongs to it.
     """
-    drafts = {name: _beside(path / name) for name in (_NEXT_ARRAYS, _MANIFEST)}
+    drafts = {name: draft_beside(path / name) for name in (_NEXT_ARRAYS, _MANIFEST)}
     try:
         _flush(drafts[_NEXT_ARRAYS], tensors)
         _flush(drafts[_MANIFEST], manifest)
@@ -197,7 +96,7 @@ def _replace_model(path: Path, manifest: bytes, tensors: bytes) -> None:
         (path / _NEXT_ARRAYS).replace(path / _ARRAYS)
     finally:
         for entry in path.iterdir():
-            if _DRAFT.fullmatch(entry.name):
+            if DRAFT.fullmatch(entry.name):
                 with suppress(OSError):
                     entry.unlink()
 
@@ -295,22 +194,8 @@ def _checksum(tree: Any, tensors: bytes) -> str:
     return digest.hexdigest()
 
 
-def _beside(path: Path) -> Path:
-    return path.parent / f".{path.name[:100]}.{secrets.token_hex(4)}.tmp"
-
-
 def _flush(path: Path, content: bytes) -> None:
     with path.open("xb") as file:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
-
-
-@contextmanager
-def _explained(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(
-            f"{path} can't be written: {error.strerror or error}. Choose another place."
-        ) from None
