@@ -209,3 +209,14 @@ def test_real_files_give_their_known_counts(shared, name):
     expected = json.loads((shared / "formats/expected.json").read_text())[name]
     data = tagmend.read(shared / "formats" / name)
     assert (*data.Y.shape, data.Y.nnz) == (expected["n"], expected["q"], expected["positives"])
+
+
+def test_every_row_counts_towards_the_commonest_spelling(write):
+    path = write("d.csv", "text,tags\n" + "x,Billing\n" * 3 + "x,billing;a\nx,billing;b\n")
+    assert tagmend.read(path).label_names == ["a", "b", "Billing"]
+
+
+def test_true_is_not_taken_for_the_tag_1_of_an_earlier_row(write):
+    path = write("d.jsonl", '{"text": "x", "tags": [1]}\n{"text": "x", "tags": [true]}\n')
+    with pytest.raises(InputError, match="line 2: column 'tags'"):
+        tagmend.read(path)

@@ -1,9 +1,11 @@
 import numpy as np
+import polars as pl
 import pytest
 
 import tagmend
 from tagmend import InputError, TagmendWarning
 from tagmend.data.reference import read_reference
+from tagmend.data.writing import write_retagged
 
 NAN = np.nan
 
@@ -71,3 +73,15 @@ def test_a_bare_matrix_in_another_file(write, tmp_path):
 def test_refusals(write, reference, message):
     with pytest.raises(InputError, match=message):
         read_reference(tagmend.read(write("d.csv", "text,tags\nx,a\n")), reference)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("n_untagged", [1, 5])
+@pytest.mark.parametrize("name", ["d.csv", "d.jsonl"])
+def test_original_tags_that_are_empty_come_back_as_checked(write, name, n_untagged):
+    frame = pl.DataFrame({"text": "some text", "tags": ["a;b", "b", *[""] * n_untagged]})
+    path = write(name, frame.write_csv() if name == "d.csv" else frame.write_ndjson())
+    data, out = tagmend.read(path), path.with_stem("noisy")
+    write_retagged(data, data.Y, out, keep_original=True)
+    reference = read_reference(tagmend.read(out), "true_labels")
+    assert (reference.given.nnz, reference.unassessed.nnz) == (3, 0)

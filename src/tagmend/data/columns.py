@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from tagmend.data import column_names as names
 from tagmend.data.choices import Selection, matching
+from tagmend.data.flag_columns import flag_share
 from tagmend.data.formats import AnyTable
 from tagmend.data.formats.table import Cell, cell_text
 from tagmend.data.numbers import looks_numeric
 from tagmend.data.survey import Survey
 from tagmend.data.tag_cells import holds_choices
-from tagmend.data.tag_columns import flag_share
 from tagmend.errors import InputError
 from tagmend.wording import listed
 

@@ -13,7 +13,7 @@ from tagmend.data.formats import AnyTable
 from tagmend.data.formats.table import cell_text
 from tagmend.data.formats.text_file import TextFile
 from tagmend.data.labels import Labels, as_labels
-from tagmend.data.tag_columns import Tags
+from tagmend.data.tags import Tags
 from tagmend.errors import InputError
 from tagmend.wording import listed
 

@@ -13,6 +13,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from tagmend.arrays import Array, Sparse, cells_to_matrix, row_entries
+from tagmend.data.missing import is_missing
 from tagmend.errors import InputError, warn
 from tagmend.wording import listed
 
@@ -40,6 +41,9 @@ class Labels:
         known = [source for source, target in enumerate(targets) if target is not None]
         move = cells_to_matrix(known, [targets[k] for k in known], (len(targets), len(names)))
         return Labels((self.given @ move).sign(), (self.unassessed @ move).sign(), list(names))
+
+    def in_rows(self, rows: Array) -> "Labels":
+        return Labels(self.given[rows], self.unassessed[rows], self.names)
 
     def without_rows(self, rows: Sequence[int]) -> "Labels":
         """These labels, with every cell of `rows` not assessed."""
@@ -75,13 +79,17 @@ def no_labels(n_rows: int) -> Labels:
 
 
 def from_tag_names(
-    rows: Sequence[Sequence[str]], unused: Iterable[str] = ()
+    rows: Sequence[Sequence[str]], unused: Iterable[str] = (), repeats: Sequence[int] = ()
 ) -> tuple[Labels, list[str]]:
     """Labels in alphabetical order, and a note if spellings that differ in case were merged.
 
-    The `unused` names are labels even if no row has them.
+    The `unused` names are labels even if no row has them. `repeats` tells how many rows each
+    stands for, if more than itself.
     """
     as_typed = Counter(chain.from_iterable(rows))
+    for row, n_rows in zip(rows, repeats, strict=False):
+        for tag in row:
+            as_typed[tag] += n_rows - 1
     uses = Counter(dict.fromkeys(map(str.strip, unused), 0))
     for tag, count in as_typed.items():
         uses[tag.strip()] += count
@@ -197,12 +205,6 @@ def _is_indicator(rows: list[Any]) -> bool:
 
 def _all_whole(values: Iterable[Any]) -> bool:
     return all(isinstance(v, Integral) and not isinstance(v, bool) and int(v) >= 0 for v in values)
-
-
-def is_missing(value: Any) -> bool:
-    # pandas.NA is known by name, since pandas is no dependency.
-    is_nan = isinstance(value, float | np.floating) and bool(np.isnan(value))
-    return value is None or is_nan or type(value).__name__ == "NAType"
 
 
 def _as_numbers(values: Array) -> Array:

@@ -9,7 +9,7 @@ from tagmend.data.choices import Selection
 from tagmend.data.features import Features, first_unusable, float_matrix
 from tagmend.data.formats.matrix_table import Block, MatrixTable
 from tagmend.data.labels import from_indicators
-from tagmend.data.tag_columns import MINUS_ONE_AND_ZERO, Tags, unassessed_notes
+from tagmend.data.tags import MINUS_ONE_AND_ZERO, Tags, unassessed_notes
 from tagmend.errors import InputError
 from tagmend.wording import listed
 

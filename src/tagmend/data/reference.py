@@ -11,16 +11,17 @@ from tagmend.data.choices import Choices, matching
 from tagmend.data.column_names import REFERENCE, REFERENCE_AFFIX, plain
 from tagmend.data.columns import Columns
 from tagmend.data.dataset import Dataset, Source, source_of
+from tagmend.data.flag_columns import FlagColumns
 from tagmend.data.formats import AnyTable, read_table
 from tagmend.data.formats.matrix_table import MatrixTable
 from tagmend.data.formats.table import TRUE_LABELS, cell_text
 from tagmend.data.formats.variables import VariableTable
 from tagmend.data.joining import ABSENT, rows_in
 from tagmend.data.labels import Labels, tag_key
+from tagmend.data.list_columns import ListColumns
 from tagmend.data.matrix_roles import MatrixTags
 from tagmend.data.roles import assign_roles
-from tagmend.data.tag_cells import NO_TAGS, mostly_empty
-from tagmend.data.tag_columns import FlagColumns, ListColumns
+from tagmend.data.tag_cells import NO_TAGS
 from tagmend.data.writing import reference_beside
 from tagmend.errors import InputError, warn
 from tagmend.wording import counted, listed
@@ -72,7 +73,7 @@ def _in_file(path: Path, source: Source, label_names: list[str]) -> Labels:
     numbered = labels.names == [str(column) for column in range(len(label_names))]
     if numbered and isinstance(other, VariableTable):  # A bare matrix has the labels' order.
         labels = replace(labels, names=label_names)
-    moved = Labels(labels.given[rows], labels.unassessed[rows], labels.names)
+    moved = labels.in_rows(rows)
     moved = moved.in_columns([*label_names, *moved.outside(label_names)])
     return moved.without_rows(np.flatnonzero(rows == ABSENT).tolist())
 
@@ -92,7 +93,8 @@ def _in_columns(table: AnyTable, names: list[str], label_names: list[str]) -> La
         if text == _NOT_CHECKED or (table.holds_lists and all(c is None for c in cells[row]))
     ]
     if empty := sorted({row for row, text in enumerate(texts) if not text} - set(unchecked)):
-        spot_check = _NOT_CHECKED not in texts and (NO_TAGS in texts or mostly_empty(texts))
+        mostly_empty = 2 * texts.count("") > len(texts)
+        spot_check = _NOT_CHECKED not in texts and (NO_TAGS in texts or mostly_empty)
         unchecked += empty if spot_check else []
         warn(
             f"{table.file.path}: {counted(len(empty), 'empty cell')} in {listed(names)} "

@@ -8,14 +8,17 @@ from tagmend.data.column_names import REFERENCE, REFERENCE_TAGS, plain
 from tagmend.data.columns import Columns
 from tagmend.data.dataset import Source
 from tagmend.data.features import Features, joined_texts
+from tagmend.data.flag_columns import FlagColumns
 from tagmend.data.formats import AnyTable
 from tagmend.data.formats.matrix_table import MatrixTable
 from tagmend.data.formats.table import CellTable, Table
 from tagmend.data.leaks import leaked_labels
+from tagmend.data.list_columns import ListColumns
 from tagmend.data.matrix_roles import MatrixTags, matrix_features
+from tagmend.data.missing import is_missing
 from tagmend.data.numbers import NumberStyle, column_of, read_numbers
 from tagmend.data.survey import Survey
-from tagmend.data.tag_columns import FlagColumns, ListColumns, Tags
+from tagmend.data.tags import Tags
 from tagmend.errors import InputError, warn
 from tagmend.wording import counted, listed
 
@@ -153,14 +156,16 @@ def _read_texts(table: Table, columns: list[str]) -> Features:
 
 
 def _texts(table: Table, column: str) -> list[str]:
-    texts = []
-    for row, cell in enumerate(table.columns[column]):
+    cells, texts = table.columns[column], []
+    if set(map(type, cells)) == {str} and max(map(len, cells)) <= limits.MOST_CELL_CHARACTERS:
+        return list(cells)
+    for row, cell in enumerate(cells):
         if type(cell) is not str:
             if isinstance(cell, list | dict | bytes):
                 raise table.error(
                     row, column, "holds a list or an object. A text must be a string."
                 )
-            cell = "" if cell is None or cell != cell else str(cell)
+            cell = "" if is_missing(cell) else str(cell)
         if len(cell) > limits.MOST_CELL_CHARACTERS:
             raise InputError(f"{table.place(row)}: {limits.TOO_LONG}. Shorten it.")
         texts.append(cell)

@@ -7,9 +7,10 @@ import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, zip_longest
 
 from tagmend.data.formats.table import Cell, cell_text
+from tagmend.data.missing import is_missing
 
 NO_SEPARATOR = "none"
 NO_TAGS = "[]"
@@ -44,7 +45,7 @@ class ListStyle:
         if isinstance(cell, list | tuple):
             return [_checked_tag(tag) for tag in cell if cell_text(tag)]
         if not isinstance(cell, str):
-            return [] if cell is None or cell != cell else [_checked_tag(cell)]
+            return [] if is_missing(cell) else [_checked_tag(cell)]
         text = cell.strip()
         if text == NO_TAGS:
             return []
@@ -70,10 +71,19 @@ class ListStyle:
 
 
 def find_style(
-    cells: Sequence[Cell], separator: str | None = None, known: Sequence[str] = ()
+    cells: Sequence[Cell],
+    separator: str | None = None,
+    known: Sequence[str] = (),
+    uses: Sequence[int] = (),
 ) -> ListStyle:
-    """The style that the string cells show, with the user's separator if one is given."""
-    texts = Counter(cell.strip() for cell in cells if isinstance(cell, str))
+    """The style that the string cells show, with the user's separator if one is given.
+
+    `uses` tells how many cells each stands for, if more than itself.
+    """
+    texts = Counter[str]()
+    for cell, n_uses in zip_longest(cells, uses, fillvalue=1):
+        if isinstance(cell, str):
+            texts[cell.strip()] += n_uses
     del texts[NO_TAGS], texts[""]
     if any(map(holds_choices, chain(texts, (cell for cell in cells if type(cell) is dict)))):
         return ListStyle(choices=True)
@@ -97,11 +107,6 @@ def holds_choices(cell: Cell) -> bool:
     if isinstance(cell, str):
         return cell.startswith(f'{{"{_CHOICES}"')
     return isinstance(cell, dict) and cell.keys() == {_CHOICES}
-
-
-def mostly_empty(cells: Sequence[Cell]) -> bool:
-    """Whether empty cells of a reference column stand for "not checked", and not for "no tags"."""
-    return 2 * sum(not cell for cell in cells) > len(cells)
 
 
 def safe_separator(names: Collection[str]) -> str:

@@ -15,7 +15,7 @@ from tagmend.data.formats.file import FORMAT_OF_SUFFIX, format_suffix
 from tagmend.data.formats.table import TRUE_LABELS
 from tagmend.data.joining import ROW
 from tagmend.data.labels import tag_lists
-from tagmend.data.tag_columns import Tags
+from tagmend.data.tags import Tags
 from tagmend.errors import InputError, warn
 
 

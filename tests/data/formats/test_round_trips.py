@@ -1,7 +1,6 @@
 """Write, read, write other tags, read again: in every format."""
 
 import json
-import sys
 import tempfile
 import warnings
 from pathlib import Path
@@ -13,7 +12,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import tagmend
-from benchmarks import reading
 from tagmend import InputError, TagmendWarning
 from tagmend.arrays import dense
 from tagmend.data.reference import read_reference
@@ -36,7 +34,7 @@ def same_features(first, second):
     return np.array_equal(dense(first.X), dense(second.X))
 
 
-@pytest.mark.filterwarnings("ignore:.*empty cell")
+@pytest.mark.filterwarnings("error:.*empty cell")
 @pytest.mark.parametrize("name", writers.WRITERS)
 @settings(max_examples=8)
 @given(TAGS)
@@ -98,9 +96,3 @@ def test_true_tags_beside_a_file_are_passed_on_and_never_replaced(tmp_path):
     other = tagmend.read(writers.write_sample(tmp_path, "fasttext.txt", 1 - START[[1, 2, 3, 1]]))
     with pytest.raises(InputError, match="never written over"):
         write_retagged(other, other.Y, tmp_path / "once.txt", keep_original=True)
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="peak memory is read from Unix interfaces")
-def test_the_measurement_of_reading_runs(capsys):
-    reading.main(rows=(30,), formats="arff")
-    assert "| arff | 30 |" in capsys.readouterr().out

@@ -103,7 +103,7 @@ def _json_tables(file: TextFile) -> Iterable[JsonTable]:
         name, find = "JSON Lines", json_text.objects_on_lines
     else:
         name, find, file = "JSON", json_text.objects_in_list, file.whole()
-    first = next((found.record for found in find(file)), {})
+    first = next((record for record, _, _ in find(file)), {})
     if is_label_studio(first):
         file = file.whole()
         return [read_label_studio(LabelStudioTable(file, name), find(file))]

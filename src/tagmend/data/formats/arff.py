@@ -24,6 +24,7 @@ from tagmend.data.formats.arff_syntax import (
 )
 from tagmend.data.formats.file import read_file, without_compression
 from tagmend.data.formats.matrix_table import Block, MatrixTable
+from tagmend.data.formats.places import Spans
 from tagmend.data.formats.text_file import Line, TextFile
 from tagmend.errors import InputError
 from tagmend.wording import counted, listed, shortened
@@ -35,7 +36,7 @@ class ArffTable(MatrixTable):
     relation: str
     attributes: list[Attribute]
     xml: Path | None
-    spans: list[tuple[int, int]] = field(default_factory=list)
+    spans: Spans = field(default_factory=Spans)
     values: Matrix = field(init=False)
 
     @cached_property

@@ -131,7 +131,7 @@ def _records(file: TextFile, delimiter: str, *, quoted: bool) -> Iterator[Record
     line, start = 1, 0
     try:
         for fields in reader:
-            yield Record(fields, line, (start, end))
+            yield Record._make((fields, line, (start, end)))
             line, start = reader.line_num + 1, end
     except csv.Error as error:
         problem = 'a quoted cell isn\'t closed properly. Close it, and write any " inside it as "".'

@@ -37,7 +37,7 @@ _CHUNK = 1 << 24
 class File:
     path: Path
     compression: str | None  # The suffix that stands for it.
-    stored: bytes = field(repr=False)  # As on disk; empty where it needn't be kept.
+    stored: bytes = field(repr=False)  # As on disk; empty for a file that is left there.
     size: int
 
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from tagmend.data.column_names import UNNAMED
 from tagmend.data.formats.headerless import lacks_header, name_by_contents
+from tagmend.data.formats.pieces import in_batches
+from tagmend.data.formats.places import Span, Spans, numbers
 from tagmend.data.formats.table import Table
-from tagmend.data.formats.text_file import Span
 from tagmend.errors import InputError
 from tagmend.wording import counted, listed
 
@@ -61,14 +62,14 @@ def read_grid(table: Table, records: Iterator[Record], header: bool | None, reme
     return Grid(head, names, _checked(table, below, len(names), head.fields, remedy))
 
 
-def fill_columns(table: Table, names: list[str], rows: Iterable[Record]) -> list[Span]:
+def fill_columns(table: Table, names: list[str], rows: Iterable[Record]) -> Spans:
     """Set the table's columns and lines, and give each row's span."""
-    cells, spans, table.lines = [], [], []
-    for fields, line, span in rows:
-        cells += fields
-        table.lines.append(line)
-        spans.append(span)
-    table.columns = {name: cells[index :: len(names)] for index, name in enumerate(names)}
+    table.columns, table.lines, spans = {name: [] for name in names}, numbers(), Spans()
+    for fields, lines, places in in_batches(rows):
+        for column, cells in zip(table.columns.values(), zip(*fields, strict=True), strict=True):
+            column += cells
+        table.lines.extend(lines)
+        spans.extend(places)
     return spans
 
 
@@ -104,7 +105,7 @@ def _checked(
     last, empty = None, 0
     for record in records:
         fields = record.fields
-        if not "".join(fields).strip():
+        if not (fields and fields[0].strip()) and not "".join(fields).strip():
             empty += len(fields) > 1
             continue
         if len(fields) != width and (len(fields) < width or "".join(fields[width:]).strip()):

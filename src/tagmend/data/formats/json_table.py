@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, TypeAlias
 
 from tagmend.data import limits
 from tagmend.data.column_names import TAGS, plain
 from tagmend.data.formats.json_text import Found, Route, with_value
+from tagmend.data.formats.pieces import in_batches
 from tagmend.data.formats.table import Cell, TextTable, cell_text
 from tagmend.data.formats.text_file import TextFile
 from tagmend.errors import InputError
@@ -17,7 +18,7 @@ from tagmend.wording import counted
 # For each key, the shape of the objects under it; None if it holds anything else.
 Shape: TypeAlias = dict[str, "Shape | None"]
 
-_OBJECTS_AT_ONCE = 500
+_MOST_SHARED_LISTS = 50_000
 _ANSWERS = ("accept", "reject", "ignore")
 
 
@@ -28,6 +29,7 @@ class JsonTable(TextTable):
     holds_lists = True
 
     routes: dict[str, Route] = field(default_factory=dict)
+    _lists: dict[tuple[str, ...], list[str]] = field(default_factory=dict, repr=False)
 
     def _patched(self, record: str, cells: Mapping[str, Cell]) -> str:
         for column, value in cells.items():
@@ -45,7 +47,9 @@ class JsonTable(TextTable):
         for key in keys:
             if key not in self.columns:
                 self.columns[key] = [None] * (len(self) - len(records))
-            self.columns[key] += [record.get(key) for record in records]
+            self.columns[key] += _sharing_lists(
+                [record.get(key) for record in records], self._lists
+            )
 
     def flatten(self, shape: Shape) -> None:
         """Replace the columns of whole objects with those of their keys."""
@@ -106,13 +110,21 @@ def read_json_tables(file: TextFile, name: str, objects: Iterable[Found]) -> Ite
 
 
 def _gathered(file: TextFile, name: str, objects: Iterable[Found]) -> JsonTable:
-    table, objects = JsonTable(file, name), iter(objects)
-    while batch := list(islice(objects, _OBJECTS_AT_ONCE)):
-        records, lines, spans = zip(*batch, strict=True)
-        table.lines += lines
-        table.spans += spans
+    table = JsonTable(file, name)
+    for records, lines, spans in in_batches(objects):
+        table.lines.extend(lines)
+        table.spans.extend(spans)
         table.add_records(records)
     return table
+
+
+def _sharing_lists(cells: list[Cell], known: dict[tuple[str, ...], list[str]]) -> Iterable[Cell]:
+    """Equal lists of tags as one object, since each would take more room than a short text."""
+    if set(map(type, cells)) == {list} and set(map(type, chain.from_iterable(cells))) == {str}:
+        if len(known) > _MOST_SHARED_LISTS:
+            known.clear()
+        return map(known.setdefault, map(tuple, cells), cells)
+    return cells
 
 
 def _routes(shape: Shape) -> Iterator[tuple[str, ...]]:

@@ -5,14 +5,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from tagmend.data import limits
 from tagmend.data.formats.file import format_suffix
+from tagmend.data.formats.places import Span
 from tagmend.data.formats.text_file import TextFile
 from tagmend.errors import error_at
 
 Route: TypeAlias = tuple[str | int, ...]  # The keys and positions that lead to a value.
+Found: TypeAlias = tuple[dict[str, Any], int, Span]  # An object, with its line.
 
 _GAP = re.compile(r"[ \t\r\n]*")
 _GAP_OR_SIGNS = re.compile(r"[ \t\r\n:,]*")
@@ -21,12 +23,6 @@ _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _ESCAPED_HALF = re.compile(r"\\u[dD][89a-fA-F]")
 _ONE_A_LINE = "Each line must hold one whole JSON object."
 _ONE_A_ROW = "The file must hold a list of objects, one a row."
-
-
-class Found(NamedTuple):
-    record: dict[str, Any]
-    line: int
-    span: tuple[int, int]
 
 
 def has_one_object_a_line(file: TextFile) -> bool:
@@ -43,7 +39,7 @@ def objects_on_lines(file: TextFile) -> Iterator[Found]:
             record, end = _decoded(file, text, 0, line, _ONE_A_LINE)
             if end < len(text):
                 raise error_at(file.path, line, f"more follows the object. {_ONE_A_LINE}")
-            yield Found(_checked(file, record, text, line, _ONE_A_LINE), line, span)
+            yield _checked(file, record, text, line, _ONE_A_LINE), line, span
 
 
 def objects_in_list(file: TextFile) -> Iterator[Found]:
@@ -58,9 +54,7 @@ def objects_in_list(file: TextFile) -> Iterator[Found]:
     while more:
         line, counted_to = line + text.count("\n", counted_to, position), position
         record, end = _decoded(file, text, position, line, _ONE_A_ROW)
-        yield Found(
-            _checked(file, record, text[position:end], line, _ONE_A_ROW), line, (position, end)
-        )
+        yield _checked(file, record, text[position:end], line, _ONE_A_ROW), line, (position, end)
         position = _after_gap(text, end)
         if more := text.startswith(",", position):
             position = _after_gap(text, position + 1)

@@ -13,6 +13,7 @@ from tagmend.arrays import Array, Sparse, cells_to_matrix
 from tagmend.data import limits
 from tagmend.data.choices import Selection, matching
 from tagmend.data.formats.matrix_table import Block, MatrixTable
+from tagmend.data.formats.places import Spans
 from tagmend.data.formats.text_file import Line, TextFile
 from tagmend.data.labels import from_tag_names
 from tagmend.errors import InputError, error_at
@@ -35,7 +36,7 @@ _LABELS, _FEATURES = "labels", "features"
 @dataclass(kw_only=True)
 class LibsvmTable(MatrixTable):
     file: TextFile
-    tag_spans: list[tuple[int, int]] = field(default_factory=list)
+    tag_spans: Spans = field(default_factory=Spans)
     labels: Block = field(init=False)
     pairs: Sparse = field(init=False)  # Its columns are the indices as they are written.
     first_index: int = 1
@@ -63,7 +64,8 @@ class LibsvmTable(MatrixTable):
 
     def retagged(self, block: Block, changes: Sparse, absent: int, *, with_original: bool) -> bytes:
         text, edits, names = self.file.text, {}, block.names or []
-        comma = ", " if any(", " in text[a:b] for a, b in self.tag_spans[:1000]) else ","
+        first = (text[slice(*self.tag_spans[row])] for row in range(min(len(self), 1000)))
+        comma = ", " if any(", " in tags for tags in first) else ","
         tags = sp.csr_matrix((block.values + changes) > 0)
         for row in np.flatnonzero(np.diff(changes.indptr)):
             start, end = self.tag_spans[row]

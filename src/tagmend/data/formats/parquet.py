@@ -11,6 +11,7 @@ import polars as pl
 from tagmend.data import limits
 from tagmend.data.formats.file import File, damage_explained
 from tagmend.data.formats.pieces import PieceSize
+from tagmend.data.formats.places import numbers
 from tagmend.data.formats.table import Cell, CellTable, Changes
 
 _FIRST_ROWS = 1000  # They tell how large a row is.
@@ -67,7 +68,7 @@ def parquet_pieces(file: File, size: PieceSize) -> Iterator[ParquetTable]:
 def _table(file: File, frame: pl.DataFrame, done: int) -> ParquetTable:
     limits.check_expansion(file.path, file.size, int(frame.estimated_size()))
     columns = {series.name: series.to_list() for series in frame}
-    lines = list(range(done + 1, done + len(frame) + 1))
+    lines = numbers(range(done + 1, done + len(frame) + 1))
     return ParquetTable(file, "Parquet", columns, lines, frame=frame)
 
 

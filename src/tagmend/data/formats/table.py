@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
 
 from tagmend.data.formats.file import File
+from tagmend.data.formats.places import Numbers, Span, Spans, numbers
 from tagmend.data.formats.text_file import TextFile
 from tagmend.errors import InputError
 
@@ -40,7 +41,7 @@ class Table:
     file: File
     format: str  # For people.
     columns: dict[str, list[Cell]] = field(default_factory=dict)
-    lines: list[int] = field(default_factory=list)  # Where each row starts, from 1.
+    lines: Numbers = field(default_factory=numbers)  # Where each row starts, from 1.
     notes: list[str] = field(default_factory=list)
     roles: Roles = field(default_factory=Roles)
     has_room: bool = True  # Whether a column can be added.
@@ -81,7 +82,7 @@ class TextTable(CellTable):
     """A table whose rows are stretches of a text, which are patched and never written anew."""
 
     file: TextFile
-    spans: list[tuple[int, int]] = field(default_factory=list)  # Each row's place in file.text.
+    spans: Spans = field(default_factory=Spans)  # Each row's place in file.text.
 
     @abstractmethod
     def _patched(self, record: str, cells: Mapping[str, Cell]) -> str:
@@ -90,7 +91,7 @@ class TextTable(CellTable):
     def rewritten(self, changes: Changes, new_column: str | None = None) -> bytes:
         return self.file.edited(self._edits(changes))
 
-    def _edits(self, changes: Changes) -> dict[tuple[int, int], str]:
+    def _edits(self, changes: Changes) -> dict[Span, str]:
         text = self.file.text
         spans = ((self.spans[row], cells) for row, cells in changes.items())
         return {span: self._patched(text[slice(*span)], cells) for span, cells in spans}

@@ -4,33 +4,43 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate, count
+from operator import add
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
 
 from tagmend.data import limits
 from tagmend.data.formats.encoding import decoded, find_encoding
 from tagmend.data.formats.file import File, chunks_of, file_on_disk, read_file
 from tagmend.data.formats.pieces import Item, PieceSize, Repeatable
+from tagmend.data.formats.places import Span
 from tagmend.errors import InputError
 
-Span: TypeAlias = tuple[int, int]
 Line: TypeAlias = tuple[str, int, Span]  # Its text without the end, and its number from 1.
 Row = TypeVar("Row", bound=tuple[Any, int, Span])
 
 _BLOCK = 1 << 18
 _LINE_TO_RETURN = re.compile(r"[^\r]*\r\n?|[^\r]+")
-_BYTES_A_LINE = 250  # What a row takes at the least, beyond its own characters.
+_BYTES_A_LINE = 100  # What a row takes at the least, beyond its own characters.
 
 
 @dataclass(frozen=True)
 class TextFile(File):
     """A reader that keeps to `blocks`, `lines`, `pieces` and `tables` can also stream."""
 
-    text: str = field(repr=False)
+    chunks: Iterable[bytes] = field(repr=False)  # Its contents, after any decompression.
     encoding: str
     byte_order_mark: bytes
     length: int  # In characters.
     line_end: str
+
+    @cached_property
+    def text(self) -> str:
+        """Made only when needed: with one emoji in it, it takes four bytes a character."""
+        return "".join(self._decoded())
 
     def edited(self, edits: Mapping[Span, str]) -> bytes:
         """The file, before compression, with new text in some spans of its text."""
@@ -50,7 +60,7 @@ class TextFile(File):
     def blocks(self) -> Iterator[str]:
         """The text, in stretches of whole lines."""
         waiting: list[str] = []
-        for chunk in self._chunks():
+        for chunk in self._decoded():
             # Not at the last character, since a \r there may be half of \r\n.
             end = chunk.rfind(self.line_end, 0, -1) + 1
             if end:
@@ -63,12 +73,14 @@ class TextFile(File):
 
     def lines(self) -> Iterator[Line]:
         """Unlike str.splitlines, no other sign than the file's own breaks a line."""
-        number = start = 0
+        number, start = 1, 0
         for block in self.blocks():
-            for line in _lines_with_ends(block, self.line_end):
-                number, text = number + 1, line.removesuffix("\n").removesuffix("\r")
-                yield text, number, (start, start + len(text))
-                start += len(line)
+            lines = _lines_with_ends(block, self.line_end)
+            texts = [line.removesuffix("\n").removesuffix("\r") for line in lines]
+            *starts, start = accumulate(map(len, lines), initial=start)
+            ends = map(add, starts, map(len, texts))
+            yield from zip(texts, count(number), zip(starts, ends, strict=True))
+            number += len(lines)
 
     def filled_lines(self) -> Iterator[Line]:
         return (line for line in self.lines() if line[0] and not line[0].isspace())
@@ -87,13 +99,13 @@ class TextFile(File):
     def opened_alike(self, path: Path, encoding: str | None) -> "TextFile":
         return read_text_file(path, encoding)
 
-    def _chunks(self) -> Iterable[str]:
-        return (self.text[start : start + _BLOCK] for start in range(0, self.length, _BLOCK))
+    def _decoded(self) -> Iterable[str]:
+        return decoded(self.path, self.chunks, self.encoding, self.byte_order_mark)
 
 
 @dataclass(frozen=True)
 class StreamedText(TextFile):
-    """Its `text` is empty: each pass reads the disk again."""
+    """Each pass reads the disk again."""
 
     piece_size: PieceSize
 
@@ -117,41 +129,37 @@ class StreamedText(TextFile):
         file = file_on_disk(path)
         return streamed(file, encoding, self.piece_size) if file else read_text_file(path, encoding)
 
-    def _chunks(self) -> Iterable[str]:
-        chunks = _on_disk(self, self.piece_size)
-        return decoded(self.path, chunks, self.encoding, self.byte_order_mark)
-
 
 def read_text_file(path: Path, encoding: str | None = None) -> TextFile:
     return held_whole(*read_file(path), encoding)
 
 
 def held_whole(file: File, raw: bytes, encoding: str | None) -> TextFile:
-    path = file.path
-    n_lines = max(raw.count(b"\n"), raw.count(b"\r"))
-    # Short lines and cells take far more room as objects than as text.
-    n_cells = n_lines + sum(raw.count(sign) for sign in (b",", b";", b"\t"))
-    limits.check_expansion(path, file.size, len(raw) + 50 * n_lines + 2 * n_cells)
-    limits.check_memory(f"Reading {path}", 3 * len(raw) + _BYTES_A_LINE * n_lines + 8 * n_cells)
     chunks = Repeatable(lambda: (raw[k : k + _BLOCK] for k in range(0, len(raw), _BLOCK)))
-    encoding, mark = find_encoding(path, chunks, encoding)
-    text = "".join(decoded(path, [raw], encoding, mark))
-    stored = file.stored if file.compression else b""
-    length, end = _length_and_line_end(path, [text])
-    return TextFile(path, file.compression, stored, file.size, text, encoding, mark, length, end)
+    n_lines = max(_count(chunks, b"\n"), _count(chunks, b"\r"))
+    # Short lines and cells take far more room as objects than as text.
+    n_cells = n_lines + _count(chunks, b",;\t")
+    limits.check_expansion(file.path, file.size, len(raw) + 50 * n_lines + 2 * n_cells)
+    needed = 2 * len(raw) + _BYTES_A_LINE * n_lines + 8 * n_cells
+    limits.check_memory(f"Reading {file.path}", needed)
+    return TextFile(**_described(file, chunks, encoding))
 
 
 def streamed(file: File, encoding: str | None, size: PieceSize) -> StreamedText:
-    path, chunks = file.path, _on_disk(file, size)
-    encoding, mark = find_encoding(path, chunks, encoding)
-    length, end = _length_and_line_end(path, decoded(path, chunks, encoding, mark))
-    return StreamedText(
-        path, file.compression, b"", file.size, "", encoding, mark, length, end, size
-    )
+    chunks = Repeatable(lambda: chunks_of(file, min(_BLOCK, size.characters)))
+    return StreamedText(**_described(file, chunks, encoding), piece_size=size)
 
 
-def _on_disk(file: File, size: PieceSize) -> Iterable[bytes]:
-    return Repeatable(lambda: chunks_of(file, min(_BLOCK, size.characters)))
+def _described(file: File, chunks: Iterable[bytes], encoding: str | None) -> dict[str, Any]:
+    encoding, mark = find_encoding(file.path, chunks, encoding)
+    length, line_end = _length_and_line_end(file.path, decoded(file.path, chunks, encoding, mark))
+    found = {"encoding": encoding, "byte_order_mark": mark, "length": length, "line_end": line_end}
+    return vars(file) | found | {"chunks": chunks}
+
+
+def _count(chunks: Iterable[bytes], signs: bytes) -> int:
+    arrays = (np.frombuffer(chunk, np.uint8) for chunk in chunks)
+    return sum(int(np.count_nonzero(array == sign)) for array in arrays for sign in signs)
 
 
 def _length_and_line_end(path: Path, texts: Iterable[str]) -> tuple[int, str]:
@@ -164,7 +172,7 @@ def _length_and_line_end(path: Path, texts: Iterable[str]) -> tuple[int, str]:
     return length, "\r" if returns > 2 * feeds + 1 or not feeds else "\n"
 
 
-def _lines_with_ends(block: str, line_end: str) -> Iterable[str]:
+def _lines_with_ends(block: str, line_end: str) -> list[str]:
     if line_end == "\r":
         return _LINE_TO_RETURN.findall(block)
-    return io.StringIO(block, newline="\n")
+    return io.StringIO(block, newline="\n").readlines()

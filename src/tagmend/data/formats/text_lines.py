@@ -8,8 +8,9 @@ from pathlib import Path
 
 from tagmend.data.formats.file import without_compression
 from tagmend.data.formats.headerless import space_unless_listed
+from tagmend.data.formats.places import Span
 from tagmend.data.formats.table import Cell, Changes, TextTable
-from tagmend.data.formats.text_file import Line, Span, TextFile
+from tagmend.data.formats.text_file import Line, TextFile
 from tagmend.errors import InputError
 from tagmend.wording import counted
 

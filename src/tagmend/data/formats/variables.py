@@ -58,7 +58,7 @@ class VariableTable(MatrixTable):
             self.sizes[split] = self._n_rows(X, Y)
         # A sparse matrix can declare any number of rows.
         limits.check_expansion(self.file.path, self.file.size, 40 * sum(self.sizes.values()))
-        self.lines = list(range(1, sum(self.sizes.values()) + 1))
+        self.lines.extend(range(1, sum(self.sizes.values()) + 1))
         for name, values in self.variables.items():
             is_plain = isinstance(values, np.ndarray) and values.dtype.kind in "biufU"
             is_vector = is_plain and values.size == len(self) and len(self) in values.shape
