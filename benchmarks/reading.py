@@ -1,11 +1,8 @@
-"""Time and peak memory of `tagmend.read`, each file in a process of its own (Linux or macOS).
+"""Time and peak memory of `tagmend.read`, each file in a process of its own.
 
-Run: python -m benchmarks.reading --rows 100000 --rows 1000000
+Run: python -m benchmarks.reading --out docs/formats.md
 """
 
-import json
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -16,20 +13,13 @@ import scipy.io
 import scipy.sparse as sp
 from cyclopts import App
 
+from benchmarks.child import machine, usage_of
+from benchmarks.tables import table, write_tables
+from tagmend.data.formats.file import FORMAT_OF_SUFFIX
+
 N_LABELS, N_FEATURES, N_WORDS = 50, 1000, 12
 _DISTINCT_ROWS = 10_000  # Longer files repeat these, each under an id of its own.
-_PROBE = """
-import resource, sys, time
-import polars, tagmend.data.reading
-def peak():
-    if sys.platform == "darwin":
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    # Linux hands ru_maxrss down from the parent process.
-    return 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
-before, start = peak(), time.process_time()
-data = tagmend.read(sys.argv[1])
-print([len(data), time.process_time() - start, peak() - before])
-"""
+_HEADER = ("format", "rows", "file, MB", "CPU seconds", "peak memory, MB")
 
 app = App(name="python -m benchmarks.reading")
 
@@ -117,18 +107,26 @@ WRITERS: dict[str, Callable[[Sample, Path], object]] = {
 
 
 @app.default
-def main(*, rows: tuple[int, ...] = (100_000,), formats: str = ",".join(WRITERS)) -> None:
-    """Print a table with a line for each format and number of rows."""
-    print("| format | rows | file, MB | CPU seconds | memory, MB |\n|---|--:|--:|--:|--:|")
-    for name in formats.split(","):
-        for n_rows in rows:
-            with tempfile.TemporaryDirectory() as folder:
-                path = Path(folder, f"sample.{name}")
-                WRITERS[name](Sample(n_rows), path)
-                output = subprocess.check_output([sys.executable, "-c", _PROBE, path])
-                n_read, seconds, memory = json.loads(output)
-                cells = f"{path.stat().st_size / 1e6:,.0f} | {seconds:.1f} | {memory / 1e6:,.0f}"
-                print(f"| {name} | {n_read:,} | {cells} |", flush=True)
+def main(
+    *, rows: tuple[int, ...] = (100_000,), formats: str = ",".join(WRITERS), out: Path | None = None
+) -> None:
+    """Print a line for each format and number of rows, and write the table into the page `out`."""
+    lines = [_measured(suffix, n_rows) for suffix in formats.split(",") for n_rows in rows]
+    text = f"{table(_HEADER, lines)}\n\nMemory is that beyond the imports. Measured on {machine()}."
+    print(text)
+    if out:
+        write_tables(out, text, "reading")
+
+
+def _measured(suffix: str, n_rows: int) -> tuple[str, ...]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"sample.{suffix}")
+        WRITERS[suffix](Sample(n_rows), path)
+        code = f"assert len(tagmend.read({str(path)!r})) == {n_rows}"
+        used = usage_of(code, setup="import polars, tagmend.data.reading")
+        sizes = f"{n_rows:,}", f"{path.stat().st_size / 1e6:,.0f}"
+    name = FORMAT_OF_SUFFIX.get(path.suffix, "fastText")
+    return name, *sizes, f"{used.cpu_seconds:.1f}", f"{used.added_megabytes:,.0f}"
 
 
 if __name__ == "__main__":

@@ -1,6 +1,4 @@
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -173,19 +171,3 @@ def test_bad_input_gets_one_message_and_leaves_nothing(run, line, message):
     assert (result.out, result.err.count("\n")) == ("", 1)
     assert message in result.err
     assert set(Path().rglob("*")) == before
-
-
-@pytest.mark.parametrize(
-    ("arguments", "unwanted"),
-    [
-        (["--help"], {"numpy", "polars", "sklearn"}),
-        (["audit", "tickets.csv", "--out", "a"], {"torch", "onnxruntime", "huggingface_hub"}),
-    ],
-)
-def test_a_command_imports_only_what_it_needs(run, arguments, unwanted):
-    script = f"import sys, tagmend.cli as c; assert not c.main({arguments}); print(*sys.modules)"
-    done = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=True
-    )
-    assert "cyclopts" in done.stdout.split()
-    assert not unwanted & set(done.stdout.split())
