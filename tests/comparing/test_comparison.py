@@ -12,7 +12,7 @@ from tagmend.comparing.result import Comparison
 from tagmend.data.dataset import as_dataset
 from tagmend.data.labels import tag_lists
 from tagmend.methods.ridge import Ridge
-from tests.samples import blobs
+from tests.samples import EXAMPLES, blobs
 
 
 def test_measures_agree_with_scikit_learn():
@@ -107,3 +107,30 @@ def test_what_cannot_be_scored_on(tickets, tickets_audit):
     ):
         with pytest.raises(InputError, match=words):
             tagmend.compare(tickets, **options)
+
+
+ROWS, GIVEN_TAGS, _ = blobs(60)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"test": ROWS}, "or a pair"),
+        ({"test": (ROWS, GIVEN_TAGS, GIVEN_TAGS)}, "or a pair"),
+        ({"test": [ROWS, GIVEN_TAGS[:, :3]]}, "has 3 columns, and the training data 4 labels"),
+        ({"keep_one": "no"}, "keep_one can't be 'no'"),
+        ({"rules": ["a implies b"]}, "path of a file"),
+        ({"tags": 3}, "tags can't be 3"),
+    ],
+)
+def test_arguments_of_the_wrong_kind(options, message):
+    options = {"test": (ROWS + 1, GIVEN_TAGS)} | options
+    with pytest.raises(InputError, match=message):
+        tagmend.compare(ROWS, GIVEN_TAGS, **options)
+
+
+def test_a_sample_comes_from_a_file_or_its_dataset(tickets):
+    drawn = tagmend.sample_to_check(EXAMPLES / "tickets.csv", 5)
+    assert drawn.equals(tagmend.sample_to_check(tickets, 5))
+    with pytest.raises(InputError, match="Pass its path"):
+        tagmend.sample_to_check(tickets.X, 5)

@@ -17,6 +17,7 @@ from tagmend.data.dataset import Dataset, name_of
 from tagmend.data.formats import read_table
 from tagmend.data.formats.table import cell_text
 from tagmend.data.labels import Labels, from_tag_names, tag_key
+from tagmend.data.reading import read
 from tagmend.data.tag_cells import NO_TAGS
 from tagmend.errors import InputError, warn
 from tagmend.wording import counted
@@ -25,11 +26,19 @@ ANSWER = "true_tags"
 SAME = "ok"
 
 
-def sample_to_check(data: Dataset, n: int = 200, *, random_state: int | None = 0) -> pl.DataFrame:
+def sample_to_check(
+    data: Dataset | str | os.PathLike[str], n: int = 200, *, random_state: int | None = 0
+) -> pl.DataFrame:
     """`n` rows drawn at random. Fill in `true_tags`, and pass it to `compare` as `checked`.
 
     Write a row's true tags as "a; b", "ok" if its tags are right, or "[]" if it has none.
+
+    Args:
+        data: a `Dataset`, or a file's path.
     """
+    data = read(data) if isinstance(data, str | os.PathLike) else data
+    if not isinstance(data, Dataset):
+        raise InputError("The sample is drawn from a file. Pass its path, or what read returned.")
     if not isinstance(n, Integral) or not 0 < n <= len(data) // 2:
         raise InputError(
             f"{name_of(data)} has {counted(len(data), 'row')}, and half must be left to train on. "

@@ -109,12 +109,27 @@ def _dataset(X: Any, y: Any = None) -> Dataset:
     return read(X) if isinstance(X, str | os.PathLike) and y is None else as_dataset(X, y)
 
 
+def _pair(test: Any, n_labels: int) -> Dataset:
+    if not (isinstance(test, tuple | list) and len(test) == 2):
+        raise InputError("test must be a Dataset, a file's path, or a pair (X, y).")
+    X, y = test
+    is_bare_matrix = getattr(y, "ndim", 0) == 2 and not hasattr(y, "columns")
+    if is_bare_matrix and y.shape[1] != n_labels:
+        raise InputError(
+            f"The test's y has {counted(y.shape[1], 'column')}, and the training data "
+            f"{counted(n_labels, 'label')}. Give it the same columns, or the tags' names."
+        )
+    return as_dataset(X, y)
+
+
 def _scored_rows(data: Dataset, test: Any, checked: Any) -> Dataset:
     if checked is not None:
         rows, truth = read_checked(data, checked)
         scored = Dataset(features_of(_some_rows(data, rows)), truth)
+    elif isinstance(test, Dataset | str | os.PathLike):
+        scored = _dataset(test)
     else:
-        scored = _dataset(*test) if isinstance(test, tuple) else _dataset(test)
+        scored = _pair(test, len(data.label_names))
     if (source := source_of(scored)) and holds_unchecked(source.table.paths()):
         raise InputError(
             f"{source.path} holds tags that tagmend changed by itself, and it would only agree "

@@ -45,6 +45,8 @@ class Rules:
         """The file's rules for data with these `labels`. None stands for no rules."""
         if path is None:
             return cls(list(labels), np.arange(len(labels)))
+        if not isinstance(path, str | os.PathLike):
+            raise InputError("rules must be the path of a file with one rule a line.")
         logic = _Logic(Path(path))
         spelling = {tag_key(name): name for r in logic.rules for name in (r.tag, r.other)}
         spelling |= {tag_key(name): name for name in labels} | logic.respelled

@@ -1,6 +1,6 @@
 """The data as its owner wants it seen: with tags merged, and limited to part of the vocabulary."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from numbers import Integral
@@ -64,6 +64,8 @@ class Scope:
 
 def _named(tags: str | Sequence[str], data: Dataset) -> list[str]:
     """The labels meant by names, `a,b` or `prefix*`."""
+    if not isinstance(tags, Iterable):
+        raise InputError(f"tags can't be {tags!r}. Give a name, or a list of names.")
     names, found = data.label_names, []
     for choice in [tags] if isinstance(tags, str) else map(str, tags):
         for part in [choice] if choice in names else map(str.strip, choice.split(",")):

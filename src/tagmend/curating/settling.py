@@ -26,6 +26,8 @@ class Controls:
     def __post_init__(self) -> None:
         if self.only not in (None, "add", "remove"):
             raise InputError(f"--only can't be {self.only!r}. Choose add or remove.")
+        if self.keep_one not in (None, True, False):
+            raise InputError(f"keep_one can't be {self.keep_one!r}. Use True, False or None.")
         if not (isinstance(self.min_probability, Real) and 0 <= self.min_probability <= 1):
             raise InputError(
                 f"--min-probability can't be {self.min_probability!r}. Give a number from 0 to 1."
