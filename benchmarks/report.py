@@ -10,6 +10,7 @@ import numpy as np
 from cyclopts import App
 
 import tagmend
+from benchmarks import tables
 from benchmarks.datasets import find_sets, load_set
 from tagmend.encoders.tokens import words
 
@@ -17,36 +18,45 @@ _SAMPLED_CELLS = 300
 _MOST_HELD_OUT = 0.1
 _OPENINGS = 5
 _HEADER = (
-    "| set | suggestions | fit | reasons | page | size | first key "
-    "| without the words for | without the words against | without other words |"
+    *("set", "suggestions", "fit", "reasons", "page", "size", "first key"),
+    *("without the words for", "without the words against", "without other words"),
 )
 
 app = App(name="python -m benchmarks.report")
 
 
 @app.default
-def main(folder: Path, /, *, sets: str) -> None:
-    """Print a line for each of the text sets, whose names are joined by commas."""
+def main(folder: Path, /, *, sets: str, out: Path | None = None) -> None:
+    """Print a line for each of the text sets, whose names are joined by commas.
+
+    Parameters
+    ----------
+    out
+        A page in which to put the table, between its markers.
+    """
     paths = find_sets(folder)
     if unknown := {name for name in sets.split(",") if not paths.get(name, Path("-")).is_dir()}:
         sys.exit(f"{folder} has no text set {', '.join(sorted(unknown))}.")
-    print(_HEADER, "|---" + "|--:" * 9 + "|", sep="\n")
-    for name in sets.split(","):
-        data = load_set(paths[name])
-        with tempfile.TemporaryDirectory() as out:
-            page = Path(out) / "report.html"
-            audit, fitting = _processor_seconds(tagmend.audit, data.X, data.given)
-            table, listing = _processor_seconds(audit.suggestions)
-            _, writing = _processor_seconds(audit.to_html, page)
-            cells = [
-                name,
-                f"{len(table):,}",
-                *(f"{seconds:.1f} s" for seconds in (fitting, listing, writing)),
-                f"{page.stat().st_size / 1e6:.1f} MB",
-                f"{_seconds_to_first_key(page):.1f} s",
-                *(f"{move:+.3f}" for move in word_effects(audit, data.X, data.given)),
-            ]
-        print(f"| {' | '.join(cells)} |", flush=True)
+    text = tables.table(_HEADER, [(name, *_figures(paths[name])) for name in sets.split(",")])
+    print(text)
+    if out:
+        tables.write_tables(out, text)
+
+
+def _figures(path: Path) -> list[str]:
+    data = load_set(path)
+    with tempfile.TemporaryDirectory() as folder:
+        page = Path(folder) / "report.html"
+        audit, fitting = _processor_seconds(tagmend.audit, data.X, data.given)
+        table, listing = _processor_seconds(audit.suggestions)
+        _, writing = _processor_seconds(audit.to_html, page)
+        return [
+            f"{len(table):,}",
+            *(f"{seconds:.1f} s" for seconds in (fitting, listing, writing)),
+            f"{page.stat().st_size / 1e6:.1f} MB",
+            f"{_seconds_to_first_key(page):.1f} s",
+            *(f"{move:+.3f}" for move in word_effects(audit, data.X, data.given)),
+        ]
 
 
 def word_effects(audit: tagmend.Audit, texts: list[str], given: np.ndarray) -> list[float]:
