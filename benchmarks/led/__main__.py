@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +8,7 @@ from benchmarks.datasets import load_set
 from benchmarks.led.mixtures import compare
 from benchmarks.led.plots import draw
 from benchmarks.led.runs import GIVEN, TRUE, Bench, paths_of
+from benchmarks.tables import table
 
 app = App(name="python -m benchmarks.led")
 
@@ -97,8 +98,8 @@ def _compare(
         for kind in tags:
             pair = [bench.mean_scores(path, kind, variant, **options) for variant in _PAIR]
             cells = (" / ".join(_figure(scores, name) for scores in pair) for name in measures)
-            rows.append([path.stem, kind, *cells])
-    _print_table(["set", "tags", *measures], rows)
+            rows.append([path.stem, str(kind), *cells])
+    print(table(["set", "tags", *measures], rows), end="\n\n")
 
 
 def _vary(
@@ -108,18 +109,13 @@ def _vary(
     for path in paths:
         for variant in variants:
             scores = bench.mean_scores(path, tags, variant)
-            rows.append([path.stem, tags, variant, *(_figure(scores, name) for name in measures)])
-    _print_table(["set", "tags", "variant", *measures], rows)
+            figures = (_figure(scores, name) for name in measures)
+            rows.append([path.stem, str(tags), variant, *figures])
+    print(table(["set", "tags", "variant", *measures], rows), end="\n\n")
 
 
 def _figure(scores: dict[str, float], measure: str) -> str:
     return format(scores[measure], _FORMATS.get(measure, ".1f"))
-
-
-def _print_table(header: list[str], rows: Iterable[list[Any]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(map(str, row))} |")
-    print()
 
 
 if __name__ == "__main__":

@@ -5,9 +5,8 @@ import time
 import numpy as np
 from sklearn.mixture import GaussianMixture
 
-from tagmend import parallel
+from tagmend import led, parallel
 from tagmend.arrays import Array
-from tagmend.methods import led
 from tagmend.methods.led.mixtures import VARIANCE_FLOOR
 
 

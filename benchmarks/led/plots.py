@@ -9,9 +9,8 @@ from matplotlib.figure import Figure
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.datasets import BenchmarkSet
-from tagmend import LeDClassifier, noise
+from tagmend import LeDClassifier, led, noise
 from tagmend.arrays import Array, Matrix
-from tagmend.methods import led
 
 _NOISES = {"class-conditional": noise.class_conditional, "label-dependent": noise.label_dependent}
 _COLOURS = {"clean": "#0072b2", "noisy": "#d55e00"}

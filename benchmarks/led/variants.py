@@ -5,9 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from tagmend import LeDClassifier
+from tagmend import LeDClassifier, led
 from tagmend.arrays import Array, Matrix
-from tagmend.methods import led
 
 
 class _PrintedRanks(LeDClassifier):

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tagmend import baselines, metrics, noise
+    from tagmend import baselines, led, metrics, noise
     from tagmend.auditing.mending import Mending, fix
     from tagmend.auditing.result import Audit
     from tagmend.auditing.running import audit
@@ -36,6 +36,7 @@ __all__ = [
     "baselines",
     "compare",
     "fix",
+    "led",
     "load",
     "metrics",
     "noise",

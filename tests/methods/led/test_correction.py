@@ -1,7 +1,9 @@
 import numpy as np
+import pytest
+import scipy.sparse as sp
 from numpy.testing import assert_allclose
 
-from tagmend.methods import led
+from tagmend import InputError, led
 from tagmend.methods.led import guard
 
 
@@ -42,3 +44,24 @@ def test_the_guard_lets_the_most_suspicious_cells_change():
 def test_the_guard_keeps_what_the_model_agrees_with():
     probabilities, tags = np.c_[[0.9, 0.2, 0.125, 0.75, 0]], np.c_[[1, 1, 0, 0, np.nan]]
     assert_allclose(guard.belief_bound(probabilities, tags)[:, 0], [0.9, 0.2, 0.8, 0.4, 1])
+
+
+TAGS, BELIEFS = np.eye(4, 3), np.full((4, 3), 0.3)
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments", "message"),
+    [
+        (led.ranking_enhanced_loss, (BELIEFS - 1, TAGS), "probabilities must lie between"),
+        (led.ranking_enhanced_loss, (BELIEFS, sp.csr_matrix(TAGS)), "toarray"),
+        (led.centroid_distance, (np.eye(3), BELIEFS, TAGS), "features has 3 rows"),
+        (led.centroid_distance, (np.eye(4), BELIEFS, TAGS.tolist()), "tags must be a NumPy array"),
+        (led.holistic_metric, (BELIEFS, BELIEFS[:, :1], TAGS), "distances has the shape"),
+        (led.clean_probabilities, (BELIEFS * np.nan, TAGS), "metric must lie between"),
+        (led.corrected_tags, (BELIEFS, 2 * TAGS - 1), "only 1"),
+        (led.guarded, (*[BELIEFS] * 3, TAGS, BELIEFS[:1]), "held_out_scores has the shape"),
+    ],
+)
+def test_arguments_that_would_be_misread_are_refused(function, arguments, message):
+    with pytest.raises(InputError, match=message):
+        function(*arguments)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from tagmend.methods import led
+from tagmend import led
 from tagmend.methods.led.selection import confident_rows
 
 PROBABILITIES = np.array([[0.9, 0.5, 0.2], [0.1, 0.8, 0.4], [0.6, 0.3, 0.7]])

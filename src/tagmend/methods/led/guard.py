@@ -7,6 +7,7 @@ label are first counted, roughly, and only that many of its most suspicious cell
 import numpy as np
 
 from tagmend.arrays import Array
+from tagmend.methods.led.arguments import check_arrays
 
 _SUREST_SHARE = 0.1
 _FEWEST_SUREST = 20
@@ -70,6 +71,16 @@ def frequencies(tags: Array) -> Array:
 def guarded(
     clean: Array, metric: Array, probabilities: Array, tags: Array, held_out_scores: Array
 ) -> Array:
-    """The clean probabilities, raised to both bounds."""
+    """The clean probabilities, raised so that no more cells flip than there seem to be errors.
+
+    `held_out_scores` are on any scale, from models that didn't see their row's tags.
+    """
+    check_arrays(
+        tags,
+        clean=clean,
+        metric=metric,
+        probabilities=probabilities,
+        held_out_scores=held_out_scores,
+    )
     by_count = count_bound(metric, tags, *error_counts(held_out_scores, tags))
     return np.maximum(clean, np.maximum(by_count, belief_bound(probabilities, tags)))

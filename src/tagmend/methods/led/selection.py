@@ -7,6 +7,8 @@ and NaN for a cell that wasn't assessed.
 import numpy as np
 
 from tagmend.arrays import Array, Matrix, dense, squared_lengths
+from tagmend.errors import InputError
+from tagmend.methods.led.arguments import check_arrays
 
 _LEAST_PROBABILITY = 1e-7
 
@@ -25,6 +27,7 @@ def ranking_enhanced_loss(
     As printed, that weighs the likeliest missing tags least. With `mirror`, an absent tag's
     weight falls from theta to 1 instead. With `theta` = 1 this is the plain loss.
     """
+    check_arrays(tags, probabilities=probabilities)
     ranks = np.arange(1, probabilities.shape[1] + 1, dtype=np.float32)
     weights = np.empty(probabilities.shape, np.float32)
     order = np.argsort(-probabilities, axis=1, kind="stable")
@@ -51,7 +54,11 @@ def centroid_distance(features: Matrix, probabilities: Array, tags: Array) -> Ar
     """Minus the cosine of a row's features with the label's centroid (Eq. 8).
 
     For an absent tag it is the cosine itself: there, it is nearness that is suspicious.
+    `features` are a dense or sparse matrix with a row for each row of `tags`.
     """
+    check_arrays(tags, probabilities=probabilities)
+    if features.shape[0] != len(tags):
+        raise InputError(f"features has {features.shape[0]:,} rows. Give it those of tags.")
     centroids = dense(features.T @ confident_rows(probabilities, tags).astype(np.float32))
     lengths = np.sqrt(np.outer(squared_lengths(features), squared_lengths(centroids.T)))
     cosines = (features @ centroids) / np.where(lengths > 0, lengths, 1)
@@ -63,6 +70,7 @@ def holistic_metric(losses: Array, distances: Array, tags: Array, alpha: float =
 
     The scaling is for each label, and for its given and its absent tags apart.
     """
+    check_arrays(tags, losses=losses, distances=distances)
     return alpha * scaled(losses, tags) + (1 - alpha) * scaled(distances, tags)
 
 
