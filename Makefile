@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test format
+.PHONY: demo test format docs
 
 demo: .venv/.installed
 	$(BIN)/tagmend audit examples/tickets.csv --out demo
@@ -18,6 +18,9 @@ test: .venv/.installed-dev
 format: .venv/.installed-dev
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+docs: .venv/.installed-dev
+	$(BIN)/python -m docs.reference
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "tagmend needs Python 3.11 or later. Try: make PYTHON=python3.11")'
