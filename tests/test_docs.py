@@ -3,35 +3,76 @@
 import re
 import shlex
 import shutil
+from importlib.util import find_spec
 
 import pytest
 
+from docs.reference import commands, surface
 from tagmend.cli import main
+from tagmend.encoders.embedding import Embedding
+from tagmend.errors import InputError
 from tests.samples import EXAMPLES, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# Blocks of the other kinds are data, output, or commands that need files from elsewhere.
+RUN, SHOWN = {"sh", "python"}, {"console", "text", "csv", "json"}
 
 
-def blocks(page, language):
+def blocks(page):
     text = page.read_text(encoding="utf-8")
-    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    return re.findall(r"^ *```(\w*)\n(.*?)^ *```", text, re.MULTILINE | re.DOTALL)
 
 
-def commands(page):
-    lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
-    # Those with an encoder would need a download.
-    return [line for line in lines if line.startswith("tagmend ") and "--encoder" not in line]
+def lines(block):
+    return [line.strip().removeprefix("$ ") for line in block.replace("\\\n", " ").splitlines()]
 
 
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if commands(p) or blocks(p, "python")], ids=lambda page: page.name
-)
+def examples(page):
+    """In their order: each block of Python, and the arguments of each tagmend command."""
+    found = []
+    for language, block in blocks(page):
+        if language == "python":
+            found.append(block)
+        elif language == "sh":
+            ours = [line for line in lines(block) if line.startswith("tagmend ")]
+            found += [shlex.split(line, comments=True)[1:] for line in ours]
+    return found
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(EXAMPLES, tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    for line in commands(page):
-        assert main(shlex.split(line, comments=True)[1:]) == 0, line
-    exec("\n".join(blocks(page, "python")), {})
+    names = {}
+    for example in examples(page):
+        if isinstance(example, str):
+            exec(example, names)
+            continue
+        if "minilm" in example:
+            try:
+                Embedding.of("minilm")
+            except InputError as error:
+                if "can't be fetched" in str(error):
+                    pytest.skip("the model hub can't be reached")
+        assert main(example) == 0, example
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_use_only_what_exists_and_is_promised(page):
+    """Also those that can't be run."""
+    options = {
+        command: {"--help", *(name for option in found for name in option.names)}
+        for command, found in commands.options().items()
+    }
+    for language, block in blocks(page):
+        assert language in RUN | SHOWN, f"A block of {language!r} would never be run."
+        for line in lines(block):
+            if typed := re.search(r"(?:^|-m )tagmend (\w+)(.*)", line):
+                assert set(re.findall(r" (--[\w-]+)", typed[2])) <= options[typed[1]], line
+            if typed := re.match(r"python -m ([\w.]+)", line):
+                assert find_spec(typed[1]), line
+            if typed := re.match(r"(?:from|import) (tagmend[\w.]*)", line):
+                assert typed[1] in [module.__name__ for module in surface.modules()], line
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
