@@ -1,9 +1,15 @@
+import re
+from collections import Counter
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
+from tagmend.encoders.counting import count_words
 from tagmend.encoders.tfidf import Tfidf
 from tagmend.encoders.tokens import grams, words
 
@@ -35,3 +41,12 @@ def test_similarities_equal_scikit_learns(tickets):
 )
 def test_words(text, expected):
     assert words(text) == expected
+
+
+@given(st.lists(st.text(st.characters(max_codepoint=127), max_size=30), max_size=5))
+def test_ascii_words_are_those_of_the_plain_pattern(texts):
+    expected = [re.findall(r"\w\w+|[?!]", text.lower()) for text in texts]
+    assert list(map(words, texts)) == expected
+    counts = count_words(texts)
+    for row, listed in zip(counts.matrix.toarray(), expected, strict=True):
+        assert Counter(dict(zip(counts.terms, row, strict=True))) == Counter(listed)

@@ -10,10 +10,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from tagmend.arrays import Array, Matrix
+from tagmend.data.missing import is_missing
 from tagmend.errors import InputError
 
 _LARGEST = float(np.finfo(np.float32).max)
-_MISSING = ("None", "nan", "<NA>", "NaT")
 
 
 class JoinedText(str):
@@ -128,7 +128,7 @@ def _from_frame(frame: Any) -> Features:
     if not texts:
         return Features(_checked_numbers(frame.to_numpy()), names)
     for name in columns.keys() - texts.keys():
-        texts[name] = ["" if str(cell) in _MISSING else str(cell) for cell in columns[name]]
+        texts[name] = ["" if is_missing(cell) else str(cell) for cell in columns[name]]
     return Features(joined_texts({name: texts[name] for name in names}), names)
 
 
@@ -141,7 +141,7 @@ def _holds_text(values: Sequence[Any] | Array) -> bool:
 def _checked_texts(values: Iterable[Any]) -> list[str]:
     texts = []
     for row, value in enumerate(values):
-        if not isinstance(value, str) and str(value) not in _MISSING:
+        if not isinstance(value, str) and not is_missing(value):
             raise InputError(f"X[{row}] is {value!r}, among texts. Make every row a string.")
         text = value if isinstance(value, str) else ""
         texts.append(text if isinstance(text, JoinedText) else str(text))

@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from tagmend.arrays import Sparse
-from tagmend.encoders.tokens import grams, words
+from tagmend.encoders.tokens import grams, is_word, pieces
 
 
 class Counts(NamedTuple):
@@ -19,7 +19,9 @@ class Counts(NamedTuple):
 
 
 def count_words(texts: Iterable[str]) -> Counts:
-    return _count(map(words, texts))
+    matrix, terms = _count(map(pieces, texts))
+    kept = [column for column, term in enumerate(terms) if is_word(term)]
+    return Counts(matrix[:, kept], [terms[column] for column in kept])
 
 
 def count_grams(word_counts: Counts) -> Counts:

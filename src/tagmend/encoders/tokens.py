@@ -1,6 +1,7 @@
 """Words, in any script. Saved models depend on these rules, so changes need a format version."""
 
 import re
+import string
 import unicodedata
 from functools import cache
 
@@ -8,14 +9,27 @@ from functools import cache
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _SIGNS = "?!\u2600-\u27bf\U0001f300-\U0001faff"
-_ASCII_TOKEN = re.compile(r"\w\w+|[?!]")
+_ASCII_KEPT = string.ascii_lowercase + string.digits + "_?!"
+_ASCII_TABLE = bytes(
+    ord(c if c in _ASCII_KEPT else " ") for c in (chr(n).lower()[0] for n in range(256))
+)
 _GRAM = 4
 
 
 def words(text: str) -> list[str]:
     """Lower-case words, ?, ! and emoji; in unspaced scripts, runs of one to three characters."""
+    return list(filter(is_word, pieces(text)))
+
+
+def is_word(piece: str) -> bool:
+    return len(piece) > 1 or not piece.isascii() or piece in "?!"
+
+
+def pieces(text: str) -> list[str]:
+    """The words, and some lone letters, which are quicker to drop from a vocabulary afterwards."""
     if text.isascii():
-        return _ASCII_TOKEN.findall(text.lower())
+        spaced = text.encode().translate(_ASCII_TABLE).decode()
+        return spaced.replace("?", " ? ").replace("!", " ! ").split()
     text = unicodedata.normalize("NFKC", text).casefold()
     found = _token().findall(_UNSPACED_RUN.sub(" ", text))
     for run in _UNSPACED_RUN.findall(text):

@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from tagmend.arrays import Array, Sparse, column_sums
 from tagmend.data.features import Features
 from tagmend.data.labels import Labels
+from tagmend.data.missing import is_missing
 from tagmend.data.probabilities import as_probabilities
 from tagmend.errors import InputError
 from tagmend.neighbours import group_members
@@ -108,7 +109,7 @@ def numbered(values: Any, n_rows: int, name: str) -> tuple[list[str], Array]:
     values = values.to_list() if hasattr(values, "to_list") else values
     if isinstance(values, str) or not hasattr(values, "__len__") or len(values) != n_rows:
         raise InputError(f"{name} needs one value for each of the {n_rows:,} rows.")
-    texts = ["" if str(value) in ("None", "nan", "<NA>") else str(value) for value in values]
+    texts = ["" if is_missing(value) else str(value) for value in values]
     distinct, numbers = np.unique(np.array(texts, dtype=object), return_inverse=True)
     return distinct.tolist(), numbers
 
