@@ -1,11 +1,10 @@
 import json
-import os
 import sys
-import tempfile
 from pathlib import Path
 
 from cyclopts import App
 
+from benchmarks.contenders import empty_cache
 from benchmarks.datasets import find_sets, load_set
 from benchmarks.scoring import score_cleanlab, score_tagmend
 from benchmarks.tables import to_markdown, write_tables
@@ -52,8 +51,7 @@ def main(
 
     kept = json.loads(peer_results.read_text()) if peer_results and peer_results.exists() else {}
     results = {}
-    # An empty cache, so that the times include the embedding.
-    with tempfile.TemporaryDirectory() as os.environ["TAGMEND_CACHE"]:
+    with empty_cache():
         for name in dict.fromkeys(names + embedded):
             data = load_set(paths[name])
             if name not in kept:

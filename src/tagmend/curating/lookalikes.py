@@ -19,6 +19,7 @@ _RARITY_OF_A_SLIP = 0.1
 _FEWEST_ROWS = 5
 _LEAST_LIKENESS = 0.75
 _SIGMAS = 5
+_DENSE_SHARE = 0.05
 
 
 class Lookalike(NamedTuple):
@@ -82,7 +83,7 @@ def _used_alike(Y: Sparse, rows: Matrix) -> Iterator[tuple[int, int]]:
     # Sums of the products of centred rows, over all pairs; a row isn't paired with itself.
     pairs = np.outer(counts, counts)
     shifts = np.outer(sums_to_centre, counts)
-    products = dense(sums @ sums.T) - shifts - shifts.T + pairs * (centre @ centre)
+    products = _row_products(sums) - shifts - shifts.T + pairs * (centre @ centre)
     with_itself = members @ (squared_lengths(rows) - 2 * to_centre + centre @ centre)
     within = (products.diagonal() - with_itself) / (counts * (counts - 1))
     between = products / pairs
@@ -93,3 +94,12 @@ def _used_alike(Y: Sparse, rows: Matrix) -> Iterator[tuple[int, int]]:
     alike = between >= _LEAST_LIKENESS * np.maximum.outer(within, within)
     alike &= (between > _SIGMAS * spread / np.sqrt(pairs)) & (dense(members @ members.T) == 0)
     yield from columns[np.argwhere(np.triu(alike, 1))].tolist()
+
+
+def _row_products(rows: Matrix) -> Array:
+    """Labels share their common words, which makes a sparse product of those slow."""
+    if isinstance(rows, np.ndarray):
+        return rows @ rows.T
+    common = rows.getnnz(axis=0) > _DENSE_SHARE * rows.shape[0]
+    head, tail = dense(rows[:, common]), rows[:, ~common]
+    return head @ head.T + dense(tail @ tail.T)
