@@ -75,9 +75,9 @@ _ENTRANTS = [
     Entrant("logistic", _logistic, _over("C", 2, 15, 100)),
     _baseline("PMLNI", _over("lam", 1, 5, 0.2)),
     _baseline("FPML", _over("lam3", 0.3, 1.2, 0.1)),
-    _baseline("LEML", _over("lam", 1, 3, 0.3)),
+    _baseline("LEML", _over("lam", 1.5, 6, 0.4)),
     _baseline("GLOCAL", [{"rank": 128, "lam": 1}, {"rank": 128, "lam": 5}, {"rank": 20, "lam": 1}]),
-    _baseline("MAXIDE", _over("lam", 1, 3, 0.3)),
+    _baseline("MAXIDE", _over("lam", 1.5, 6, 0.4)),
 ]
 NAMES = [entrant.name for entrant in _ENTRANTS]
 
