@@ -19,9 +19,9 @@ class MLLSC(NetworkBaseline):
 
     After "Multi Label Loss Correction against Missing and Corrupted Labels", by Ghiassi, Birke
     and Chen (2022). The rule wasn't checked against a program of the authors. This is its
-    cross-entropy form, not the focal one. Other programs keep a tag above 0.55, which few tags
-    reach in a short warm-up on many labels, so that all are soon lost; the default here is
-    lower. `NetworkBaseline` gives the other parameters.
+    cross-entropy form, not the focal one. Other programs have the thresholds 0.55 and 0.6. A short
+    warm-up leaves few tags above 0.55, so that all are soon lost, and at 0.6 wrong tags breed more.
+    The defaults here correct less. `NetworkBaseline` gives the other parameters.
 
     Args:
         keep_above: a given tag counts only above this probability. The one to tune.
@@ -38,7 +38,7 @@ class MLLSC(NetworkBaseline):
         backbone: str | os.PathLike[str] = MLP,
         encoder: EncoderChoice = AUTO,
         keep_above: float = 0.05,
-        add_above: float = 0.6,
+        add_above: float = 0.9,
         warmup_epochs: int | None = None,
         epochs: int | None = None,
         batch_size: int | None = None,
