@@ -34,21 +34,21 @@ class Survey:
             self.table, n_rows = table, n_rows + len(table)
 
     def has_no_value_twice(self, column: str) -> bool:
+        if len(set(map(cell_text, self.table.columns[column]))) < len(self.table):
+            return False
         if len(self.sizes) == 1:
-            return len(set(map(cell_text, self.table.columns[column]))) == len(self.table)
+            return True
 
         import sqlite3
 
         try:
             # A database without a name lives in a temporary file, and not in memory.
             with closing(sqlite3.connect("")) as seen:
-                seen.execute("CREATE TABLE seen (value BLOB PRIMARY KEY) WITHOUT ROWID")
+                seen.execute("CREATE TABLE seen (value TEXT)")
                 for table in self.tables:
-                    values = (
-                        cell_text(cell).encode(errors="surrogatepass")
-                        for cell in table.columns[column]
-                    )
-                    seen.executemany("INSERT INTO seen VALUES (?)", zip(values))
+                    values = zip(map(cell_text, table.columns[column]))
+                    seen.executemany("INSERT INTO seen VALUES (?)", values)
+                seen.execute("CREATE UNIQUE INDEX once ON seen (value)")
         except sqlite3.IntegrityError:
             return False
         except sqlite3.Error as error:
