@@ -66,7 +66,8 @@ class Audit:
     def scores(self) -> Sparse:
         """The probability that each cell is an error; CSR, rows x labels.
 
-        It holds every given tag, and up to 100 absent ones a row that are above 0.001.
+        It holds every given tag, and the absent ones above 0.001: up to 100 a row, and fewer
+        beyond 200,000 rows.
         """
         return self._findings.scores
 
