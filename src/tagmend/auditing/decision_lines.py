@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from tagmend.auditing.suggestions import SCHEMA
 from tagmend.data.formats import read_table
 from tagmend.data.formats.table import cell_text
 from tagmend.errors import InputError
@@ -83,11 +84,13 @@ def may_hold_decisions(path: Path) -> bool:
         return False
     # As an audit wrote it, the file needs none of the care that a spreadsheet's does.
     with suppress(pl.exceptions.PolarsError, OSError):
-        typed = pl.read_csv(path, columns=["decision"], infer_schema=False, glob=False).to_series()
-        if typed.null_count() == len(typed):
-            return False
-        if typed.is_in(["accept", "reject"]).any():
-            return True
+        # Polars notices a line with a cell too many only if it reads every column.
+        table = pl.read_csv(path, infer_schema=False, glob=False)
+        if table.columns == list(SCHEMA) and not table["key"].has_nulls():
+            if table["decision"].null_count() == len(table):
+                return False
+            if table["decision"].is_in(["accept", "reject"]).any():
+                return True
     try:
         return any(line.accepted is not None for line in read_lines(path, undecided_too=False))
     except InputError:

@@ -73,7 +73,7 @@ def _singular(word: str) -> str:
 def _used_alike(Y: Sparse, rows: Matrix) -> Iterator[tuple[int, int]]:
     """A row of the one tag is about as like a row of the other as it is like one of its own."""
     columns = commonest_labels(Y, _FEWEST_ROWS)
-    if len(columns) < 2:
+    if len(columns) < 2 or not rows.shape[1]:
         return
     members, rows = Y[:, columns].T.tocsr().astype(np.float64), normalize(rows)
     counts, centre = column_sums(members.T), column_sums(rows) / rows.shape[0]
