@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import polars as pl
 import pytest
@@ -6,6 +8,8 @@ from polars.testing import assert_frame_equal
 import tagmend
 from tagmend.auditing import job
 from tagmend.cli import main
+from tagmend.data.features import joined_texts
+from tagmend.storage.files import draft_beside
 from tests.samples import EXAMPLES, blobs
 
 
@@ -116,6 +120,46 @@ def test_only_the_last_few_are_kept_and_damage_is_harmless(own_cache, fits):
 def test_a_cache_that_cannot_be_written_is_no_error(write, monkeypatch):
     monkeypatch.setenv("TAGMEND_CACHE", str(write("a file", "")))
     assert len(tagmend.audit(*blobs()[:2]).suggestions())
+
+
+def test_making_room_removes_abandoned_drafts_and_none_of_the_users_folders(own_cache):
+    X, given, _ = blobs(60)
+    tagmend.audit(X, given)
+    (entry,) = (own_cache / "audits").iterdir()
+    draft = entry.rename(draft_beside(entry))
+    theirs = [own_cache / "audits" / name for name in ("january", "0123456789abcdef" * 2)]
+    for folder in (draft, *theirs):
+        folder.mkdir(exist_ok=True)
+        os.utime(folder, (0, 0))
+    for seed in range(4):
+        tagmend.audit(X, given, random_state=seed)
+    assert all(folder.exists() for folder in theirs)
+    assert not draft.exists()
+
+
+def test_a_cache_that_can_only_be_read_still_serves(fits, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError
+
+    X, given, _ = blobs(60)
+    tagmend.audit(X, given)
+    monkeypatch.setattr(os, "utime", refuse)
+    tagmend.audit(X, given)
+    assert len(fits) == 1
+
+
+def test_an_audit_needs_no_home_folder(monkeypatch):
+    for name in ("TAGMEND_CACHE", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(os.path, "expanduser", lambda path: path)
+    assert len(tagmend.audit(*blobs(60)[:2]).suggestions())
+
+
+def test_joined_texts_are_known_by_their_columns_names_too(fits):
+    cells, tags = (["aa bb", "cc dd"] * 20, list(map(str, range(40)))), [["x"], ["y"]] * 20
+    for names in (("text", "age"), ("text", "price")):
+        tagmend.audit(joined_texts(dict(zip(names, cells, strict=True))), tags)
+    assert len(fits) == 2
 
 
 def test_the_command_reuses_unless_told_not_to(own_cache, tmp_path, fits):

@@ -1,6 +1,8 @@
 """Keeps the verdicts of the last few audits on disk, for audits of the same data to reuse."""
 
 import hashlib
+import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
@@ -24,6 +26,10 @@ from tagmend.methods.verdict import Verdict
 
 _KEPT = 4
 _TEXTS_A_PIECE = 10_000
+# An entry or its draft. The user chooses the cache's place, so it may hold their folders too.
+_OURS = re.compile(r"\.?verdict-[0-9a-f]{32}(\.[0-9a-f]{8}\.tmp)?")
+# What is absent or damaged is only worked out again. RuntimeError: there is no home folder.
+_UNUSABLE = (InputError, OSError, RuntimeError)
 
 
 def key_of(model: TagClassifier, features: Features, cells: Cells) -> str | None:
@@ -43,24 +49,24 @@ def key_of(model: TagClassifier, features: Features, cells: Cells) -> str | None
     for piece in (piece for part in parts for piece in _pieces(part)):
         digest.update(len(piece).to_bytes(8))
         digest.update(piece)
-    return digest.hexdigest()[:32]
+    return f"verdict-{digest.hexdigest()[:32]}"
 
 
 def recall(key: str) -> Verdict | None:
-    place = _folder() / key
-    with suppress(InputError, OSError):  # What is absent or damaged is only worked out again.
-        verdict = Verdict.from_state(storage.load_state(place))
-        place.touch()
-        return verdict
-    return None
+    verdict = None
+    with suppress(*_UNUSABLE):
+        verdict = Verdict.from_state(storage.load_state(_folder() / key))
+        os.utime(_folder() / key)
+    return verdict
 
 
 def remember(key: str, verdict: Verdict) -> None:
     state = verdict.to_state()
-    with suppress(InputError, OSError):  # The audit doesn't need it.
+    with suppress(*_UNUSABLE):
         _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         shutil.rmtree(_folder() / key, ignore_errors=True)
-        newest_first = sorted(_folder().iterdir(), key=lambda place: -place.stat().st_mtime)
+        entries = (place for place in _folder().iterdir() if _OURS.fullmatch(place.name))
+        newest_first = sorted(entries, key=lambda place: -place.stat().st_mtime)
         for place in newest_first[_KEPT - 1 :]:
             shutil.rmtree(place, ignore_errors=True)
         storage.save_state(_folder() / key, state)
@@ -83,7 +89,8 @@ def _pieces(value: Any) -> Iterator[bytes | memoryview]:
         for start in range(0, len(value), _TEXTS_A_PIECE):
             texts = value[start : start + _TEXTS_A_PIECE]
             yield "".join(texts).encode(errors="surrogatepass")
-            yield ascii([text.parts for text in texts if isinstance(text, JoinedText)]).encode()
+            joined = [text for text in texts if isinstance(text, JoinedText)]
+            yield ascii([(text.columns, text.parts) for text in joined]).encode()
     else:
         yield ascii(value).encode()
 
