@@ -9,6 +9,7 @@ STRENGTH = 3.0
 _MOST_STEPS = 15
 _TOLERANCE = 0.03  # The scores are then within a few percent of the exact ones.
 _MOST_FEATURES_TO_FACTOR = 1500
+_MOST_ROWS_IN_FLOAT32 = 20_000
 
 
 def solve_ridge(
@@ -34,6 +35,9 @@ def is_quicker_to_factor(n_features: int, n_labels: int) -> bool:
 
 
 def _by_cholesky(X: Matrix, Y: Array) -> Array:
+    if not isinstance(X, np.ndarray) and len(Y) > _MOST_ROWS_IN_FLOAT32:
+        # A sparse product adds row by row, and its rounding errors would outgrow STRENGTH.
+        X = X.astype(np.float64)
     sums = column_sums(X)
     system = dense(X.T @ X) - np.outer(sums, sums / len(Y))
     system[np.diag_indices_from(system)] += STRENGTH

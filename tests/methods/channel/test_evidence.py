@@ -94,3 +94,16 @@ def test_no_score_sees_its_own_row_or_a_duplicate(data):
     for one, other in zip(before, after, strict=True):
         # Only the labels' overall frequencies may move.
         assert np.abs(one[:3] - other[:3]).max() < 0.02 < np.abs(one[:] - other[:]).max()
+
+
+def test_ridge_holds_on_many_rows_of_categories():
+    """Each category's columns add up to a constant, which leaves no room for rounding errors."""
+    n_rows, rng = 300_000, np.random.default_rng(0)
+    columns = rng.integers(5, size=(n_rows, 3)) + np.array([0, 5, 10])
+    values = np.full(columns.size, 3**-0.5, np.float32)
+    X = sp.csr_matrix((values, columns.ravel(), 3 * np.arange(n_rows + 1)))
+    Y = (rng.random((n_rows, 2)) < (columns[:, :1] + 1) / 10).astype(np.float32)
+    weights, intercepts = least_squares.solve_ridge(X, Y, None)
+    reference = linear_model.Ridge(least_squares.STRENGTH).fit(dense(X).astype(float), Y)
+    np.testing.assert_allclose(weights, reference.coef_.T, atol=1e-4)
+    np.testing.assert_allclose(intercepts, reference.intercept_, atol=1e-4)
