@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from tagmend import ChannelClassifier
 from tagmend.methods import review, sampling
-from tests.samples import findings_for
+from tests.samples import blobs, findings_for
 
 
 def test_the_posterior_equals_scikit_learns_fit_and_a_numerical_curvature():
@@ -60,3 +61,12 @@ def test_cells_are_drawn_in_proportion_to_their_weights():
     rng, weights = np.random.RandomState(0), np.array([1, 2, 3, 4, 90.0])
     draws = np.concatenate([sampling._systematic(weights, 3, rng) for _ in range(2000)])
     assert np.bincount(draws) / 2000 == pytest.approx([0.2, 0.4, 0.6, 0.8, 1], abs=0.04)
+
+
+def test_answers_to_unassessed_cells_say_nothing_of_how_often_tags_are_missed():
+    X, given, true = blobs()
+    unassessed = np.random.default_rng(0).random(given.shape) < 0.1
+    y, verified = np.where(unassessed, np.nan, given), unassessed * (2 * true - 1)
+    plain, filled_in = (ChannelClassifier().fit(X, y, v).findings_ for v in (None, verified))
+    found = (unassessed & (true == 1)).sum()
+    assert filled_in.missing.sum() - found == pytest.approx(plain.missing.sum(), rel=0.3)

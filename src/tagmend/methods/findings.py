@@ -56,7 +56,7 @@ class Findings:
         review = Review(suspects, prior, cells, learn=verdict.blind)
 
         too_rare = column_sums(cells.targets) < FEWEST_TAGS_TO_JUDGE
-        taught = verdict.blind and cells.verified.nnz >= ENOUGH_ANSWERS
+        taught = np.count_nonzero(review.teaching) >= ENOUGH_ANSWERS
         needs_review = not verdict.informative or not (verdict.confident or taught)
         probabilities = sigmoid(review.log_odds).astype(np.float64)
         unjudged = too_rare | (column_sums(cells.given) == cells.given.shape[0])

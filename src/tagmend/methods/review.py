@@ -39,8 +39,18 @@ class Review:
     learn: bool
 
     @cached_property
+    def teaching(self) -> Array:
+        """The suspects whose answers teach. A tag that nobody had looked for was not overlooked."""
+        suspects, unassessed = self.suspects, self.cells.unassessed
+        chosen = suspects.answered & self.learn
+        if unassessed.nnz and chosen.any():
+            places = suspects.rows[chosen], suspects.labels[chosen]
+            chosen[np.flatnonzero(chosen)] = dense(unassessed[places]).ravel() == 0
+        return chosen
+
+    @cached_property
     def log_odds(self) -> Array:
-        if not (self.learn and self.suspects.answered.any()):
+        if not self.teaching.any():
             return self.prior
         corrected = self.prior.copy()
         for side in self._sides.values():
@@ -74,7 +84,7 @@ class _Correction:
             who = cells.annotators[suspects.rows[self.members]]
             self._levels.append((who, cells.annotators.max() + 1, _ANNOTATOR))
 
-        prior, asked = review.prior[self.members], np.flatnonzero(~self._open & review.learn)
+        prior, asked = review.prior[self.members], np.flatnonzero(review.teaching[self.members])
         design = self._summed(asked, np.ones(len(asked)), np.arange(len(asked)), len(asked))
         # The weights that no answer touches keep their prior.
         self._learnt, weights = np.unique(design.indices), np.zeros(design.shape[1], np.float32)

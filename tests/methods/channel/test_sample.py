@@ -58,3 +58,15 @@ def test_with_many_labels_the_pull_stays_close_to_the_exact_one(case, monkeypatc
     monkeypatch.setattr(scoreboard, "_MOST_LABELS_FOR_A_DENSE_PRODUCT", 0)
     pruned = Scoreboard([sp.csr_matrix(scores)], cells).block(slice(0, 200)).pull
     assert 0 < np.abs(pruned - exact).sum() < 0.01 * exact.sum()
+
+
+def test_a_label_that_few_rows_were_assessed_for_keeps_its_few_tags(monkeypatch):
+    monkeypatch.setattr(sample, "_FEW_CELLS", 0)
+    monkeypatch.setattr(sample, "_ENOUGH_TAGS_A_LABEL", 50)
+    given, unassessed = np.zeros((2, ROWS, 2), int)
+    given[::2, 0], given[:40, 1], unassessed[80:, 1] = 1, 1, 1
+    board = Scoreboard([np.full(given.shape, 0.5, np.float32)], cells_of(given, unassessed))
+    (block,) = draw_cells(board, np.random.RandomState(0))
+    common, seldom_assessed = np.bincount(block.labels, (block.sign > 0).sum(axis=0))
+    assert 30 < common < 70
+    assert seldom_assessed == 40

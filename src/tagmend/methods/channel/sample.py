@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagmend import parallel
-from tagmend.arrays import BLOCK_CELLS, Array, row_blocks
+from tagmend.arrays import BLOCK_CELLS, Array, column_sums, row_blocks
 from tagmend.methods.cells import Cells
 from tagmend.methods.channel.model import FEATURES_A_SCORE, Block
 from tagmend.methods.channel.scoreboard import Scoreboard
@@ -35,10 +35,12 @@ class _Drawn(NamedTuple):
 def draw_cells(board: Scoreboard, rng: np.random.RandomState) -> list[Block]:
     """Every verified cell is drawn, and no unknown one."""
     cells, seed = board.cells, rng.randint(2**31)
+    known = (cells.given.shape[0] - column_sums(cells.unknown)).astype(np.float32)
+    tags = np.maximum(known, 1) * cells.frequencies
 
     def draw(rows: slice) -> _Drawn:
         block = board.block(rows)
-        chances = _chances(block, cells)
+        chances = _chances(block, cells, tags)
         lots = np.random.default_rng([seed, rows.start]).random(chances.shape, np.float32)
         drawn = np.flatnonzero(lots < chances)
         within, labels = np.divmod(drawn.astype(np.int32), chances.shape[1])
@@ -53,7 +55,8 @@ def draw_cells(board: Scoreboard, rng: np.random.RandomState) -> list[Block]:
     return _in_columns(flat, cells.frequencies)
 
 
-def _chances(block: Block, cells: Cells) -> Array:
+def _chances(block: Block, cells: Cells, tags: Array) -> Array:
+    """`tags` is about how many each label has."""
     n_rows, n_labels = cells.given.shape
     if n_rows * n_labels <= _FEW_CELLS:
         chances = np.ones(block.sign.shape, np.float32)
@@ -63,7 +66,7 @@ def _chances(block: Block, cells: Cells) -> Array:
         guess = (2 * scored + block.frequencies + block.pull * block.frequencies.sum()) / 4
         factor = max(_ABSENT_A_TAG, _FEW_CELLS / cells.targets.nnz)
         chances = np.where(block.sign > 0, 1, np.minimum(factor * guess, 1))
-        chances *= np.minimum(_ENOUGH_TAGS_A_LABEL / (n_rows * block.frequencies), 1)
+        chances *= np.minimum(_ENOUGH_TAGS_A_LABEL / tags, 1)
     return np.where(block.verified, 1, chances * (block.sign != 0))
 
 
