@@ -4,7 +4,7 @@ from pathlib import Path
 
 from cyclopts import App
 
-from benchmarks.contenders import empty_cache
+from benchmarks.child import empty_cache
 from benchmarks.datasets import find_sets, load_set
 from benchmarks.scoring import score_cleanlab, score_tagmend
 from benchmarks.tables import to_markdown, write_tables

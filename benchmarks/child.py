@@ -1,12 +1,16 @@
-"""What some code takes in a Python process of its own (Linux or macOS)."""
+"""Tools for timing: a process of its own (Linux or macOS), an empty cache, the machine's name."""
 
 import json
 import os
 import platform
 import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
+from unittest.mock import patch
 
 _PROBE = """
 import resource, sys, time
@@ -37,6 +41,13 @@ def usage_of(code: str, setup: str = "") -> Usage:
 
 def usage_of_command(*words: object) -> Usage:
     return usage_of(f"from tagmend.cli import main; assert not main({list(map(str, words))})")
+
+
+@contextmanager
+def empty_cache() -> Iterator[None]:
+    """So that a time includes the embedding and the fit, whatever ran before."""
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, TAGMEND_CACHE=folder):
+        yield
 
 
 def machine() -> str:

@@ -1,14 +1,10 @@
 """The two tools, each run from raw features and given labels alone."""
 
-import os
-import tempfile
 import time
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -37,13 +33,6 @@ class Run:
     flagged: Array
     seconds: float
     predict: Callable[[Any], tuple[Array, Array]]
-
-
-@contextmanager
-def empty_cache() -> Iterator[None]:
-    """So that a time includes the embedding and the fit, whatever ran before."""
-    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, TAGMEND_CACHE=folder):
-        yield
 
 
 def audit_of(data: BenchmarkSet, given: Array, **options: Any) -> tagmend.Audit:

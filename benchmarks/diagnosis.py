@@ -1,7 +1,5 @@
 """What the generators flip, how often `diagnose` rejects, and what it says on real noise."""
 
-import os
-import platform
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 from cyclopts import App
 
+from benchmarks.child import machine
 from benchmarks.datasets import BenchmarkSet, find_sets, load_set
 from benchmarks.tables import table, write_tables
 from tagmend import noise
@@ -133,9 +132,8 @@ def main(
     def loaded(names: str) -> dict[str, BenchmarkSet]:
         return {name: load_set(paths[name]) for name in names.split(",")}
 
-    machine = f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}"
     sections = (
-        f"Measured on {machine}, on the training rows, at the {LEVEL:.0%} level.",
+        f"Measured on {machine()}, on the training rows, at the {LEVEL:.0%} level.",
         _section("What the generators flip", flips(loaded(generated))),
         _section(
             f"Rejections in {seeds} seeds, at rate {LED_RATE}", rejections(loaded(injected), seeds)

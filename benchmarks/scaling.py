@@ -1,9 +1,6 @@
 """Time, memory and detection of `tagmend audit` on generated files of growing size."""
 
 import json
-import os
-import platform
-import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
@@ -14,6 +11,7 @@ import numpy as np
 import polars as pl
 from cyclopts import App
 
+from benchmarks.child import empty_cache, machine, usage_of_command
 from benchmarks.generated import Generated, generate
 from benchmarks.tables import table, write_tables
 from tagmend.storage import write_file
@@ -24,19 +22,9 @@ Figures = Mapping[str, float]
 
 CASES = (
     "channel:10000x100,channel:100000x100,channel:1000000x100,"
-    "channel:10000x5000,channel:100000x5000,mldn:30000x20,mldn:300000x20"
+    "channel:10000x5000,channel:100000x5000,mldn:20000x20,mldn:200000x20"
 )
-# A small process in between, since Linux hands a parent's peak memory down to its child.
-_MEASURE = """
-import json, resource, subprocess, sys, time
-start = time.perf_counter()
-status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
-seconds, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-gigabytes = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-processor = used.ru_utime + used.ru_stime
-print(json.dumps({"seconds": seconds, "processor_seconds": processor, "gigabytes": gigabytes}))
-sys.exit(status)
-"""
+_DECISIONS = 200
 
 
 class Case(NamedTuple):
@@ -83,20 +71,17 @@ def main(*, cases: str = CASES, results: Path | None = None, out: Path | None = 
 
 def run(case: Case) -> Figures:
     data = generate(case.rows, case.labels)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        data.write_csv(folder / "data.csv")
-        audit = ["audit", folder / "data.csv", "--method", case.method, "--out", folder / "audit"]
-        done = subprocess.run(
-            [sys.executable, "-c", _MEASURE, sys.executable, "-m", "tagmend", *audit],
-            env={**os.environ, "TAGMEND_CACHE": str(folder / "cache")},
-            stdout=subprocess.PIPE,
-        )
-        if done.returncode:
-            sys.exit(f"The audit of {case} failed.")
-        columns = ["row", "label", "probability"]
-        suggestions = pl.read_csv(folder / "audit" / "suggestions.csv", columns=columns)
-    return {**json.loads(done.stdout), **scored(suggestions, data)}
+    with tempfile.TemporaryDirectory() as name, empty_cache():
+        file, folder, decisions = (Path(name, n) for n in ("data.csv", "audit", "decisions.csv"))
+        data.write_csv(file)
+        audit = "audit", file, "--method", case.method, "--out", folder
+        first = usage_of_command(*audit)
+        suggestions = pl.read_csv(folder / "suggestions.csv")
+        # As the report's download, which holds only the decided lines.
+        suggestions.head(_DECISIONS).with_columns(decision=pl.lit("accept")).write_csv(decisions)
+        second = usage_of_command(*audit, "--decisions", decisions)
+    usage = {"seconds": first.seconds, "gigabytes": first.peak_megabytes / 1000}
+    return {**usage, "second": second.seconds, **scored(suggestions, data)}
 
 
 def scored(suggestions: pl.DataFrame, data: Generated) -> Figures:
@@ -126,14 +111,15 @@ def to_markdown(results: Mapping[Case, Figures]) -> str:
             *(case.method, f"{case.rows:,}", f"{case.labels:,}"),
             *with_ratio("seconds", ",.1f"),
             *with_ratio("gigabytes", ".2f"),
+            *(f"{own['second']:.1f}", f"{own['seconds'] / own['second']:.1f}"),
             *(f"{own['detection']:.3f}", f"{own['errors_left']:.2f}"),
         ]
 
     header = "method", "rows", "labels", "seconds", "ratio", "peak GB", "ratio"
+    header += "second audit, s", "first / second"
     order = sorted(results, key=lambda case: (case.method, case.labels, case.rows))
-    machine = f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}"
     return (
-        f"Measured on {machine}. A ratio is against a tenth of the rows.\n\n"
+        f"Measured on {machine()}. A ratio is against a tenth of the rows.\n\n"
         f"{table((*header, 'detection', 'errors left'), map(cells, order))}"
     )
 

@@ -7,8 +7,8 @@ from statistics import geometric_mean, median
 import polars as pl
 from cyclopts import App
 
-from benchmarks.child import machine
-from benchmarks.contenders import audit_of, empty_cache
+from benchmarks.child import empty_cache, machine
+from benchmarks.contenders import audit_of
 from benchmarks.datasets import BenchmarkSet, find_sets, load_set
 from benchmarks.scoring import best_cleanlab
 from benchmarks.tables import table, write_tables

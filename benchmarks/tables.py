@@ -1,12 +1,11 @@
 """Results as Markdown, and their place in a page."""
 
-import os
-import platform
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import TypeAlias
 
+from benchmarks.child import machine
 from tagmend.storage import write_file
 
 Results: TypeAlias = Mapping[str, Mapping[str, Mapping[str, float]]]  # set -> tool -> measure
@@ -32,8 +31,7 @@ _TABLES = {
 
 def to_markdown(results: Results) -> str:
     packages = ", ".join(f"{name} {version(name)}" for name in (*_TOOLS, "scikit-learn"))
-    machine = f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}"
-    lines = [f"Each cell is **cleanlab / tagmend**. Measured on {machine}, {packages}."]
+    lines = [f"Each cell is **cleanlab / tagmend**. Measured on {machine()}, {packages}."]
     for title, columns in _TABLES.items():
         lines += ["", f"### {title}", "", _row("set", *(column[0] for column in columns))]
         lines.append(_row(*["---"] * (len(columns) + 1)))

@@ -19,7 +19,13 @@ def test_a_list_is_scored_by_hand():
 
 def test_a_case_is_run_once_and_set_against_a_tenth_of_its_rows(tmp_path):
     results, page = tmp_path / "results.json", tmp_path / "speed.md"
-    small = {"seconds": 1.0, "gigabytes": 0.01, "detection": 0.123, "errors_left": 0.9}
+    small = {
+        "seconds": 1.0,
+        "second": 1.0,
+        "gigabytes": 0.01,
+        "detection": 0.123,
+        "errors_left": 0.9,
+    }
     results.write_text(json.dumps({"channel:60x4": small}))
     scaling.main(cases="channel:60x4,channel:600x4", results=results, out=page)
     kept = json.loads(results.read_text())

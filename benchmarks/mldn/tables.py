@@ -1,13 +1,12 @@
 """The kept results as Markdown. Their keys are "experiment/set/noise/split"."""
 
-import os
-import platform
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from benchmarks.child import machine
 from benchmarks.mldn.paper import FIGURES, MEASURES
 from benchmarks.tables import table
 
@@ -28,8 +27,7 @@ def to_markdown(results: Results) -> str:
         "Against the plain algorithm": _races,
         "Large problems": _large,
     }
-    machine = f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}"
-    sections = [f"Measured on {machine}."]
+    sections = [f"Measured on {machine()}."]
     for title, rows_of in tables.items():
         header, *body = rows_of(results)
         if body:

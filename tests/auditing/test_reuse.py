@@ -175,3 +175,12 @@ def test_mldn_keeps_its_details(tickets, monkeypatch):
     first = tagmend.audit(tickets, method=method).summary()
     monkeypatch.setattr(tagmend.MLDNClassifier, "_fit", None)
     assert tagmend.audit(tickets, method=method).summary() == first
+
+
+@pytest.mark.parametrize("cache", [True, False])
+def test_no_model_is_fitted_on_an_array_that_has_changed_since(cache):
+    X, given, _ = blobs()
+    second = tagmend.audit(X, given, decisions=accepting(tagmend.audit(X, given), 5), cache=cache)
+    X[0] = 0
+    with pytest.raises(tagmend.InputError, match="changed since the audit"):
+        second.model.predict(X)

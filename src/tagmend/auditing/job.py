@@ -1,6 +1,6 @@
 """A method, the data that it is to judge, and a person's answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from tagmend.auditing import memory
 from tagmend.curating.coherence import held_back, respecting_rules
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset, features_of, labels_of, with_tags
+from tagmend.errors import InputError
 from tagmend.methods.base import TagClassifier
 from tagmend.methods.cells import Cells
 from tagmend.methods.findings import Findings
@@ -23,7 +24,7 @@ _FEW_CHANGES = 0.1
 _FEW_ROWS, _FEW_CELLS = 5_000, 150_000
 
 
-@dataclass(frozen=True)
+@dataclass
 class Job:
     """`verified` and `accepted` are +1 for a true tag and -1 for an untrue one, in all labels."""
 
@@ -33,10 +34,14 @@ class Job:
     accepted: Sparse
     groups: Any = None
     annotators: Any = None
+    # The model may be fitted long after the audit, from an array that is still the caller's.
+    _audited_rows: str | None = field(default=None, init=False)
 
     @cached_property
     def model(self) -> TagClassifier:
         """Fitted with the answers."""
+        if self._audited_rows and self._audited_rows != self._rows_digest():
+            raise InputError("X has changed since the audit, so it gives no model. Audit it again.")
         model = self._fitted(self._cells.verified)
         model.findings_ = self._in_scope(model.findings_)
         return model
@@ -56,10 +61,11 @@ class Job:
             return self.model.findings_
         key = memory.key_of(self.estimator, features_of(self._data), cells) if cache else None
         if key and (verdict := memory.recall(key)):
+            self._audited_rows = self._rows_digest()
             return self._in_scope(Findings.of(verdict, cells))
 
         if cells.verified.nnz:
-            verdict = self._fitted(None).findings_.verdict
+            verdict, self._audited_rows = self._fitted(None).findings_.verdict, self._rows_digest()
             findings = self._in_scope(Findings.of(verdict, cells))
         else:
             findings = self.model.findings_
@@ -67,6 +73,9 @@ class Job:
             with parallel.threads(self.estimator.n_jobs):
                 memory.remember(key, findings.verdict)
         return findings
+
+    def _rows_digest(self) -> str:
+        return memory.digest(features_of(self._data).values)
 
     def _fitted(self, verified: Sparse | None) -> TagClassifier:
         people = {"groups": self.groups, "annotators": self.annotators}

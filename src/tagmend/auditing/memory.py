@@ -41,15 +41,17 @@ def key_of(model: TagClassifier, features: Features, cells: Cells) -> str | None
     is_ours = type(model).__module__.startswith("tagmend.")
     if not (is_ours and settings["encoder"] and isinstance(settings["random_state"], Integral)):
         return None
-    digest = hashlib.sha256(_code_digest())
-    parts = (
-        *(model.method_name, settings, features.values, features.names, features.categorical),
-        *(cells.given, cells.unassessed, cells.names, cells.groups, cells.probabilities),
-    )
-    for piece in (piece for part in parts for piece in _pieces(part)):
-        digest.update(len(piece).to_bytes(8))
-        digest.update(piece)
-    return f"verdict-{digest.hexdigest()[:32]}"
+    of_cells = cells.given, cells.unassessed, cells.names, cells.groups, cells.probabilities
+    of_rows = features.values, features.names, features.categorical
+    return f"verdict-{digest(_code_digest(), model.method_name, settings, *of_rows, *of_cells)}"
+
+
+def digest(*values: Any) -> str:
+    hashed = hashlib.sha256()
+    for piece in (piece for value in values for piece in _pieces(value)):
+        hashed.update(len(piece).to_bytes(8))
+        hashed.update(piece)
+    return hashed.hexdigest()[:32]
 
 
 def recall(key: str) -> Verdict | None:

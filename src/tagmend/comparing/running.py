@@ -191,7 +191,7 @@ def _plain_models(
 ) -> tuple[dict[str, Array], Array]:
     """Both models' margins for the scored rows, and the first one's for its training rows."""
     features, labels = features_of(data), labels_of(data)
-    values = model._like_training(features_of(scored), name_of(scored)).values
+    values = model._features_like_training(scored).values
     views = [(rows, view.transform(values)) for view, rows in fit_views(features, model.encoder)]
     cells = Cells.of(labels, groups=groups)
     folds = assign_folds(cells.held_out_together(features), np.random.RandomState(seed))

@@ -184,11 +184,12 @@ class TagClassifier(ClassifierMixin, BaseEstimator, ABC):
         check_is_fitted(self, "label_names_")
         if isinstance(X, list) and not X:
             return np.empty((0, len(self.label_names_)))
-        features = self._like_training(features_of(X), name_of(X))
+        features = self._features_like_training(X)
         with parallel.threads(self.n_jobs):
             return log_odds_in_chunks(self, features)
 
-    def _like_training(self, features: Features, source: str) -> Features:
+    def _features_like_training(self, X: Any) -> Features:
+        features, source = features_of(X), name_of(X)
         values, names = features.values, self._feature_names()
         if isinstance(values, list) == hasattr(self, "n_features_in_"):
             held, needed = (

@@ -83,6 +83,7 @@ class Suspects:
         places = np.searchsorted(known, asked)
         new = known[np.minimum(places, len(known) - 1)] != asked
         fields, values = self.fields(), {"rows": rows[new], "labels": labels[new]}
+        values |= dict.fromkeys(("errors", "beliefs"), FLOOR / 2)  # Both were under the floor.
         for name in fields.keys() - {"left_out"} if new.any() else ():
             fields[name] = np.insert(fields[name], places[new], values.get(name, 0))
         places += np.cumsum(new) - new

@@ -50,6 +50,7 @@ class Diagnosis:
 
     @property
     def verdict(self) -> str:
+        """The test's outcome, in plain words."""
         if self.rejected:
             findings = (
                 (self.draws, "Wrong tags depend on the row's true tags."),

@@ -24,7 +24,14 @@ _NO_CELLS = np.empty(0, dtype=np.int64)
 
 @dataclass(frozen=True, eq=False)
 class NoisyTags:
-    """The noisy 0/1 matrix `Y`, and how many wrong and missing tags it came to have."""
+    """What a generator returns.
+
+    Attributes:
+        Y: the noisy tags; CSR, 0/1.
+        label_names: the names of its columns.
+        wrong: how many tags were added.
+        missing: how many were dropped.
+    """
 
     Y: Sparse = field(repr=False)
     label_names: list[str] = field(repr=False)

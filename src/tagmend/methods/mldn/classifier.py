@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from tagmend import parallel
 from tagmend.arrays import Array, dense
-from tagmend.data.dataset import features_of, name_of
 from tagmend.data.features import Features
 from tagmend.encoders.views import AUTO, EncoderChoice, fit_view, words_of
 from tagmend.errors import InputError, warn
@@ -102,7 +101,7 @@ class MLDNClassifier(TagClassifier):
         if isinstance(X, list) and not X:
             return np.empty((0, len(self.label_names_)))
         with parallel.threads(self.n_jobs):
-            return self._scores(self._like_training(features_of(X), name_of(X)))
+            return self._scores(self._features_like_training(X))
 
     @property
     def n_iter_(self) -> int:
