@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
+import tagmend
 from tagmend.curating import advice
 from tagmend.curating.lookalikes import find_lookalikes
 from tagmend.curating.rules import Rules
@@ -59,3 +60,12 @@ def test_a_tag_split_in_two_is_found_by_its_rows():
     moved = true[:, 0] * (np.arange(len(X)) % 3 == 0)
     true[:, 0] -= moved
     assert find_lookalikes(sp.csr_matrix(np.c_[true, moved]), names, X) == [(4, 0, "use")]
+
+
+@pytest.mark.filterwarnings("ignore::tagmend.TagmendWarning")
+def test_few_short_texts_give_no_false_lookalikes(shared):
+    """By their words alone, five rows of one tag can resemble those of any other."""
+    summary = tagmend.audit(shared / "formats" / "fasttext" / "cooking.valid").summary()
+    assert [(pair["tag"], pair["other"]) for pair in summary["lookalikes"]] == [
+        ("roast", "roasting")
+    ]

@@ -176,7 +176,7 @@ class Audit:
     def _advice(self) -> dict[str, list[dict[str, Any]]]:
         whole = self._scope.whole
         with parallel.threads(self._job.estimator.n_jobs):
-            rows = self._findings.verdict.grounds.readout.values
+            rows = self._findings.verdict.grounds.rows
             lookalikes = advice.found_lookalikes(whole, rows)
         return {"rules": advice.found_rules(whole), "lookalikes": lookalikes}
 

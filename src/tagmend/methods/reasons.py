@@ -17,6 +17,7 @@ from tagmend.storage import State
 
 ROWS_IN_A_REASON = 10
 _EXAMPLES_IN_A_REASON = 3
+_MOST_KEPT = 5_000_000
 
 
 class Material(NamedTuple):
@@ -30,24 +31,29 @@ class Material(NamedTuple):
 
 @dataclass(frozen=True)
 class Grounds:
-    """All that reasons are drawn from, beside the tags."""
+    """All that reasons and advice are drawn from, beside the tags."""
 
     readout: Readout
     closest: Array
+    view: Matrix | None = None  # The rows as the model sees them, unless too large to keep.
+
+    @property
+    def rows(self) -> Matrix:
+        return self.readout.values if self.view is None else self.view
 
     @classmethod
     def of(cls, material: Material, beliefs: Sparse) -> Self:
         readout = Readout.fit(*named_values(material.features, material.words), beliefs)
         closest = _closest(material.rows) if material.closest is None else material.closest
-        return cls(readout, closest)
+        return cls(readout, closest, material.rows if material.rows.size <= _MOST_KEPT else None)
 
     def to_state(self) -> State:
         readout = [self.readout.values, self.readout.names, self.readout.weights]
-        return {"readout": readout, "closest": self.closest}
+        return {"readout": readout, "closest": self.closest, "view": self.view}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(Readout(*state["readout"]), state["closest"])
+        return cls(Readout(*state["readout"]), state["closest"], state["view"])
 
 
 class Reason(NamedTuple):
