@@ -7,13 +7,14 @@ from typing import Any
 
 from matplotlib import colormaps
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from benchmarks.methods.cases import NONE, Case
 from benchmarks.methods.entrants import OURS
 from benchmarks.methods.tables import Results
 from tagmend.storage import write_file
 
-_COLUMNS = 3
+_COLUMNS = 4
 _OUR_COLOURS = dict(zip(OURS, ("#000000", "#d55e00", "#0072b2"), strict=True))
 
 
@@ -39,7 +40,7 @@ def _curves(cases: list[Case]) -> dict[str, list[Case]]:
 
 def _against_rate(results: Results, curves: dict[str, list[Case]]) -> Figure:
     n_columns, n_rows = min(len(curves), _COLUMNS), -(-len(curves) // _COLUMNS)
-    figure = Figure(figsize=(3.2 * n_columns + 1.4, 3.3 * n_rows + 0.5), layout="constrained")
+    figure = Figure(figsize=(2.6 * n_columns + 1.6, 3.3 * n_rows + 0.7), layout="constrained")
     for place, (title, cases) in enumerate(curves.items(), 1):
         axes, rates = figure.add_subplot(n_rows, n_columns, place), [case.rate for case in cases]
         for method, style in _styles(results.methods).items():
@@ -61,7 +62,9 @@ def _against_time(results: Results) -> Figure:
         axes.plot(*point, label=method, **style | {"markersize": 9, "linestyle": ""})
     axes.set(xscale="log", xlabel="CPU seconds to fit and tune, mean over all cases")
     axes.set_ylabel("micro-F1, %, mean over all cases")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
+    axes.minorticks_off()
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside right center", frameon=False)
     return figure
