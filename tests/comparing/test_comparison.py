@@ -7,7 +7,6 @@ import tagmend
 from tagmend import InputError, TagmendWarning
 from tagmend.comparing.bootstrap import resampled
 from tagmend.comparing.checking import read_checked
-from tagmend.comparing.plain import tuned_cutoff
 from tagmend.comparing.result import Comparison
 from tagmend.data.dataset import as_dataset
 from tagmend.data.labels import tag_lists
@@ -26,14 +25,6 @@ def test_measures_agree_with_scikit_learn():
         true, scores = true[~np.isnan(true)], scores[~np.isnan(true)]
         expected = f1_score(true, scores > 0), average_precision_score(true, scores)
         np.testing.assert_allclose(draw, expected)
-
-
-def test_the_cutoff_is_the_best_one():
-    rng = np.random.default_rng(0)
-    tags = rng.random(200) < 0.3
-    scores = (tags + rng.normal(size=200)).round(1)
-    best = max(f1_score(tags, scores >= cut) for cut in np.unique(scores))
-    assert f1_score(tags, scores > tuned_cutoff(scores, tags)) == pytest.approx(best)
 
 
 @pytest.mark.parametrize(

@@ -11,24 +11,10 @@ from tagmend.data.features import Features
 from tagmend.errors import InputError
 from tagmend.methods.base import TagClassifier
 from tagmend.methods.cells import Cells
+from tagmend.methods.cutoff import best_threshold
 
 # Beyond these log odds, a probability would round to 0 or 1.
 _MOST_LOG_ODDS = 30.0
-
-
-def best_threshold(scores: Array, tags: Array) -> float:
-    """The score above which to predict, for the largest micro-F1 against `tags`.
-
-    The arrays have one shape. A cell that is NaN in either is left out.
-    """
-    counted = ~(np.isnan(scores) | np.isnan(tags))
-    values, of_cell = np.unique(scores[counted].astype(np.float64), return_inverse=True)
-    # What a cut just below each value would predict, from the highest value down.
-    hits = np.bincount(of_cell, tags[counted])[::-1].cumsum()
-    predicted = np.bincount(of_cell)[::-1].cumsum()
-    lowest_kept = len(values) - 1 - int(np.argmax(hits / (predicted + hits[-1])))
-    below = values[lowest_kept - 1] if lowest_kept else values[0] - 1
-    return float((values[lowest_kept] + below) / 2)
 
 
 class _NoFindings(InputError, AttributeError):

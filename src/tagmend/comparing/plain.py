@@ -4,6 +4,7 @@ import numpy as np
 
 from tagmend.arrays import Array, Matrix, dense
 from tagmend.methods.cells import Cells
+from tagmend.methods.cutoff import best_threshold
 from tagmend.methods.ridge import Ridge
 
 
@@ -20,14 +21,5 @@ def plain_margins(
         test_scores.append(model.scores(test_rows))
         own_scores.append(held_out)
     own, known = np.mean(own_scores, axis=0), dense(cells.unknown) == 0
-    cutoff = tuned_cutoff(own[known], dense(cells.targets)[known] > 0)
+    cutoff = best_threshold(own[known], dense(cells.targets)[known])
     return np.mean(test_scores, axis=0) - cutoff, own - cutoff
-
-
-def tuned_cutoff(scores: Array, tags: Array) -> float:
-    """The score above which F1 against `tags` is largest."""
-    order = np.argsort(-scores)
-    ranked = np.append(scores[order], scores.min() - 1)
-    f1 = np.cumsum(tags[order]) / (tags.sum() + np.arange(1, len(order) + 1))
-    last = np.argmax(f1 * (ranked[:-1] > ranked[1:]))  # A cut can't part equal scores.
-    return float(ranked[last : last + 2].mean())
