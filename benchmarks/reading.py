@@ -108,7 +108,10 @@ WRITERS: dict[str, Callable[[Sample, Path], object]] = {
 
 @app.default
 def main(
-    *, rows: tuple[int, ...] = (100_000,), formats: str = ",".join(WRITERS), out: Path | None = None
+    *,
+    rows: tuple[int, ...] = (100_000, 1_000_000),
+    formats: str = ",".join(WRITERS),
+    out: Path | None = None,
 ) -> None:
     """Print a line for each format and number of rows, and write the table into the page `out`."""
     lines = [_measured(suffix, n_rows) for suffix in formats.split(",") for n_rows in rows]
