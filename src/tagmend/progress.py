@@ -26,3 +26,8 @@ def shown_by(display: Display) -> Iterator[None]:
         yield
     finally:
         _display.reset(token)
+
+
+def hidden() -> AbstractContextManager[None]:
+    """For the parts of a step that shows its own progress."""
+    return shown_by(lambda *_: nullcontext(lambda: None))

@@ -12,7 +12,7 @@ from tagmend.arrays import Sparse
 from tagmend.auditing import memory
 from tagmend.curating.coherence import held_back, respecting_rules
 from tagmend.curating.scope import Scope
-from tagmend.data.dataset import Dataset, features_of, labels_of, with_tags
+from tagmend.data.dataset import Dataset, features_of, with_tags
 from tagmend.errors import InputError
 from tagmend.methods.base import TagClassifier
 from tagmend.methods.cells import Cells
@@ -40,7 +40,7 @@ class Job:
     @cached_property
     def model(self) -> TagClassifier:
         """Fitted with the answers."""
-        if self._audited_rows and self._audited_rows != self._rows_digest():
+        if self._audited_rows and self._audited_rows != memory.digest_of(features_of(self._data)):
             raise InputError("X has changed since the audit, so it gives no model. Audit it again.")
         model = self._fitted(self._cells.verified)
         model.findings_ = self._in_scope(model.findings_)
@@ -59,13 +59,14 @@ class Job:
         cells = self._cells
         if not (self.estimator._answers_can_follow and _is_worth_reusing(cells)):
             return self.model.findings_
-        key = memory.key_of(self.estimator, features_of(self._data), cells) if cache else None
+        rows = memory.digest_of(features_of(self._data))
+        key = memory.key_of(self.estimator, rows, cells) if cache else None
         if key and (verdict := memory.recall(key)):
-            self._audited_rows = self._rows_digest()
+            self._audited_rows = rows
             return self._in_scope(Findings.of(verdict, cells))
 
         if cells.verified.nnz:
-            verdict, self._audited_rows = self._fitted(None).findings_.verdict, self._rows_digest()
+            verdict, self._audited_rows = self._fitted(None).findings_.verdict, rows
             findings = self._in_scope(Findings.of(verdict, cells))
         else:
             findings = self.model.findings_
@@ -73,9 +74,6 @@ class Job:
             with parallel.threads(self.estimator.n_jobs):
                 memory.remember(key, findings.verdict)
         return findings
-
-    def _rows_digest(self) -> str:
-        return memory.digest(features_of(self._data).values)
 
     def _fitted(self, verified: Sparse | None) -> TagClassifier:
         people = {"groups": self.groups, "annotators": self.annotators}
@@ -101,13 +99,9 @@ class Job:
 
     @cached_property
     def _cells(self) -> Cells:
-        data = self._data
-        return Cells.of(
-            labels_of(data),
-            self.verified[:, self.scope.columns],
-            groups=data.groups if self.groups is None else self.groups,
-            annotators=data.annotators if self.annotators is None else self.annotators,
-            probabilities=data.probabilities,
+        verified = self.verified[:, self.scope.columns]
+        return Cells.of_dataset(
+            self._data, verified, groups=self.groups, annotators=self.annotators
         )
 
 

@@ -32,8 +32,11 @@ _OURS = re.compile(r"\.?verdict-[0-9a-f]{32}(\.[0-9a-f]{8}\.tmp)?")
 _UNUSABLE = (InputError, OSError, RuntimeError)
 
 
-def key_of(model: TagClassifier, features: Features, cells: Cells) -> str | None:
-    """A hash of all that a verdict without answers depends on; None if that can't be known."""
+def key_of(model: TagClassifier, rows: str, cells: Cells) -> str | None:
+    """A hash of all that a verdict without answers depends on; None if that can't be known.
+
+    `rows` is the `digest_of` the features.
+    """
     settings = model.get_params(deep=False) | {"n_jobs": None}
     if embeds(model.encoder):
         embedding = Embedding.of(model.encoder)
@@ -42,11 +45,14 @@ def key_of(model: TagClassifier, features: Features, cells: Cells) -> str | None
     if not (is_ours and settings["encoder"] and isinstance(settings["random_state"], Integral)):
         return None
     of_cells = cells.given, cells.unassessed, cells.names, cells.groups, cells.probabilities
-    of_rows = features.values, features.names, features.categorical
-    return f"verdict-{digest(_code_digest(), model.method_name, settings, *of_rows, *of_cells)}"
+    return f"verdict-{_digest(_code_digest(), model.method_name, settings, rows, *of_cells)}"
 
 
-def digest(*values: Any) -> str:
+def digest_of(features: Features) -> str:
+    return _digest(features.values, features.names, features.categorical)
+
+
+def _digest(*values: Any) -> str:
     hashed = hashlib.sha256()
     for piece in (piece for value in values for piece in _pieces(value)):
         hashed.update(len(piece).to_bytes(8))

@@ -6,15 +6,24 @@ from typing import NoReturn
 import numpy as np
 from scipy.special import expit
 
-from tagmend.arrays import Array, dense
+from tagmend.arrays import Array
 from tagmend.data.features import Features
 from tagmend.errors import InputError
 from tagmend.methods.base import TagClassifier
 from tagmend.methods.cells import Cells
 from tagmend.methods.cutoff import best_threshold
+from tagmend.methods.ridge import assign_folds
 
 # Beyond these log odds, a probability would round to 0 or 1.
 _MOST_LOG_ODDS = 30.0
+
+
+def rows_to_hold_out(
+    features: Features, cells: Cells, tags: Array, rng: np.random.RandomState
+) -> Array | None:
+    """A mask of a fifth of the rows; None if they, or the others, would have no tag."""
+    held = assign_folds(cells.held_out_together(features), rng) == 0
+    return held if all((tags[part] == 1).any() for part in (held, ~held)) else None
 
 
 class _NoFindings(InputError, AttributeError):
@@ -33,7 +42,7 @@ class Baseline(TagClassifier):
         """
 
     def _fit(self, features: Features, cells: Cells) -> None:
-        tags = np.where(dense(cells.unknown) > 0, np.float32(np.nan), dense(cells.targets))
+        tags = cells.dense_tags()
         threshold = best_threshold(self._learn(features, cells, tags), tags)
         self.cutoff_ = float(expit(np.clip(threshold, -_MOST_LOG_ODDS, _MOST_LOG_ODDS)))
 

@@ -10,14 +10,13 @@ from scipy.special import expit
 from sklearn.utils import check_random_state
 
 from tagmend.arrays import Array, Matrix
-from tagmend.baselines.base import Baseline
+from tagmend.baselines.base import Baseline, rows_to_hold_out
 from tagmend.baselines.regression import Regression
 from tagmend.baselines.solvers import settle
 from tagmend.data.features import Features
 from tagmend.encoders.views import fit_view
 from tagmend.errors import InputError, warn
 from tagmend.methods.cells import Cells
-from tagmend.methods.ridge import assign_folds
 
 _COUNTS = ("rank", "n_groups", "max_iter")
 _CHECKED_ELSEWHERE = ("encoder", "n_jobs", "random_state")
@@ -70,11 +69,10 @@ class LinearBaseline(Baseline):
             warn(f"{name} didn't converge in {self.max_iter} rounds. Raise max_iter or tol.")
 
         scores = rows @ self.weights_ + self.intercept_
-        if self.hold_out:
-            held = assign_folds(cells.held_out_together(features), rng) == 0
-            if all((tags[part] == 1).any() for part in (held, ~held)):
-                weights, intercept, *_ = self._solve(rows[~held], tags[~held], seed)
-                scores = np.where(held[:, None], rows @ weights + intercept, np.nan)
+        held = rows_to_hold_out(features, cells, tags, rng) if self.hold_out else None
+        if held is not None:
+            weights, intercept, *_ = self._solve(rows[~held], tags[~held], seed)
+            scores = np.where(held[:, None], rows @ weights + intercept, np.nan)
         self._slope, self._offset = logistic_curve(scores, tags, rng)
         return self._slope * scores + self._offset
 

@@ -10,13 +10,12 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from tagmend.arrays import Array, Matrix
-from tagmend.baselines.base import Baseline
+from tagmend.baselines.base import Baseline, rows_to_hold_out
 from tagmend.data.features import Features
 from tagmend.encoders.views import fit_view
 from tagmend.methods.cells import Cells
 from tagmend.methods.led.guard import frequencies
 from tagmend.methods.led.settings import MLP, SWITCH, Rules, check_network_settings
-from tagmend.methods.ridge import assign_folds
 
 if TYPE_CHECKING:
     from tagmend.neural.learner import Learner
@@ -76,12 +75,11 @@ class NetworkBaseline(Baseline):
             self.views_ = [view]
 
         scores = None
-        if self.hold_out:
-            held = assign_folds(cells.held_out_together(features), rng) == 0
-            if all((tags[part] == 1).any() for part in (held, ~held)):
-                self._fit_network(_rows(values, ~held), tags[~held], seed)
-                scores = np.full(tags.shape, np.nan)
-                scores[held] = log_odds(self._network, _rows(values, held), self.n_jobs)
+        held = rows_to_hold_out(features, cells, tags, rng) if self.hold_out else None
+        if held is not None:
+            self._fit_network(_rows(values, ~held), tags[~held], seed)
+            scores = np.full(tags.shape, np.nan)
+            scores[held] = log_odds(self._network, _rows(values, held), self.n_jobs)
         self._fit_network(values, tags, seed)
         return log_odds(self._network, values, self.n_jobs) if scores is None else scores
 

@@ -1,18 +1,14 @@
 """Reads a file the way that a saved model needs it."""
 
 import re
-import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterable
 from dataclasses import fields
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from tagmend import progress
 from tagmend.arrays import Array
 from tagmend.cli.reading_options import Reading
-from tagmend.cli.terminal import show_warning
 from tagmend.data.choices import matching
 from tagmend.data.dataset import Dataset
 from tagmend.data.formats import AnyTable, read_pieces, read_table
@@ -66,15 +62,6 @@ def margins_of(model: TagClassifier, piece: Piece) -> Array:
         if found := re.fullmatch(r"Row (\d+): (.*)", str(error)):
             raise InputError(f"{piece.place(int(found[1]))}: {found[2]}") from None
         raise
-
-
-@contextmanager
-def one_step() -> Iterator[None]:
-    """Keep the pieces from showing progress of their own, and from repeating a warning."""
-    show_once = cache(show_warning)
-    with warnings.catch_warnings(), progress.shown_by(lambda *_: nullcontext(lambda: None)):
-        warnings.showwarning = lambda message, *_, **__: show_once(str(message))
-        yield
 
 
 def _split(reading: Reading, path: Path) -> tuple[Layout, dict[str, Any]]:

@@ -45,7 +45,7 @@ def predict(
     from scipy.special import expit, logit
 
     from tagmend import progress, storage
-    from tagmend.cli.model_input import margins_of, one_step, stream_for
+    from tagmend.cli.model_input import margins_of, stream_for
     from tagmend.curating.predicting import check_limits, choose_tags, warn_of_too_few
     from tagmend.curating.rules import Rules
     from tagmend.data.predictions import (
@@ -69,7 +69,7 @@ def predict(
     with (
         storage.writing_files(targets) as append,
         progress.step("Tagging rows", stream.n_pieces) as advance,
-        one_step(),
+        progress.hidden(),
     ):
         for piece in stream:
             margins = margins_of(classifier, piece)

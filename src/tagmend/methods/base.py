@@ -83,12 +83,8 @@ class TagClassifier(ClassifierMixin, BaseEstimator, ABC):
         data = as_dataset(X, y)
         check_job_fits(name_of(data), len(data), data.Y.shape[1], self._bytes_a_cell)
         features = features_of(data)
-        cells = Cells.of(
-            labels_of(data),
-            verified,
-            groups=data.groups if groups is None else groups,
-            annotators=data.annotators if annotators is None else annotators,
-            probabilities=data.probabilities if probabilities is None else probabilities,
+        cells = Cells.of_dataset(
+            data, verified, groups=groups, annotators=annotators, probabilities=probabilities
         )
         _check_trainable(name_of(data), features, cells)
         with parallel.threads(self.n_jobs):

@@ -8,7 +8,8 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
-from tagmend.arrays import Array, Sparse, column_sums
+from tagmend.arrays import Array, Sparse, column_sums, dense
+from tagmend.data.dataset import Dataset, labels_of
 from tagmend.data.features import Features
 from tagmend.data.labels import Labels
 from tagmend.data.missing import is_missing
@@ -61,6 +62,29 @@ class Cells:
             None if annotators is None else numbered(annotators, shape[0], "annotators")[1],
             probabilities,
         )
+
+    @classmethod
+    def of_dataset(
+        cls,
+        data: Dataset,
+        verified: Any = None,
+        *,
+        groups: Any = None,
+        annotators: Any = None,
+        probabilities: Any = None,
+    ) -> Self:
+        """What isn't given here is taken from the data."""
+        return cls.of(
+            labels_of(data),
+            verified,
+            groups=data.groups if groups is None else groups,
+            annotators=data.annotators if annotators is None else annotators,
+            probabilities=data.probabilities if probabilities is None else probabilities,
+        )
+
+    def dense_tags(self) -> Array:
+        """`targets` as float32, with NaN in the unknown cells."""
+        return np.where(dense(self.unknown) > 0, np.float32(np.nan), dense(self.targets))
 
     def held_out_together(self, features: Features) -> Array:
         """A number for each row, from 0, shared by duplicates and by the rows of one group."""

@@ -37,7 +37,7 @@ def log_odds_in_chunks(model: "TagClassifier", features: Features) -> Array:
     log_odds, several = np.empty(shape), len(slices) > 1
     with (
         progress.step("Predicting" if several else None, len(slices)) as advance,
-        progress.shown_by(lambda *_: nullcontext(lambda: None)) if several else nullcontext(),
+        progress.hidden() if several else nullcontext(),
     ):
         for rows, part in zip(slices, parts, strict=True):
             log_odds[rows] = part

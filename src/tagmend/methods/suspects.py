@@ -63,7 +63,7 @@ class Suspects:
             errors=errors.take(places).astype(np.float32),
             beliefs=opinion.beliefs.take(places).astype(np.float32),
             support=support.take(places).astype(np.float32),
-            answers=_answers(verified.take(places), given.take(places)),
+            answers=np.full(len(places), np.nan, np.float32),
             left_out=column_sums(errors * ~kept),
         )
 
@@ -74,8 +74,9 @@ class Suspects:
         return cls(**{name: np.concatenate(v) for name, v in fields.items()}, left_out=left_out)
 
     def with_answers(self, verified: Sparse) -> Self:
-        """For suspects that were chosen before any answer. A cell that wasn't chosen is added."""
-        rows, labels = verified.sorted_indices().nonzero()
+        """Fills in `answers`. A verified cell that wasn't chosen is added."""
+        verified = verified.sorted_indices()
+        rows, labels = verified.nonzero()
         known, asked = (
             at_rows.astype(np.int64) * verified.shape[1] + at_labels
             for at_rows, at_labels in ((self.rows, self.labels), (rows, labels))
@@ -88,9 +89,7 @@ class Suspects:
             fields[name] = np.insert(fields[name], places[new], values.get(name, 0))
         places += np.cumsum(new) - new
         fields["answers"] = np.full(len(fields["rows"]), np.nan, np.float32)
-        fields["answers"][places] = _answers(
-            verified.sorted_indices().data, fields["given"][places]
-        )
+        fields["answers"][places] = (verified.data > 0) != fields["given"][places]
         return type(self)(**fields)
 
     def fields(self) -> dict[str, Array]:
@@ -112,10 +111,6 @@ class Suspects:
         return sp.csr_matrix(
             (values[kept], self.labels[kept], starts), (n_rows, len(self.left_out))
         )
-
-
-def _answers(verified: Array, given: Array) -> Array:
-    return np.where(verified, (verified > 0) != given, np.float32(np.nan))
 
 
 def _floor(suspicion: Array, n_rows: int) -> Array | float:

@@ -108,7 +108,7 @@ class LeDClassifier(TagClassifier):
         view, rows = fit_view(features, self.encoder)
         frozen = self.backbone == MLP
         values = rows if frozen else features.values
-        tags = np.where(dense(cells.unknown) > 0, np.float32(np.nan), dense(cells.targets))
+        tags = cells.dense_tags()
 
         network = new_network(
             os.fspath(self.backbone), values, cells.frequencies, self.max_tokens, seed
