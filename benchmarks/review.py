@@ -20,7 +20,8 @@ from benchmarks.groups import complete_groups, names_in
 from benchmarks.scoring import errors_left
 from benchmarks.tables import table, write_tables
 from tagmend.arrays import Array
-from tagmend.auditing.changes import AutoFixOptions, auto_fixed
+from tagmend.auditing.auto_fix import auto_fixed
+from tagmend.auditing.changes import AutoFixOptions
 from tagmend.auditing.goals import Goal, next_cells, progress
 from tagmend.auditing.policy import GatedScores
 from tagmend.auditing.state import AuditState, UnansweredAudit

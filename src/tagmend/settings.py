@@ -7,6 +7,8 @@ constants that only affect speed stand beside the code that uses them.
 from dataclasses import dataclass
 from typing import NamedTuple
 
+AUTO_ABOVE = 0.5  # A change is worth making once it is likelier right than wrong.
+
 
 @dataclass(frozen=True)
 class Settings:

@@ -12,7 +12,8 @@ import pytest
 
 import tagmend
 from tagmend import InputError, TagmendWarning
-from tagmend.auditing.changes import AutoFixOptions, auto_fixed
+from tagmend.auditing.auto_fix import auto_fixed
+from tagmend.auditing.changes import AutoFixOptions
 from tagmend.auditing.decision_table import facts_table, new_fact, to_csv
 from tagmend.auditing.decisions import match_decisions, match_facts
 from tagmend.auditing.keys import row_keys

@@ -11,9 +11,9 @@ import polars as pl
 
 from tagmend.auditing.facts import Fact
 from tagmend.auditing.keys import line_keys
-from tagmend.auditing.policy import AUTO_ABOVE
 from tagmend.data.dataset import Dataset
 from tagmend.data.features import caption_of
+from tagmend.settings import AUTO_ABOVE
 from tagmend.storage.spreadsheets import guarded
 
 FORMAT = "tagmend-{}"

@@ -15,7 +15,6 @@ from tagmend.auditing.decision_lines import is_empty, paths_among
 from tagmend.auditing.decisions import match_decisions
 from tagmend.auditing.facts import Fact
 from tagmend.auditing.patching import write_in_place
-from tagmend.auditing.policy import AUTO_ABOVE
 from tagmend.curating import provenance
 from tagmend.curating.discovery import find_rules
 from tagmend.curating.rule_file import IMPLIES
@@ -23,6 +22,7 @@ from tagmend.curating.rules import RulesPath
 from tagmend.curating.scope import Scope, TagChoice
 from tagmend.data.dataset import Dataset, labels_of, positions_of
 from tagmend.errors import InputError, warn
+from tagmend.settings import AUTO_ABOVE
 from tagmend.sources.definitions import Definitions, with_definitions
 from tagmend.sources.source import excerpt_of, source_of
 from tagmend.sources.writing import (

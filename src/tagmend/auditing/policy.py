@@ -15,9 +15,8 @@ import polars as pl
 from tagmend.arrays import Array, Sparse
 from tagmend.auditing.state import AuditState
 from tagmend.detection.candidates import FLOOR
-from tagmend.settings import SETTINGS
+from tagmend.settings import AUTO_ABOVE, SETTINGS
 
-AUTO_ABOVE = 0.5
 _UNCHANGED_UP_TO = 0.4
 _MARGIN = 1e-3
 _TINY = 1e-6

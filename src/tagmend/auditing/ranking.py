@@ -12,8 +12,9 @@ import polars as pl
 
 from tagmend.arrays import Array, dense, normalize, row_entries
 from tagmend.auditing.duplicates import is_empty
-from tagmend.auditing.policy import AUTO_ABOVE, GatedScores
+from tagmend.auditing.policy import GatedScores
 from tagmend.data.dataset import features_of
+from tagmend.settings import AUTO_ABOVE
 
 FIRST_PAGE = 30
 _LISTED_FROM = 0.2

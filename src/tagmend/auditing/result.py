@@ -13,7 +13,8 @@ import polars as pl
 from tagmend import parallel, storage
 from tagmend.arrays import Array, Sparse
 from tagmend.auditing import estimates
-from tagmend.auditing.changes import AutoFixOptions, Only, auto_fixed
+from tagmend.auditing.auto_fix import auto_fixed
+from tagmend.auditing.changes import AutoFixOptions, Only
 from tagmend.auditing.decisions import Decisions
 from tagmend.auditing.fitting import Fit
 from tagmend.auditing.page_content import page_content

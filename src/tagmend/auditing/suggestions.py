@@ -12,10 +12,11 @@ from tagmend.auditing.decision_table import FORMAT, SCHEMA, facts_table, row_det
 from tagmend.auditing.decisions import Carried, Decisions
 from tagmend.auditing.facts import VERSION
 from tagmend.auditing.keys import spell_copies
-from tagmend.auditing.policy import AUTO_ABOVE, GatedScores
+from tagmend.auditing.policy import GatedScores
 from tagmend.data.dataset import positions_of
 from tagmend.detection.explain import Explanations
 from tagmend.detection.second_reader import Opinion, Opinions
+from tagmend.settings import AUTO_ABOVE
 
 Copies: TypeAlias = Mapping[int, Sequence[int]]  # A listed row, and the others that it stands for.
 

@@ -12,7 +12,6 @@ from tagmend.auditing.audit import configured, run_audit
 from tagmend.auditing.changes import AutoFixOptions, Only
 from tagmend.auditing.decisions import match_decisions
 from tagmend.auditing.fitting import Fit
-from tagmend.auditing.policy import AUTO_ABOVE
 from tagmend.comparing.bootstrap import resampled
 from tagmend.comparing.checking import read_checked
 from tagmend.comparing.plain import plain_margins
@@ -29,6 +28,7 @@ from tagmend.errors import InputError, warn
 from tagmend.evidence.base import assign_folds
 from tagmend.methods.base import TagClassifier
 from tagmend.methods.registry import as_estimator
+from tagmend.settings import AUTO_ABOVE
 from tagmend.sources.definitions import Definitions, with_definitions
 from tagmend.sources.reading import read
 from tagmend.sources.source import source_of

@@ -7,8 +7,9 @@ from typing import Any, cast
 
 import numpy as np
 
+from tagmend.auditing.auto_fix import auto_fixed
 from tagmend.auditing.cards import RowViews
-from tagmend.auditing.changes import AutoFixOptions, auto_fixed
+from tagmend.auditing.changes import AutoFixOptions
 from tagmend.auditing.decision_table import facts_table
 from tagmend.auditing.duplicates import ExactCopies
 from tagmend.auditing.goals import next_cells

@@ -12,12 +12,13 @@ from tagmend.arrays import Array, Sparse, column_sums
 from tagmend.auditing.decision_table import facts_table
 from tagmend.auditing.decisions import Decisions
 from tagmend.auditing.goals import Goal, Progress, progress
-from tagmend.auditing.policy import AUTO_ABOVE, GatedScores
+from tagmend.auditing.policy import GatedScores
 from tagmend.auditing.ranking import default_list
 from tagmend.auditing.reviewing.answers import Answers
 from tagmend.auditing.state import AuditState
 from tagmend.auditing.suggestions import Suggestions, list_suggestions
 from tagmend.data.dataset import Dataset
+from tagmend.settings import AUTO_ABOVE
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,33 @@
+"""The tags after an audit's answers and the changes that it allows unchecked."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from tagmend.arrays import Sparse, cells_to_matrix
+from tagmend.auditing.changes import AutoFixOptions, apply_changes
+from tagmend.auditing.policy import GatedScores
+from tagmend.auditing.suggestions import Copies
+
+
+def auto_fixed(gated: GatedScores, options: AutoFixOptions, copies: Copies | None = None) -> Sparse:
+    """As `apply_changes`, with the answers and the proposals of an audit.
+
+    A row's `copies` get its proposals, as they do from the list of suggestions.
+    """
+    scope, candidates = gated.state.scope, gated.state.candidates
+    shape = scope.whole.Y.shape
+    rows, labels = candidates.rows, scope.columns.astype(np.int32)[candidates.labels]
+    signs = 1 - 2 * candidates.given.astype(np.int8)
+    accepted, verified = (
+        cells_to_matrix(rows[some], labels[some], shape, signs[some])
+        for some in (candidates.answers == 1, candidates.answered)
+    )
+    likely = (gated.probabilities > options.min_probability) & ~candidates.answered
+    signed = signs[likely] * gated.probabilities[likely]
+    proposals = sp.csr_matrix((signed, (rows[likely], labels[likely])), shape)
+    if copies:
+        listed = np.arange(shape[0])
+        for row, others in copies.items():
+            listed[others] = row
+        proposals = proposals[listed]
+    return apply_changes(scope, accepted, verified, proposals, options).Y
