@@ -4,8 +4,6 @@ from . import led as led
 from . import metrics as metrics
 from . import noise as noise
 from .auditing.audit import audit as audit
-from .auditing.fix import Mending as Mending
-from .auditing.fix import fix as fix
 from .auditing.result import Audit as Audit
 from .auditing.reviewing.review import Review as Review
 from .checking.check import check as check
@@ -18,6 +16,8 @@ from .errors import InputError as InputError
 from .errors import MissingExtraError as MissingExtraError
 from .errors import TagmendError as TagmendError
 from .errors import TagmendWarning as TagmendWarning
+from .mending.fix import Mending as Mending
+from .mending.fix import fix as fix
 from .methods.channel.classifier import ChannelClassifier as ChannelClassifier
 from .methods.led.classifier import LeDClassifier as LeDClassifier
 from .methods.mldn.classifier import MLDNClassifier as MLDNClassifier

@@ -7,7 +7,7 @@ import pytest
 
 import tagmend
 from tagmend import ChannelClassifier, InputError, TagmendWarning
-from tagmend.auditing.decision_table import to_csv
+from tagmend.decisions.table import to_csv
 from tests.samples import EXAMPLES, blobs, tags_of
 
 COLUMNS = [

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from tagmend.auditing.changes import AutoFixOptions, apply_changes
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import as_dataset
+from tagmend.mending.changes import AutoFixOptions, apply_changes
 
 TAXONOMY = "0 implies 1\n1 implies 2\n2 excludes 3\n4 excludes 5"
 

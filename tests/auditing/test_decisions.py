@@ -13,11 +13,11 @@ import pytest
 import tagmend
 from tagmend import InputError, TagmendWarning
 from tagmend.auditing.auto_fix import auto_fixed
-from tagmend.auditing.changes import AutoFixOptions
-from tagmend.auditing.decision_table import facts_table, new_fact, to_csv
-from tagmend.auditing.decisions import match_decisions, match_facts
-from tagmend.auditing.keys import row_keys
 from tagmend.auditing.suggestions import list_suggestions
+from tagmend.decisions.keys import row_keys
+from tagmend.decisions.matching import match_decisions, match_facts
+from tagmend.decisions.table import facts_table, new_fact, to_csv
+from tagmend.mending.changes import AutoFixOptions
 from tests.samples import EXAMPLES, tags_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::tagmend.TagmendWarning")

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import tagmend
 from tagmend import InputError, TagmendWarning
-from tagmend.auditing.decision_table import to_csv
-from tagmend.auditing.keys import row_keys
+from tagmend.decisions.keys import row_keys
+from tagmend.decisions.table import to_csv
 from tests.samples import EXAMPLES, tags_of
 
 

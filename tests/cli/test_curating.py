@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import precision_recall_fscore_support
 
 import tagmend
-from tagmend.auditing.keys import row_keys
+from tagmend.decisions.keys import row_keys
 from tests.samples import tags_of
 
 FIX = "fix tickets.csv --decisions audit/suggestions.csv"

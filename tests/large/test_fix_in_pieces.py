@@ -14,8 +14,8 @@ import pytest
 
 import tagmend
 from tagmend import InputError
-from tagmend.auditing.decision_table import facts_table, new_fact
 from tagmend.data import limits
+from tagmend.decisions.table import facts_table, new_fact
 from tagmend.large.fix import excerpt_to_fix
 from tagmend.sources.formats.layout import Layout
 from tagmend.sources.formats.pieces import PieceSize

@@ -11,10 +11,10 @@ import pytest
 
 import tagmend
 from benchmarks.generated import generate
-from tagmend.auditing.keys import line_keys
 from tagmend.auditing.reviewing.review import session_of
 from tagmend.auditing.reviewing.session import stored_lines
 from tagmend.data import limits
+from tagmend.decisions.keys import line_keys
 from tagmend.large.audit import excerpt_to_audit
 from tagmend.large.sampling import draw_sample
 from tagmend.server.mended_copy import MendedCopy

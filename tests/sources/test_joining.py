@@ -5,8 +5,8 @@ import pytest
 
 import tagmend
 from tagmend import InputError
-from tagmend.auditing.keys import row_keys
 from tagmend.data.probabilities import as_probabilities
+from tagmend.decisions.keys import row_keys
 
 IDS_AND_TAGS = "fname,labels\nx.jpg,a\ny.jpg,b\n"
 EXPECTED = [[0.9, 0.2], [0.1, 0.8]]

@@ -10,7 +10,7 @@ import pytest
 
 import tagmend
 from tagmend import InputError
-from tagmend.auditing.keys import row_keys
+from tagmend.decisions.keys import row_keys
 from tests.samples import tags_of
 from tests.sources.formats import writers
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import polars as pl
 
 import tagmend
-from tagmend.auditing.decision_table import facts_table, new_fact, to_csv
-from tagmend.auditing.keys import spell_copies
+from tagmend.decisions.keys import spell_copies
+from tagmend.decisions.table import facts_table, new_fact, to_csv
 
 AUDITED = """id,text,tags,desk
 a,charged twice,bill,north

@@ -8,7 +8,7 @@ import pytest
 
 import tagmend
 from tagmend import storage
-from tagmend.auditing import facts
+from tagmend.decisions import facts
 from tagmend.encoders.embedding import Embedding
 
 HERE = Path(__file__).parent

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tagmend.arrays import Array, Sparse, column_sums
-from tagmend.auditing.decisions import Decisions, match_decisions
 from tagmend.auditing.fitting import Fit
 from tagmend.auditing.policy import GatedScores
 from tagmend.auditing.questions import Reader, ask, check_reader
@@ -19,6 +18,7 @@ from tagmend.curating.scope import Scope, TagChoice
 from tagmend.data.dataset import Dataset, as_dataset, definitions_of, with_untagged
 from tagmend.data.labels import Untagged
 from tagmend.data.probabilities import as_probabilities
+from tagmend.decisions.matching import Decisions, match_decisions
 from tagmend.encoders.views import AUTO, EncoderChoice
 from tagmend.errors import InputError, warn
 from tagmend.methods.channel.method import ChannelMethod

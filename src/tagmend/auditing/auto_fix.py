@@ -4,9 +4,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from tagmend.arrays import Sparse, cells_to_matrix
-from tagmend.auditing.changes import AutoFixOptions, apply_changes
 from tagmend.auditing.policy import GatedScores
 from tagmend.auditing.suggestions import Copies
+from tagmend.mending.changes import AutoFixOptions, apply_changes
 
 
 def auto_fixed(gated: GatedScores, options: AutoFixOptions, copies: Copies | None = None) -> Sparse:

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from tagmend.auditing.cards import ChangeViews, RowViews, pair_replacements
-from tagmend.auditing.decision_table import FORMAT, label_checksum, rounded_probability
 from tagmend.auditing.duplicates import conflicting_duplicates
-from tagmend.auditing.facts import VERSION
-from tagmend.auditing.keys import has_ids
 from tagmend.auditing.suggestions import Suggestions
 from tagmend.data.dataset import Dataset, defined_labels, positions_of, rows_at
+from tagmend.decisions.facts import VERSION
+from tagmend.decisions.keys import has_ids
+from tagmend.decisions.table import FORMAT, label_checksum, rounded_probability
 from tagmend.report.content import (
     Content,
     Duplicates,

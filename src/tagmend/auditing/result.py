@@ -14,8 +14,6 @@ from tagmend import parallel, storage
 from tagmend.arrays import Array, Sparse
 from tagmend.auditing import estimates
 from tagmend.auditing.auto_fix import auto_fixed
-from tagmend.auditing.changes import AutoFixOptions, Only
-from tagmend.auditing.decisions import Decisions
 from tagmend.auditing.fitting import Fit
 from tagmend.auditing.page_content import page_content
 from tagmend.auditing.policy import GatedScores
@@ -30,8 +28,10 @@ from tagmend.auditing.suggestions import (
 )
 from tagmend.auditing.summary import summary_of
 from tagmend.data.dataset import rows_at
+from tagmend.decisions.matching import Decisions
 from tagmend.detection.counting import lots, sampling_order
 from tagmend.errors import InputError
+from tagmend.mending.changes import AutoFixOptions, Only
 from tagmend.report.rendering import notebook_html, page_html
 
 if TYPE_CHECKING:

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from tagmend import storage
-from tagmend.auditing.decision_table import holds_typing, to_csv
 from tagmend.auditing.page_content import page_content
 from tagmend.auditing.suggestions import Suggestions
 from tagmend.curating import advice
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset
+from tagmend.decisions.table import holds_typing, to_csv
 from tagmend.errors import warn
 from tagmend.report.rendering import page_html
 from tagmend.sources.source import source_of

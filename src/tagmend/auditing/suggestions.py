@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from tagmend.arrays import Array
-from tagmend.auditing.decision_table import FORMAT, SCHEMA, facts_table, row_details
-from tagmend.auditing.decisions import Carried, Decisions
-from tagmend.auditing.facts import VERSION
-from tagmend.auditing.keys import spell_copies
 from tagmend.auditing.policy import GatedScores
 from tagmend.data.dataset import positions_of
+from tagmend.decisions.facts import VERSION
+from tagmend.decisions.keys import spell_copies
+from tagmend.decisions.matching import Carried, Decisions
+from tagmend.decisions.table import FORMAT, SCHEMA, facts_table, row_details
 from tagmend.detection.explain import Explanations
 from tagmend.detection.second_reader import Opinion, Opinions
 from tagmend.settings import AUTO_ABOVE

@@ -12,8 +12,6 @@ import numpy as np
 import scipy.sparse as sp
 
 from tagmend.arrays import Array, Sparse, cells_to_matrix
-from tagmend.auditing.decision_lines import read_decisions
-from tagmend.auditing.decisions import Decisions, match_facts
 from tagmend.checking import vocabulary
 from tagmend.checking.checker import Checker
 from tagmend.checking.result import Check
@@ -23,6 +21,8 @@ from tagmend.curating.rules import RulesPath
 from tagmend.data.dataset import Dataset, as_dataset, labels_of, name_of, origin_of
 from tagmend.data.labels import Labels, Untagged, tag_key
 from tagmend.data.training import TrainingLabels
+from tagmend.decisions.lines import read_decisions
+from tagmend.decisions.matching import Decisions, match_facts
 from tagmend.errors import InputError, TagmendWarning
 from tagmend.sources.reading import read
 

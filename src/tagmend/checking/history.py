@@ -14,9 +14,9 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from tagmend.arrays import Array
-from tagmend.auditing.keys import row_digests
 from tagmend.data.dataset import Dataset
 from tagmend.data.labels import tag_key, tag_lists
+from tagmend.decisions.keys import row_digests
 from tagmend.errors import InputError, TagmendWarning, warn
 from tagmend.sources.folders.table import FolderTable
 from tagmend.sources.source import Source

@@ -12,15 +12,15 @@ import numpy as np
 import polars as pl
 
 from tagmend.arrays import Array, Sparse
-from tagmend.auditing.changes import AutoFixOptions, Only
-from tagmend.auditing.decision_table import FORMAT, SCHEMA, facts_table, row_details, to_csv
-from tagmend.auditing.decisions import Decisions
-from tagmend.auditing.facts import VERSION
 from tagmend.auditing.policy import capped
 from tagmend.checking.findings import Finding, UnknownTag
 from tagmend.checking.scoring import ScoredRows
 from tagmend.checking.vocabulary import within_rules
 from tagmend.data.labels import tag_key
+from tagmend.decisions.facts import VERSION
+from tagmend.decisions.matching import Decisions
+from tagmend.decisions.table import FORMAT, SCHEMA, facts_table, row_details, to_csv
+from tagmend.mending.changes import AutoFixOptions, Only
 
 
 class Check:

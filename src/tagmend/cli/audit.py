@@ -15,9 +15,9 @@ from tagmend.cli.terminal import say, say_command, say_json, say_table
 from tagmend.wording import counted, duration, listed, shortened
 
 if TYPE_CHECKING:
-    from tagmend.auditing.changes import Only
     from tagmend.auditing.result import Audit
     from tagmend.data.dataset import Dataset
+    from tagmend.mending.changes import Only
 
 _TOP_SUGGESTIONS = 10
 _TOP_CONFUSIONS = 3

@@ -118,8 +118,8 @@ def _read_test(path: Path, reading: Reading) -> "Dataset":
 
 def _write_sample(dataset: "Dataset", size: int, out: Path, seed: int) -> None:
     from tagmend import storage
-    from tagmend.auditing.decision_table import to_csv
     from tagmend.comparing.checking import sample_to_check
+    from tagmend.decisions.table import to_csv
 
     storage.check_file_target(out)
     if out.exists() or out.suffix.lower() != ".csv":

@@ -20,8 +20,8 @@ from tagmend.errors import InputError
 from tagmend.wording import counted
 
 if TYPE_CHECKING:
-    from tagmend.auditing.fix import Mending
     from tagmend.data.dataset import Dataset
+    from tagmend.mending.fix import Mending
 
 _TOP_LABELS = 10
 
@@ -60,9 +60,9 @@ def fix(
     dry_run
         Only print what would change.
     """
-    from tagmend.auditing.fix import fix
     from tagmend.large.fix import excerpt_to_fix
     from tagmend.large.sizes import opened_if_large
+    from tagmend.mending.fix import fix
     from tagmend.sources.reading import label_file_in, read
     from tagmend.sources.writing import written_files
 
@@ -114,7 +114,7 @@ def fix(
 
 def _print_patch(dataset: "Dataset", done: "Mending") -> None:
     """Standard output gets nothing but the patch."""
-    from tagmend.auditing.patching import patch, patch_folder
+    from tagmend.mending.patching import patch, patch_folder
     from tagmend.sources.writing import in_file_columns
 
     say_bytes(patch(*in_file_columns(dataset, done.Y, done.label_names)))

@@ -34,8 +34,8 @@ def train(
     """
     from tagmend import storage
     from tagmend.auditing.audit import untagged_note
-    from tagmend.auditing.decisions import match_decisions
     from tagmend.auditing.fitting import Fit
+    from tagmend.decisions.matching import match_decisions
     from tagmend.sources.definitions import with_definitions
     from tagmend.sources.reading import read
 

@@ -11,12 +11,12 @@ import numpy as np
 import polars as pl
 
 from tagmend.arrays import Array
-from tagmend.auditing.decision_table import present_tags, row_details
-from tagmend.auditing.keys import parse_key, row_keys
-from tagmend.auditing.label_matching import as_number, is_shortest
 from tagmend.data.dataset import Dataset, name_of
 from tagmend.data.labels import Labels, from_tag_names, tag_key
 from tagmend.data.tag_cells import NO_TAGS
+from tagmend.decisions.keys import parse_key, row_keys
+from tagmend.decisions.label_matching import as_number, is_shortest
+from tagmend.decisions.table import present_tags, row_details
 from tagmend.errors import InputError, warn
 from tagmend.sources.formats import read_table
 from tagmend.sources.formats.table import cell_text

@@ -9,8 +9,6 @@ import numpy as np
 from tagmend import parallel
 from tagmend.arrays import Array, Sparse, dense
 from tagmend.auditing.audit import configured, run_audit
-from tagmend.auditing.changes import AutoFixOptions, Only
-from tagmend.auditing.decisions import match_decisions
 from tagmend.auditing.fitting import Fit
 from tagmend.comparing.bootstrap import resampled
 from tagmend.comparing.checking import read_checked
@@ -23,9 +21,11 @@ from tagmend.data.dataset import Dataset, as_dataset, features_of, labels_of, na
 from tagmend.data.features import Features
 from tagmend.data.labels import Labels
 from tagmend.data.training import TrainingLabels
+from tagmend.decisions.matching import match_decisions
 from tagmend.encoders.views import AUTO, EncoderChoice, fit_views
 from tagmend.errors import InputError, warn
 from tagmend.evidence.base import assign_folds
+from tagmend.mending.changes import AutoFixOptions, Only
 from tagmend.methods.base import TagClassifier
 from tagmend.methods.registry import as_estimator
 from tagmend.settings import AUTO_ABOVE

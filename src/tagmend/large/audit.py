@@ -9,8 +9,6 @@ import scipy.sparse as sp
 
 from tagmend import devices, parallel
 from tagmend.arrays import Array, Matrix, normalize
-from tagmend.auditing.decision_lines import Line, read_decisions
-from tagmend.auditing.decisions import match_decisions
 from tagmend.auditing.fitting import Fit
 from tagmend.checking.checker import Checker
 from tagmend.curating.scope import Scope
@@ -18,6 +16,8 @@ from tagmend.data.dataset import Dataset, features_of, labels_of
 from tagmend.data.features import Features
 from tagmend.data.labels import Labels
 from tagmend.data.training import TrainingLabels
+from tagmend.decisions.lines import Line, read_decisions
+from tagmend.decisions.matching import match_decisions
 from tagmend.detection.candidates import CandidateCells
 from tagmend.detection.explain import ROWS_IN_A_REASON, Explainer, ExplainerInputs
 from tagmend.detection.scores import ErrorScores

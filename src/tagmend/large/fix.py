@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from tagmend.arrays import Array
-from tagmend.auditing.decision_lines import read_decisions
 from tagmend.curating.rules import Rules, RulesPath
 from tagmend.curating.scope import Scope, TagChoice
 from tagmend.data.dataset import Dataset, labels_by_number
 from tagmend.data.labels import tag_key
+from tagmend.decisions.lines import read_decisions
 from tagmend.errors import InputError
 from tagmend.large.gathering import rows_of_lines
 from tagmend.sources.excerpt import Rows

@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tagmend.arrays import Array
-from tagmend.auditing.decision_lines import Line
-from tagmend.auditing.facts import Fact
-from tagmend.auditing.keys import key_of, line_keys, parse_key, row_digests, row_keys
-from tagmend.auditing.label_matching import as_number
-from tagmend.auditing.row_matching import RowIndex, n_tested_for_renumbering, out_of_place
 from tagmend.curating.rules import RulesPath
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset
+from tagmend.decisions.facts import Fact
+from tagmend.decisions.keys import key_of, line_keys, parse_key, row_digests, row_keys
+from tagmend.decisions.label_matching import as_number
+from tagmend.decisions.lines import Line
+from tagmend.decisions.row_matching import RowIndex, n_tested_for_renumbering, out_of_place
 from tagmend.sources.excerpt import Rows
 from tagmend.sources.large_data import LargeData
 from tagmend.sources.source import as_first_release

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from tagmend.arrays import row_entries
-from tagmend.auditing.fix import Mending, fix
 from tagmend.auditing.reviewing.standing import Standing
 from tagmend.data.dataset import Dataset, labels_of
 from tagmend.data.labels import Labels
 from tagmend.errors import InputError
 from tagmend.large.fix import excerpt_to_fix
+from tagmend.mending.fix import Mending, fix
 from tagmend.report.content import Decided
 from tagmend.sources.large_data import LargeData
 from tagmend.sources.source import source_of

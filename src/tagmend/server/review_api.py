@@ -9,8 +9,6 @@ import numpy as np
 
 from tagmend.auditing.auto_fix import auto_fixed
 from tagmend.auditing.cards import RowViews
-from tagmend.auditing.changes import AutoFixOptions
-from tagmend.auditing.decision_table import facts_table
 from tagmend.auditing.duplicates import ExactCopies
 from tagmend.auditing.goals import next_cells
 from tagmend.auditing.page_content import overview_of
@@ -20,7 +18,9 @@ from tagmend.auditing.reviewing.standing import Standing
 from tagmend.auditing.summary import spot_check_of, summary_of
 from tagmend.data.dataset import with_tags
 from tagmend.data.labels import tag_key
+from tagmend.decisions.table import facts_table
 from tagmend.errors import InputError
+from tagmend.mending.changes import AutoFixOptions
 from tagmend.report.content import Card, Decided
 from tagmend.report.rendering import live_overview_html
 from tagmend.server.finding import Finder, passing

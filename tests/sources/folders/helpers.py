@@ -1,5 +1,5 @@
-from tagmend.auditing.patching import write_in_place
 from tagmend.data.labels import as_labels, tag_lists
+from tagmend.mending.patching import write_in_place
 from tagmend.sources.writing import in_file_columns
 
 

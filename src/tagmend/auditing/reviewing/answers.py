@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import NamedTuple, Self, TypeAlias
 
-from tagmend.auditing.decision_lines import Line
-from tagmend.auditing.facts import Fact
 from tagmend.auditing.reviewing.journal import Entry, Step
-from tagmend.auditing.row_matching import RowIndex, match_rows
 from tagmend.data.labels import tag_key
+from tagmend.decisions.facts import Fact
+from tagmend.decisions.lines import Line
+from tagmend.decisions.row_matching import RowIndex, match_rows
 
 Cell: TypeAlias = tuple[int, str]  # A row, and the `tag_key` of a label.
 _Lost: TypeAlias = tuple[tuple[str, str, str | None], str]  # The same for a row that is gone.

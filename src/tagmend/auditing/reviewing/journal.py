@@ -10,7 +10,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
-from tagmend.auditing.facts import Fact
+from tagmend.decisions.facts import Fact
 from tagmend.errors import InputError
 
 FORMAT_VERSION = 1

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any, get_args
 import polars as pl
 
 from tagmend import parallel
-from tagmend.auditing.decision_table import FORMAT
-from tagmend.auditing.decisions import Decisions, match_decisions
-from tagmend.auditing.facts import VERSION
 from tagmend.auditing.fitting import Fit
 from tagmend.auditing.goals import Goal, next_cells
-from tagmend.auditing.keys import line_keys
 from tagmend.auditing.policy import GatedScores
 from tagmend.auditing.reviewing.journal import Entry, Kind
 from tagmend.auditing.reviewing.session import Session
 from tagmend.auditing.reviewing.standing import Standing
+from tagmend.decisions.facts import VERSION
+from tagmend.decisions.keys import line_keys
+from tagmend.decisions.matching import Decisions, match_decisions
+from tagmend.decisions.table import FORMAT
 from tagmend.errors import InputError
 
 if TYPE_CHECKING:

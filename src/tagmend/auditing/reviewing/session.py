@@ -7,20 +7,20 @@ from itertools import count
 from pathlib import Path
 
 from tagmend import storage
-from tagmend.auditing.decision_lines import Line, read_decisions
-from tagmend.auditing.decision_table import row_details, to_csv
-from tagmend.auditing.decisions import Decisions, match_decisions
-from tagmend.auditing.facts import Fact
 from tagmend.auditing.fitting import Fit
-from tagmend.auditing.keys import parse_key
 from tagmend.auditing.reviewing.answers import Answers, PlacedStep, place_steps
 from tagmend.auditing.reviewing.journal import Entry, Journal, Kind, Step
 from tagmend.auditing.reviewing.standing import Standing
-from tagmend.auditing.row_matching import RowIndex
 from tagmend.auditing.saving import check_target
 from tagmend.auditing.state import AuditState, UnansweredAudit
 from tagmend.data.dataset import Dataset, name_of, positions_of, rows_at
 from tagmend.data.labels import tag_key
+from tagmend.decisions.facts import Fact
+from tagmend.decisions.keys import parse_key
+from tagmend.decisions.lines import Line, read_decisions
+from tagmend.decisions.matching import Decisions, match_decisions
+from tagmend.decisions.row_matching import RowIndex
+from tagmend.decisions.table import row_details, to_csv
 from tagmend.errors import InputError, warn
 from tagmend.storage.files import failure_explained
 from tagmend.wording import counted, listed

@@ -9,8 +9,6 @@ import polars as pl
 import scipy.sparse as sp
 
 from tagmend.arrays import Array, Sparse, column_sums
-from tagmend.auditing.decision_table import facts_table
-from tagmend.auditing.decisions import Decisions
 from tagmend.auditing.goals import Goal, Progress, progress
 from tagmend.auditing.policy import GatedScores
 from tagmend.auditing.ranking import default_list
@@ -18,6 +16,8 @@ from tagmend.auditing.reviewing.answers import Answers
 from tagmend.auditing.state import AuditState
 from tagmend.auditing.suggestions import Suggestions, list_suggestions
 from tagmend.data.dataset import Dataset
+from tagmend.decisions.matching import Decisions
+from tagmend.decisions.table import facts_table
 from tagmend.settings import AUTO_ABOVE
 
 

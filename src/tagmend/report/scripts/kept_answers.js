@@ -7,7 +7,7 @@ const STEPS = "tagmend-answers-2-";
 const FIRST_FORMAT = "tagmend-decisions-1-";
 
 /**
- * What a key is known by, the surest first. Duplicates share its start, and auditing/keys.py adds
+ * What a key is known by, the surest first. Duplicates share its start, and decisions/keys.py adds
  * what tells them apart. Where nothing does, only their position is left.
  * @param {{ key: string, row: number | null }} line
  */

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tagmend.auditing.decision_table import FORMAT, SCHEMA
-from tagmend.auditing.facts import VERSION, Fact
-from tagmend.auditing.keys import parse_copies
 from tagmend.data.missing import is_missing
+from tagmend.decisions.facts import VERSION, Fact
+from tagmend.decisions.keys import parse_copies
+from tagmend.decisions.table import FORMAT, SCHEMA
 from tagmend.errors import InputError
 from tagmend.sources.formats import read_table
 from tagmend.storage.spreadsheets import unguarded

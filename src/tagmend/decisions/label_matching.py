@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from tagmend.auditing.decision_lines import Line
-from tagmend.auditing.decision_table import label_checksum
 from tagmend.data.labels import tag_key
+from tagmend.decisions.lines import Line
+from tagmend.decisions.table import label_checksum
 from tagmend.storage.spreadsheets import unguarded
 from tagmend.wording import listed
 

@@ -10,16 +10,16 @@ import numpy as np
 import scipy.sparse as sp
 
 from tagmend.arrays import Sparse, cells_to_matrix, row_entries
-from tagmend.auditing.decision_lines import DecisionsFile, Line, read_decisions
-from tagmend.auditing.decision_table import row_details
-from tagmend.auditing.facts import VERSION, Fact
-from tagmend.auditing.keys import has_ids
-from tagmend.auditing.label_matching import LabelMatch, match_labels
-from tagmend.auditing.row_matching import RowIndex, RowMatch, match_rows
 from tagmend.curating.rules import RulesPath
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset, labels_by_number, labels_of, name_of, positions_of
 from tagmend.data.labels import tag_key
+from tagmend.decisions.facts import VERSION, Fact
+from tagmend.decisions.keys import has_ids
+from tagmend.decisions.label_matching import LabelMatch, match_labels
+from tagmend.decisions.lines import DecisionsFile, Line, read_decisions
+from tagmend.decisions.row_matching import RowIndex, RowMatch, match_rows
+from tagmend.decisions.table import row_details
 from tagmend.errors import InputError, warn
 from tagmend.wording import counted, did_you_mean, listed, shortened
 

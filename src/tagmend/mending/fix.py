@@ -10,18 +10,18 @@ import polars as pl
 import scipy.sparse as sp
 
 from tagmend.arrays import Sparse, column_sums
-from tagmend.auditing.changes import AutoFixOptions, Only, apply_changes
-from tagmend.auditing.decision_lines import is_empty, paths_among
-from tagmend.auditing.decisions import match_decisions
-from tagmend.auditing.facts import Fact
-from tagmend.auditing.patching import write_in_place
 from tagmend.curating import provenance
 from tagmend.curating.discovery import find_rules
 from tagmend.curating.rule_file import IMPLIES
 from tagmend.curating.rules import RulesPath
 from tagmend.curating.scope import Scope, TagChoice
 from tagmend.data.dataset import Dataset, labels_of, positions_of
+from tagmend.decisions.facts import Fact
+from tagmend.decisions.lines import is_empty, paths_among
+from tagmend.decisions.matching import match_decisions
 from tagmend.errors import InputError, warn
+from tagmend.mending.changes import AutoFixOptions, Only, apply_changes
+from tagmend.mending.patching import write_in_place
 from tagmend.settings import AUTO_ABOVE
 from tagmend.sources.definitions import Definitions, with_definitions
 from tagmend.sources.source import excerpt_of, source_of

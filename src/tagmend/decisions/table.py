@@ -9,10 +9,10 @@ from pathlib import Path
 
 import polars as pl
 
-from tagmend.auditing.facts import Fact
-from tagmend.auditing.keys import line_keys
 from tagmend.data.dataset import Dataset
 from tagmend.data.features import caption_of
+from tagmend.decisions.facts import Fact
+from tagmend.decisions.keys import line_keys
 from tagmend.settings import AUTO_ABOVE
 from tagmend.storage.spreadsheets import guarded
 

@@ -8,14 +8,14 @@ from itertools import compress
 from operator import not_
 from typing import NamedTuple, TypeVar
 
-from tagmend.auditing.decision_lines import Line
-from tagmend.auditing.decision_table import present_tags
-from tagmend.auditing.facts import Fact
-from tagmend.auditing.keys import has_ids, key_of, other_columns, parse_key, row_digests, row_keys
-from tagmend.auditing.label_matching import as_number
 from tagmend.data.dataset import Dataset, positions_of, rows_at
 from tagmend.data.features import caption_of
 from tagmend.data.labels import tag_key
+from tagmend.decisions.facts import Fact
+from tagmend.decisions.keys import has_ids, key_of, other_columns, parse_key, row_digests, row_keys
+from tagmend.decisions.label_matching import as_number
+from tagmend.decisions.lines import Line
+from tagmend.decisions.table import present_tags
 from tagmend.sources.source import as_first_release, excerpt_of
 from tagmend.wording import listed
 

@@ -1,0 +1,1 @@
+"""People's answers: their file format, and how they find their rows and labels again."""

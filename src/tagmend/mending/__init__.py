@@ -1,0 +1,1 @@
+"""From decisions and rules to a mended source."""
