@@ -21,8 +21,8 @@ from benchmarks.scoring import errors_left
 from benchmarks.tables import table, write_tables
 from tagmend.arrays import Array
 from tagmend.auditing.auto_fix import auto_fixed
-from tagmend.auditing.goals import Goal, next_cells, progress
 from tagmend.auditing.policy import GatedScores
+from tagmend.auditing.reviewing.goals import Goal, next_cells, progress
 from tagmend.auditing.state import AuditState, UnansweredAudit
 from tagmend.mending.changes import AutoFixOptions
 

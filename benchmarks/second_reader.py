@@ -15,7 +15,7 @@ from benchmarks.datasets import BenchmarkSet, load_named
 from benchmarks.groups import names_in
 from benchmarks.tables import table, write_tables
 from tagmend.auditing.policy import GatedScores
-from tagmend.auditing.questions import Reader, ask
+from tagmend.auditing.second_reader import Reader, ask
 
 app = App(name="python -m benchmarks.second_reader")
 _ACCURACIES = (0.5, 0.7, 0.85, 0.95)

@@ -20,8 +20,8 @@ from tagmend.arrays import BLOCK_CELLS, row_blocks
 from tagmend.data.features import as_features
 from tagmend.data.labels import from_indicators
 from tagmend.data.training import TrainingLabels
-from tagmend.detection.error_model import ErrorModel
-from tagmend.detection.noise_model import NoiseModel
+from tagmend.detection.channel.error_model import ErrorModel
+from tagmend.detection.channel.noise_model import NoiseModel
 from tagmend.encoders.views import AUTO, fit_view, words_of
 from tagmend.evidence.base import TrainingData, assign_folds
 from tagmend.evidence.registry import fit_sources

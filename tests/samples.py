@@ -15,8 +15,8 @@ from tagmend.data.dataset import as_dataset
 from tagmend.data.features import Features
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.candidates import BlockScores
-from tagmend.detection.explain import ExplainerInputs
-from tagmend.detection.fitted_noise import FittedNoise
+from tagmend.detection.channel.fitted_noise import FittedNoise
+from tagmend.detection.reasons.explain import ExplainerInputs
 from tagmend.detection.scores import ErrorScores
 from tagmend.evidence.base import TrainingData
 

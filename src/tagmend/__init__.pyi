@@ -8,7 +8,7 @@ from .auditing.result import Audit as Audit
 from .auditing.reviewing.review import Review as Review
 from .checking.check import check as check
 from .checking.result import Check as Check
-from .comparing.checking import sample_to_check as sample_to_check
+from .comparing.checked_sample import sample_to_check as sample_to_check
 from .comparing.result import Comparison as Comparison
 from .comparing.running import compare as compare
 from .data.dataset import Dataset as Dataset

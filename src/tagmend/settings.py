@@ -141,7 +141,7 @@ class Prior(NamedTuple):
     reach: float  # A bound on that distance, which keeps a wild trial step from overflowing.
 
 
-# Of the noise model's parameters (detection/likelihood.py). The shared ones are nearly free. A
+# Of the parameters in detection/channel/likelihood.py. The shared ones are nearly free. A
 # label's own are pulled towards zero, so that a rare label borrows from the common ones.
 PRIORS = {
     "weights": Prior(0, 0.1, 100),

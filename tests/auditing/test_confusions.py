@@ -1,7 +1,7 @@
 import polars as pl
 import scipy.sparse as sp
 
-from tagmend.auditing.confusions import likeliest_confusions
+from tagmend.auditing.output.confusions import likeliest_confusions
 from tests.samples import EXAMPLES
 
 

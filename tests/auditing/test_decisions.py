@@ -13,7 +13,7 @@ import pytest
 import tagmend
 from tagmend import InputError, TagmendWarning
 from tagmend.auditing.auto_fix import auto_fixed
-from tagmend.auditing.suggestions import list_suggestions
+from tagmend.auditing.output.suggestions import list_suggestions
 from tagmend.decisions.keys import row_keys
 from tagmend.decisions.matching import match_decisions, match_facts
 from tagmend.decisions.table import facts_table, new_fact, to_csv

@@ -9,13 +9,13 @@ from scipy.special import expit
 from scipy.stats import beta, kstest
 
 from tagmend.auditing import estimates
-from tagmend.auditing.goals import next_cells, progress
 from tagmend.auditing.policy import GatedScores
+from tagmend.auditing.reviewing.goals import next_cells, progress
 from tagmend.auditing.spot_check import SpotCheck
 from tagmend.auditing.state import UnansweredAudit
-from tagmend.detection.counting import answered_start, lots
-from tagmend.detection.fitted_noise import FittedNoise
-from tagmend.detection.recalibration import Answers
+from tagmend.detection.answers.counting import answered_start, lots
+from tagmend.detection.answers.recalibration import Answers
+from tagmend.detection.channel.fitted_noise import FittedNoise
 from tests.samples import state_for
 
 UNSURE = FittedNoise(0.1, 0.1, expected_f1=0.5, tail=0, drops_are_even=True, emptied=0)

@@ -4,8 +4,8 @@ import pytest
 
 import tagmend
 from tagmend.auditing.audit import untagged_note
+from tagmend.auditing.output.ranking import default_list
 from tagmend.auditing.policy import GatedScores
-from tagmend.auditing.ranking import default_list
 from tagmend.cli import main
 from tests.samples import EXAMPLES, state_for, tags_of
 

@@ -4,7 +4,7 @@ import pytest
 from scipy.special import logit
 
 import tagmend
-from tagmend.detection.second_reader import Opinions, Questions
+from tagmend.detection.answers.second_reader import Opinions, Questions
 from tagmend.errors import InputError
 from tests.samples import answered, blobs, tags_of
 

@@ -6,7 +6,7 @@ from sklearn.metrics import average_precision_score, f1_score
 import tagmend
 from tagmend import InputError, TagmendWarning
 from tagmend.comparing.bootstrap import resampled
-from tagmend.comparing.checking import read_checked
+from tagmend.comparing.checked_sample import read_checked
 from tagmend.comparing.result import Comparison
 from tagmend.data.dataset import as_dataset
 from tagmend.data.labels import tag_lists

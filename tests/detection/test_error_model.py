@@ -11,8 +11,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 import tagmend
 from tagmend import ChannelClassifier
-from tagmend.detection.context import LabelContext
-from tagmend.detection.error_model import channel_posterior, slip_posterior
+from tagmend.detection.channel.context import LabelContext
+from tagmend.detection.channel.error_model import channel_posterior, slip_posterior
 from tagmend.logistic import ALPHA, fit_logistic
 from tests.samples import audited, blobs, cells_of
 

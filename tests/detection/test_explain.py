@@ -8,8 +8,8 @@ from sklearn.linear_model import Ridge
 import tagmend
 from benchmarks.report import word_effects
 from tagmend.data.features import Features
-from tagmend.detection.explain import Explainer, ExplainerInputs, Explanations
-from tagmend.detection.surrogate import LinearSurrogate, named_values
+from tagmend.detection.reasons.explain import Explainer, ExplainerInputs, Explanations
+from tagmend.detection.reasons.surrogate import LinearSurrogate, named_values
 
 
 def test_the_named_words_move_the_model_more_than_others(tickets, tickets_audit):

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 from scipy.special import expit
 
-from tagmend.detection.likelihood import Parameters
-from tagmend.detection.oof_scores import OutOfFoldScores
+from tagmend.detection.channel.likelihood import Parameters
+from tagmend.detection.channel.oof_scores import OutOfFoldScores
 from tagmend.evidence.base import Scores
 from tagmend.noise.cooccurrence import cooccurrence
 from tests.samples import cells_of

@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 import tagmend
-from tagmend.detection.oof_scores import OutOfFoldScores, informative
+from tagmend.detection.channel.oof_scores import OutOfFoldScores, informative
 from tagmend.evidence import registry
 from tagmend.evidence.base import Scores
 from tests.samples import blobs, cells_of

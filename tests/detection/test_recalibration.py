@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 import tagmend
 from tagmend import ChannelClassifier
-from tagmend.detection.recalibration import posterior_mode
+from tagmend.detection.answers.recalibration import posterior_mode
 from tests.samples import audited, blobs, state_for
 
 

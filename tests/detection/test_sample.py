@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from tagmend.detection.noise_model import NoiseModel
-from tagmend.detection.oof_scores import OutOfFoldScores, related_label_rate
-from tagmend.detection.sample import SampleSize, draw_cells
+from tagmend.detection.channel.noise_model import NoiseModel
+from tagmend.detection.channel.oof_scores import OutOfFoldScores, related_label_rate
+from tagmend.detection.channel.sample import SampleSize, draw_cells
 from tagmend.evidence.base import Scores
 from tagmend.noise.cooccurrence import cooccurrence
 from tests.samples import cells_of

@@ -12,7 +12,7 @@ from sklearn.linear_model import Ridge
 import tagmend
 from benchmarks.generated import generate
 from tagmend.arrays import dense, largest_in_rows
-from tagmend.detection.shortlist import shortlisted
+from tagmend.detection.channel.shortlist import shortlisted
 from tagmend.evidence.base import Scores
 from tagmend.evidence.shortlist_ridge import _solve
 from tests.samples import audited, cells_of

@@ -10,8 +10,8 @@ import numpy as np
 from tagmend.arrays import Array, Sparse, column_sums
 from tagmend.auditing.fitting import Fit
 from tagmend.auditing.policy import GatedScores
-from tagmend.auditing.questions import Reader, ask, check_reader
 from tagmend.auditing.result import Audit
+from tagmend.auditing.second_reader import Reader, ask, check_reader
 from tagmend.auditing.state import AuditState, UnansweredAudit
 from tagmend.curating.rules import RulesPath
 from tagmend.curating.scope import Scope, TagChoice

@@ -4,8 +4,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from tagmend.arrays import Sparse, cells_to_matrix
+from tagmend.auditing.output.suggestions import Copies
 from tagmend.auditing.policy import GatedScores
-from tagmend.auditing.suggestions import Copies
 from tagmend.mending.changes import AutoFixOptions, apply_changes
 
 

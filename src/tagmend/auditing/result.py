@@ -15,21 +15,21 @@ from tagmend.arrays import Array, Sparse
 from tagmend.auditing import estimates
 from tagmend.auditing.auto_fix import auto_fixed
 from tagmend.auditing.fitting import Fit
-from tagmend.auditing.page_content import page_content
-from tagmend.auditing.policy import GatedScores
-from tagmend.auditing.ranking import Ranking, above, default_list, with_replacements_named
-from tagmend.auditing.reviewing.review import Review
-from tagmend.auditing.reviewing.session import Session
-from tagmend.auditing.saving import check_audit_folder, check_target, save_audit
-from tagmend.auditing.suggestions import (
+from tagmend.auditing.output.page_content import page_content
+from tagmend.auditing.output.ranking import Ranking, above, default_list, with_replacements_named
+from tagmend.auditing.output.saving import check_audit_folder, check_target, save_audit
+from tagmend.auditing.output.suggestions import (
     Copies,
     Suggestions,
     list_suggestions,
 )
-from tagmend.auditing.summary import summary_of
+from tagmend.auditing.output.summary import summary_of
+from tagmend.auditing.policy import GatedScores
+from tagmend.auditing.reviewing.review import Review
+from tagmend.auditing.reviewing.session import Session
 from tagmend.data.dataset import rows_at
 from tagmend.decisions.matching import Decisions
-from tagmend.detection.counting import lots, sampling_order
+from tagmend.detection.answers.counting import lots, sampling_order
 from tagmend.errors import InputError
 from tagmend.mending.changes import AutoFixOptions, Only
 from tagmend.report.rendering import notebook_html, page_html

@@ -13,8 +13,8 @@ import numpy as np
 from scipy.special import betaincc
 
 from tagmend.arrays import Array
-from tagmend.detection.counting import answered_start
-from tagmend.detection.recalibration import Answers
+from tagmend.detection.answers.counting import answered_start
+from tagmend.detection.answers.recalibration import Answers
 from tagmend.settings import SETTINGS
 
 

@@ -10,12 +10,12 @@ from tagmend.arrays import Array, Sparse
 from tagmend.auditing.spot_check import SpotCheck, spot_check_bands
 from tagmend.curating.scope import Scope
 from tagmend.data.training import TrainingLabels
+from tagmend.detection.answers.counting import ErrorCounter, answered_start, lots, sampling_order
+from tagmend.detection.answers.recalibration import Answers, Recalibrator
+from tagmend.detection.answers.second_reader import Opinions
 from tagmend.detection.candidates import CandidateCells
-from tagmend.detection.counting import ErrorCounter, answered_start, lots, sampling_order
-from tagmend.detection.explain import Explanations
-from tagmend.detection.recalibration import Answers, Recalibrator
+from tagmend.detection.reasons.explain import Explanations
 from tagmend.detection.scores import ErrorScores
-from tagmend.detection.second_reader import Opinions
 from tagmend.settings import SETTINGS
 
 

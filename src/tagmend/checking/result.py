@@ -107,7 +107,7 @@ class Check:
         probabilities of at most 0.5, so that `fix --auto` makes none of these changes unreviewed.
         """
         # That module brings in the whole report, which most checks never need.
-        from tagmend.auditing.saving import (
+        from tagmend.auditing.output.saving import (
             SUGGESTIONS_FILE,
             SUMMARY_FILE,
             check_target,

@@ -10,7 +10,7 @@ import polars as pl
 
 from tagmend import devices, parallel, progress
 from tagmend.arrays import Array, Sparse
-from tagmend.auditing.ranking import with_replacements_named
+from tagmend.auditing.output.ranking import with_replacements_named
 from tagmend.checking.checker import Checker
 from tagmend.checking.findings import Finding
 from tagmend.data.dataset import Dataset, name_of

@@ -57,7 +57,7 @@ def audit(
         Keep the evidence on disk, so that the next audit of this data is quicker.
     """
     from tagmend.auditing.audit import audit
-    from tagmend.auditing.saving import check_audit_folder
+    from tagmend.auditing.output.saving import check_audit_folder
 
     reader = second_reader.keywords()
     dataset, options, large = read_to_audit(
@@ -105,7 +105,7 @@ def audit(
 
 
 def _say_how_to_mend(data: Path, out: Path, flags: list[str]) -> None:
-    from tagmend.auditing.saving import REPORT_FILE, SUGGESTIONS_FILE
+    from tagmend.auditing.output.saving import REPORT_FILE, SUGGESTIONS_FILE
     from tagmend.sources.formats.file import without_compression
 
     decisions = out / SUGGESTIONS_FILE
@@ -124,7 +124,7 @@ def _say_how_to_mend(data: Path, out: Path, flags: list[str]) -> None:
 def _say_how_to_review(
     data: Path, out: Path, review: int | None, summary: dict[str, Any], flags: list[str]
 ) -> None:
-    from tagmend.auditing.saving import REVIEW_FILE, REVIEW_PAGE
+    from tagmend.auditing.output.saving import REVIEW_FILE, REVIEW_PAGE
 
     if review is not None:
         say(f"Next, decide every line of {out / REVIEW_PAGE} or {out / REVIEW_FILE}.", heading=True)
@@ -196,7 +196,7 @@ def _say_sources(summary: dict[str, Any]) -> None:
 
 
 def _say_advice(summary: dict[str, Any], out: Path) -> None:
-    from tagmend.auditing.saving import RULES_FILE, SUMMARY_FILE
+    from tagmend.auditing.output.saving import RULES_FILE, SUMMARY_FILE
     from tagmend.curating.advice import as_rule, evidence_for
 
     titles = {"rules": "Rules that almost always hold", "lookalikes": "Tags that look like one"}
@@ -215,7 +215,7 @@ def _say_advice(summary: dict[str, Any], out: Path) -> None:
 
 
 def _say_top(result: "Audit", only: "Only", *, is_text: bool) -> None:
-    from tagmend.auditing.ranking import starts_a_replacement
+    from tagmend.auditing.output.ranking import starts_a_replacement
 
     suggestions = result.suggestions(only=only).filter(decision="")
     say(f"Top suggestions (of {len(suggestions):,})", heading=True)

@@ -129,7 +129,7 @@ def _say_verdict(result: "Check", out: Path | None, *, of_changes: bool) -> None
     elif summary["rows_trained_on"] is None:
         say("The model keeps no rows, so a row that it was trained on may pass with wrong tags.")
     if n_failed and out:
-        from tagmend.auditing.saving import SUGGESTIONS_FILE
+        from tagmend.auditing.output.saving import SUGGESTIONS_FILE
 
         say(f"Where the tags are right, type reject under 'decision' in {out / SUGGESTIONS_FILE},")
         say("and give that file as --decisions from now on.")

@@ -118,7 +118,7 @@ def _read_test(path: Path, reading: Reading) -> "Dataset":
 
 def _write_sample(dataset: "Dataset", size: int, out: Path, seed: int) -> None:
     from tagmend import storage
-    from tagmend.comparing.checking import sample_to_check
+    from tagmend.comparing.checked_sample import sample_to_check
     from tagmend.decisions.table import to_csv
 
     storage.check_file_target(out)

@@ -11,7 +11,7 @@ from tagmend.arrays import Array, Sparse, dense
 from tagmend.auditing.audit import configured, run_audit
 from tagmend.auditing.fitting import Fit
 from tagmend.comparing.bootstrap import resampled
-from tagmend.comparing.checking import read_checked
+from tagmend.comparing.checked_sample import read_checked
 from tagmend.comparing.plain import plain_margins
 from tagmend.comparing.result import GIVEN, MENDED, NOISE_AWARE, Comparison
 from tagmend.curating.provenance import holds_unchecked

@@ -10,18 +10,18 @@ from tagmend.arrays import BLOCK_CELLS, Array, Matrix, column_sums, row_blocks
 from tagmend.data.features import Features
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.candidates import CandidateCells
-from tagmend.detection.error_model import ErrorModel, ErrorWeights
-from tagmend.detection.explain import (
+from tagmend.detection.channel.error_model import ErrorModel, ErrorWeights
+from tagmend.detection.channel.fitted_noise import FittedNoise
+from tagmend.detection.own_copies import OwnCopies
+from tagmend.detection.reasons.explain import (
     ROWS_IN_A_REASON,
     Explainer,
     ExplainerInputs,
     Explanations,
     votes_of,
 )
-from tagmend.detection.fitted_noise import FittedNoise
-from tagmend.detection.own_copies import OwnCopies
+from tagmend.detection.reasons.surrogate import LinearSurrogate, fit_terms
 from tagmend.detection.scores import ErrorScores, discount_unpredictable, likely_tags
-from tagmend.detection.surrogate import LinearSurrogate, fit_terms
 from tagmend.encoders.protocol import View
 from tagmend.encoders.views import view_from_state, view_to_state
 from tagmend.evidence.base import TrainingData

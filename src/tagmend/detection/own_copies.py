@@ -15,7 +15,7 @@ import scipy.sparse as sp
 from tagmend import parallel
 from tagmend.arrays import Array, Sparse, dense
 from tagmend.data.features import Features
-from tagmend.detection.oof_scores import DenseScores, OutOfFoldScores
+from tagmend.detection.channel.oof_scores import DenseScores, OutOfFoldScores
 from tagmend.evidence.base import Scores, TrainingData
 from tagmend.neighbours.groups import places
 from tagmend.storage import State

@@ -11,8 +11,8 @@ from tagmend import parallel
 from tagmend.arrays import Array, Sparse
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.candidates import BlockScores, CandidateCells
-from tagmend.detection.explain import Explainer, ExplainerInputs
-from tagmend.detection.fitted_noise import FittedNoise
+from tagmend.detection.channel.fitted_noise import FittedNoise
+from tagmend.detection.reasons.explain import Explainer, ExplainerInputs
 from tagmend.detection.skill import Skill, moments
 from tagmend.settings import SETTINGS
 from tagmend.storage import State

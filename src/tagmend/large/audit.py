@@ -19,9 +19,9 @@ from tagmend.data.training import TrainingLabels
 from tagmend.decisions.lines import Line, read_decisions
 from tagmend.decisions.matching import match_decisions
 from tagmend.detection.candidates import CandidateCells
-from tagmend.detection.explain import ROWS_IN_A_REASON, Explainer, ExplainerInputs
+from tagmend.detection.reasons.explain import ROWS_IN_A_REASON, Explainer, ExplainerInputs
+from tagmend.detection.reasons.surrogate import LinearSurrogate
 from tagmend.detection.scores import ErrorScores
-from tagmend.detection.surrogate import LinearSurrogate
 from tagmend.encoders.embedding import Embedding
 from tagmend.large.fix import describe_as_part, with_count_as_tags
 from tagmend.large.gathering import at_positions, key_suffixes, rows_of_lines

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tagmend.arrays import Array
-from tagmend.auditing.cards import RowViews
+from tagmend.auditing.output.cards import RowViews
 from tagmend.auditing.reviewing.standing import Standing
 from tagmend.data.labels import tag_key
 from tagmend.errors import InputError

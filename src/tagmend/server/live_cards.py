@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from tagmend.arrays import Array
-from tagmend.auditing.cards import ChangeViews, RowViews, pair_replacements
 from tagmend.auditing.duplicates import ExactCopies
+from tagmend.auditing.output.cards import ChangeViews, RowViews, pair_replacements
 from tagmend.auditing.reviewing.standing import Standing
 from tagmend.data.labels import tag_key
 from tagmend.report.content import Card, Decided, Excerpt

@@ -8,14 +8,14 @@ from typing import Any, cast
 import numpy as np
 
 from tagmend.auditing.auto_fix import auto_fixed
-from tagmend.auditing.cards import RowViews
 from tagmend.auditing.duplicates import ExactCopies
-from tagmend.auditing.goals import next_cells
-from tagmend.auditing.page_content import overview_of
+from tagmend.auditing.output.cards import RowViews
+from tagmend.auditing.output.page_content import overview_of
+from tagmend.auditing.output.summary import spot_check_of, summary_of
+from tagmend.auditing.reviewing.goals import next_cells
 from tagmend.auditing.reviewing.journal import Kind
 from tagmend.auditing.reviewing.review import Review, checked_goal, session_of
 from tagmend.auditing.reviewing.standing import Standing
-from tagmend.auditing.summary import spot_check_of, summary_of
 from tagmend.data.dataset import with_tags
 from tagmend.data.labels import tag_key
 from tagmend.decisions.table import facts_table

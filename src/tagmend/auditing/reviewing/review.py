@@ -8,8 +8,8 @@ import polars as pl
 
 from tagmend import parallel
 from tagmend.auditing.fitting import Fit
-from tagmend.auditing.goals import Goal, next_cells
 from tagmend.auditing.policy import GatedScores
+from tagmend.auditing.reviewing.goals import Goal, next_cells
 from tagmend.auditing.reviewing.journal import Entry, Kind
 from tagmend.auditing.reviewing.session import Session
 from tagmend.auditing.reviewing.standing import Standing

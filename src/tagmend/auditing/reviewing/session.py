@@ -8,10 +8,10 @@ from pathlib import Path
 
 from tagmend import storage
 from tagmend.auditing.fitting import Fit
+from tagmend.auditing.output.saving import check_target
 from tagmend.auditing.reviewing.answers import Answers, PlacedStep, place_steps
 from tagmend.auditing.reviewing.journal import Entry, Journal, Kind, Step
 from tagmend.auditing.reviewing.standing import Standing
-from tagmend.auditing.saving import check_target
 from tagmend.auditing.state import AuditState, UnansweredAudit
 from tagmend.data.dataset import Dataset, name_of, positions_of, rows_at
 from tagmend.data.labels import tag_key

@@ -9,12 +9,12 @@ import polars as pl
 import scipy.sparse as sp
 
 from tagmend.arrays import Array, Sparse, column_sums
-from tagmend.auditing.goals import Goal, Progress, progress
+from tagmend.auditing.output.ranking import default_list
+from tagmend.auditing.output.suggestions import Suggestions, list_suggestions
 from tagmend.auditing.policy import GatedScores
-from tagmend.auditing.ranking import default_list
 from tagmend.auditing.reviewing.answers import Answers
+from tagmend.auditing.reviewing.goals import Goal, Progress, progress
 from tagmend.auditing.state import AuditState
-from tagmend.auditing.suggestions import Suggestions, list_suggestions
 from tagmend.data.dataset import Dataset
 from tagmend.decisions.matching import Decisions
 from tagmend.decisions.table import facts_table

@@ -11,15 +11,15 @@ from tagmend.arrays import BLOCK_CELLS, Array, Matrix, Sparse, dense, row_blocks
 from tagmend.data.features import Features
 from tagmend.data.training import TrainingLabels
 from tagmend.data.window import Window
+from tagmend.detection.answers.recalibration import Recalibrator
+from tagmend.detection.channel.error_model import ErrorModel
+from tagmend.detection.channel.likelihood import Parameters, log_odds, score_features
+from tagmend.detection.channel.noise_model import NoiseModel
+from tagmend.detection.channel.oof_scores import DenseScores, informative
+from tagmend.detection.channel.shortlist import shortlisted
 from tagmend.detection.detector import Detector
-from tagmend.detection.error_model import ErrorModel
-from tagmend.detection.explain import ExplainerInputs
-from tagmend.detection.likelihood import Parameters, log_odds, score_features
-from tagmend.detection.noise_model import NoiseModel
-from tagmend.detection.oof_scores import DenseScores, informative
-from tagmend.detection.recalibration import Recalibrator
+from tagmend.detection.reasons.explain import ExplainerInputs
 from tagmend.detection.scores import ErrorScores
-from tagmend.detection.shortlist import shortlisted
 from tagmend.encoders.protocol import View
 from tagmend.encoders.views import AUTO, EncoderChoice, embeds, fit_views, words_of
 from tagmend.evidence.base import Scores, TrainingData, assign_folds

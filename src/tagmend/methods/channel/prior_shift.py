@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from tagmend.arrays import Array, column_sums
-from tagmend.detection.noise_model import NoiseModel
+from tagmend.detection.answers.recalibration import Recalibrator
+from tagmend.detection.channel.noise_model import NoiseModel
 from tagmend.detection.odds import sigmoid
-from tagmend.detection.recalibration import Recalibrator
 from tagmend.settings import SETTINGS
 
 _NEWTON_STEPS = 8

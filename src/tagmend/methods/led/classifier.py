@@ -11,7 +11,7 @@ from tagmend.data.features import Features
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.candidates import BlockScores
 from tagmend.detection.cutoff import best_cutoff
-from tagmend.detection.explain import ExplainerInputs
+from tagmend.detection.reasons.explain import ExplainerInputs
 from tagmend.detection.scores import ErrorScores
 from tagmend.encoders.views import AUTO, EncoderChoice, fit_view
 from tagmend.evidence.base import assign_folds

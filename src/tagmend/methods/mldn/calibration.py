@@ -12,8 +12,8 @@ from scipy.special import expit
 
 from tagmend import parallel
 from tagmend.arrays import BLOCK_CELLS, Array, row_blocks
-from tagmend.detection.likelihood import Parameters, log_odds, score_features
-from tagmend.detection.noise_model import NoiseModel
+from tagmend.detection.channel.likelihood import Parameters, log_odds, score_features
+from tagmend.detection.channel.noise_model import NoiseModel
 from tagmend.evidence.base import Scores
 from tagmend.storage import State
 

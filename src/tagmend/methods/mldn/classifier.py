@@ -13,11 +13,11 @@ from tagmend import devices, parallel
 from tagmend.arrays import Array, dense
 from tagmend.data.features import Features
 from tagmend.data.training import TrainingLabels
+from tagmend.detection.channel.error_model import ErrorModel
+from tagmend.detection.channel.noise_model import NoiseModel
+from tagmend.detection.channel.oof_scores import informative
 from tagmend.detection.cutoff import best_cutoff
-from tagmend.detection.error_model import ErrorModel
-from tagmend.detection.explain import ExplainerInputs
-from tagmend.detection.noise_model import NoiseModel
-from tagmend.detection.oof_scores import informative
+from tagmend.detection.reasons.explain import ExplainerInputs
 from tagmend.detection.scores import ErrorScores
 from tagmend.encoders.views import AUTO, EncoderChoice, fit_view, words_of
 from tagmend.errors import InputError, warn

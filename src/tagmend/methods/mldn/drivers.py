@@ -6,7 +6,7 @@ import numpy as np
 
 from tagmend.arrays import Array, Matrix
 from tagmend.data.features import Features
-from tagmend.detection.surrogate import named_values
+from tagmend.detection.reasons.surrogate import named_values
 from tagmend.encoders.protocol import View
 from tagmend.encoders.scaling import Scaling
 from tagmend.encoders.tfidf import Tfidf

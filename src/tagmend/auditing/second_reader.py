@@ -11,9 +11,9 @@ from tagmend.arrays import Array, dense, row_entries
 from tagmend.auditing.state import AuditState
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import definitions_of
-from tagmend.detection.counting import lots
+from tagmend.detection.answers.counting import lots
+from tagmend.detection.answers.second_reader import Opinions, Questions
 from tagmend.detection.odds import sigmoid
-from tagmend.detection.second_reader import Opinions, Questions
 from tagmend.errors import InputError
 from tagmend.settings import SETTINGS
 from tagmend.sources.source import texts_of

@@ -10,9 +10,9 @@ import scipy.sparse as sp
 from scipy.special import expit
 
 from tagmend.arrays import Array, column_sums, dense
+from tagmend.detection.answers.recalibration import Answers, Recalibrator, posterior_mode
 from tagmend.detection.candidates import CandidateCells
 from tagmend.detection.odds import sigmoid
-from tagmend.detection.recalibration import Answers, Recalibrator, posterior_mode
 from tagmend.settings import SETTINGS
 
 _NINETY_PERCENT = 1.645

@@ -16,7 +16,7 @@ from tagmend import parallel
 from tagmend.arrays import Array, Matrix, Sparse, column_sums, dense, row_blocks
 from tagmend.data.features import Features
 from tagmend.data.training import has_many_labels
-from tagmend.detection.function_words import FUNCTION_WORDS
+from tagmend.detection.reasons.function_words import FUNCTION_WORDS
 from tagmend.encoders.counting import Counts, count_words
 from tagmend.encoders.protocol import View
 from tagmend.encoders.scaling import Scaling

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from tagmend import storage
-from tagmend.auditing.page_content import page_content
-from tagmend.auditing.suggestions import Suggestions
+from tagmend.auditing.output.page_content import page_content
+from tagmend.auditing.output.suggestions import Suggestions
 from tagmend.curating import advice
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset

@@ -20,12 +20,12 @@ import numpy as np
 from tagmend.arrays import Array
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.candidates import BlockScores
-from tagmend.detection.context import ContextWeights, LabelContext
-from tagmend.detection.fitted_noise import FittedNoise, summarise_noise
-from tagmend.detection.likelihood import Block, Parameters, Posterior
-from tagmend.detection.noise_model import NoiseModel
+from tagmend.detection.channel.context import ContextWeights, LabelContext
+from tagmend.detection.channel.fitted_noise import FittedNoise, summarise_noise
+from tagmend.detection.channel.likelihood import Block, Parameters, Posterior
+from tagmend.detection.channel.noise_model import NoiseModel
+from tagmend.detection.channel.oof_scores import OutOfFoldScores, Stacking
 from tagmend.detection.odds import sigmoid
-from tagmend.detection.oof_scores import OutOfFoldScores, Stacking
 from tagmend.evidence.base import Scores
 from tagmend.logistic import fit_logistic
 from tagmend.settings import SETTINGS, Settings

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tagmend.arrays import Array, column_sums
-from tagmend.detection.likelihood import Posterior
-from tagmend.detection.noise_model import NoiseModel
+from tagmend.detection.channel.likelihood import Posterior
+from tagmend.detection.channel.noise_model import NoiseModel
 from tagmend.detection.odds import sigmoid
 from tagmend.settings import SETTINGS, Settings
 from tagmend.storage import State

@@ -11,8 +11,8 @@ import numpy as np
 from tagmend import parallel
 from tagmend.arrays import BLOCK_CELLS, Array, column_sums, row_blocks
 from tagmend.data.training import TrainingLabels
-from tagmend.detection.likelihood import Block
-from tagmend.detection.oof_scores import OutOfFoldScores
+from tagmend.detection.channel.likelihood import Block
+from tagmend.detection.channel.oof_scores import OutOfFoldScores
 
 _DEPTH = 32
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from tagmend.arrays import Sparse
 from tagmend.auditing import estimates
-from tagmend.auditing.confusions import likeliest_confusions
+from tagmend.auditing.output.confusions import likeliest_confusions
 from tagmend.auditing.policy import GatedScores
 from tagmend.auditing.state import AuditState
 from tagmend.curating import advice

@@ -20,10 +20,10 @@ from scipy.special import expit
 
 from tagmend.arrays import Array, Matrix, Sparse, normalize
 from tagmend.data.training import TrainingLabels
+from tagmend.detection.answers.second_reader import Opinions
 from tagmend.detection.candidates import CandidateCells
 from tagmend.detection.odds import clipped_logit, sigmoid
 from tagmend.detection.scores import ErrorScores
-from tagmend.detection.second_reader import Opinions
 from tagmend.settings import SETTINGS, Settings
 
 _MAX_LOCAL_PER_KIND = 10_000

@@ -14,8 +14,8 @@ from tagmend.decisions.facts import VERSION
 from tagmend.decisions.keys import spell_copies
 from tagmend.decisions.matching import Carried, Decisions
 from tagmend.decisions.table import FORMAT, SCHEMA, facts_table, row_details
-from tagmend.detection.explain import Explanations
-from tagmend.detection.second_reader import Opinion, Opinions
+from tagmend.detection.answers.second_reader import Opinion, Opinions
+from tagmend.detection.reasons.explain import Explanations
 from tagmend.settings import AUTO_ABOVE
 
 Copies: TypeAlias = Mapping[int, Sequence[int]]  # A listed row, and the others that it stands for.

@@ -9,7 +9,7 @@ import polars as pl
 from tagmend.arrays import Array, Matrix, Sparse, dense, normalize
 from tagmend.data.features import Features
 from tagmend.data.training import TrainingLabels
-from tagmend.detection.surrogate import LinearSurrogate, Names, named_values
+from tagmend.detection.reasons.surrogate import LinearSurrogate, Names, named_values
 from tagmend.encoders.counting import Counts
 from tagmend.neighbours import Index
 from tagmend.storage import State

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tagmend.auditing.cards import ChangeViews, RowViews, pair_replacements
 from tagmend.auditing.duplicates import conflicting_duplicates
-from tagmend.auditing.suggestions import Suggestions
+from tagmend.auditing.output.cards import ChangeViews, RowViews, pair_replacements
+from tagmend.auditing.output.suggestions import Suggestions
 from tagmend.data.dataset import Dataset, defined_labels, positions_of, rows_at
 from tagmend.decisions.facts import VERSION
 from tagmend.decisions.keys import has_ids

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tagmend.arrays import dense, row_entries
-from tagmend.auditing.suggestions import Suggestions
+from tagmend.auditing.output.suggestions import Suggestions
 from tagmend.data.dataset import Dataset, features_of
 from tagmend.data.features import JoinedText
 from tagmend.encoders.fields import Fields

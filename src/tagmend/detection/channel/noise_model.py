@@ -10,11 +10,11 @@ import numpy as np
 from tagmend import parallel, progress
 from tagmend.arrays import Array, column_sums
 from tagmend.data.training import TrainingLabels
+from tagmend.detection.channel.likelihood import Block, Parameters
+from tagmend.detection.channel.oof_scores import OutOfFoldScores
+from tagmend.detection.channel.sample import draw_cells
 from tagmend.detection.cutoff import best_cutoff
-from tagmend.detection.likelihood import Block, Parameters
 from tagmend.detection.odds import sigmoid
-from tagmend.detection.oof_scores import OutOfFoldScores
-from tagmend.detection.sample import draw_cells
 from tagmend.evidence.base import Scores
 from tagmend.settings import PRIORS
 

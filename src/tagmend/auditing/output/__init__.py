@@ -1,0 +1,1 @@
+"""What an audit shows and saves: the list, the summary and the report's cards."""

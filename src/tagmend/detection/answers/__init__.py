@@ -1,0 +1,1 @@
+"""What people's answers and a reader's opinions say about the other cells."""

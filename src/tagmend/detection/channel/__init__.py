@@ -1,0 +1,1 @@
+"""The noise model, which turns out-of-fold scores into error probabilities."""
