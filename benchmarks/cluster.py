@@ -21,7 +21,7 @@ from tagmend import parallel
 from tagmend.arrays import Array, Matrix
 from tagmend.encoders.embedding import Embedding
 from tagmend.large.audit import excerpt_to_audit
-from tagmend.sources.large_data import LargeData
+from tagmend.sources.pieces.large_data import LargeData
 
 _PAGE = Path(__file__).parents[1] / "docs" / "benchmarks" / "speed.md"
 _WORKERS, _LABELS, _ROWS_TO_WARM_UP = 2, 100, 300

@@ -21,7 +21,7 @@ from tagmend.data.dataset import positions_of
 from tagmend.large.audit import Scorer, excerpt_to_audit
 from tagmend.large.sizes import sample_size
 from tagmend.sources.excerpt import Rows
-from tagmend.sources.large_data import LargeData
+from tagmend.sources.pieces.large_data import LargeData
 
 _PAGE = Path(__file__).parents[1] / "docs" / "benchmarks" / "large.md"
 _PART_ROWS = 100_000

@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 import tagmend
 from tagmend.cli import main, model_input
 from tagmend.data import limits
-from tagmend.sources import survey
+from tagmend.sources.columns import survey
 from tagmend.sources.formats import read_pieces, read_table
 from tagmend.sources.formats.layout import Layout
 from tagmend.sources.formats.pieces import PieceSize

@@ -19,8 +19,8 @@ from tagmend.decisions.table import facts_table, new_fact
 from tagmend.large.fix import excerpt_to_fix
 from tagmend.sources.formats.layout import Layout
 from tagmend.sources.formats.pieces import PieceSize
-from tagmend.sources.large_data import LargeData
-from tagmend.sources.partitions import Partitioned
+from tagmend.sources.pieces.large_data import LargeData
+from tagmend.sources.pieces.partitions import Partitioned
 
 TAGS = ["billing", "bug", "café", "login", "rare"]
 WORDS = ["card", "crash", 'a "quote"', "two\nlines", "naïve", "x, y", "refund", "slow"]

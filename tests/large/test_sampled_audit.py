@@ -17,9 +17,9 @@ from tagmend.data import limits
 from tagmend.decisions.keys import line_keys
 from tagmend.large.audit import excerpt_to_audit
 from tagmend.large.sampling import draw_sample
-from tagmend.server.mended_copy import MendedCopy
+from tagmend.server.review.mended_copy import MendedCopy
 from tagmend.sources.formats.pieces import PieceSize
-from tagmend.sources.large_data import LargeData
+from tagmend.sources.pieces.large_data import LargeData
 
 pytestmark = pytest.mark.filterwarnings("ignore::tagmend.TagmendWarning")
 

@@ -4,7 +4,7 @@ import pytest
 
 from tagmend import InputError, parallel
 from tagmend.cli import main
-from tagmend.sources.large_data import LargeData
+from tagmend.sources.pieces.large_data import LargeData
 from tests.encoders.tiny_model import make_tiny_model
 from tests.large.test_sampled_audit import audit, audited, folder  # noqa: F401
 

@@ -11,8 +11,8 @@ import tagmend
 from benchmarks.serving import replies, served
 from tagmend.cli import main
 from tagmend.errors import InputError
-from tagmend.server.model_api import MAX_BYTES, MAX_ROWS, ModelApi
-from tagmend.server.openapi import description
+from tagmend.server.model.api import MAX_BYTES, MAX_ROWS, ModelApi
+from tagmend.server.model.openapi import description
 from tagmend.server.safety import Listener
 from tests.samples import ROOT, blobs, tags_of
 

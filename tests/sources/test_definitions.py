@@ -10,7 +10,7 @@ import tagmend
 from tagmend.data.dataset import as_dataset, defined_labels, definitions_of, with_untagged
 from tagmend.data.training import TrainingLabels
 from tagmend.errors import InputError, TagmendWarning
-from tagmend.sources.definitions import with_definitions
+from tagmend.sources.side_files.definitions import with_definitions
 
 TEXTS = ["card declined", "parcel lost", "cannot log in", "anything"]
 DATA = as_dataset(TEXTS, [["Billing"], ["Lost & Found"], ["login"], []])

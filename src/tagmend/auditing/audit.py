@@ -25,8 +25,8 @@ from tagmend.methods.channel.method import ChannelMethod
 from tagmend.methods.method import Method
 from tagmend.methods.registry import method_named
 from tagmend.settings import SETTINGS
-from tagmend.sources.definitions import Definitions, with_definitions
 from tagmend.sources.reading import read
+from tagmend.sources.side_files.definitions import Definitions, with_definitions
 from tagmend.sources.source import excerpt_of
 from tagmend.wording import counted, listed
 

@@ -18,7 +18,7 @@ from tagmend.cli.diagnose import diagnose
 from tagmend.cli.evaluate import evaluate
 from tagmend.cli.fix import fix
 from tagmend.cli.inspect import inspect
-from tagmend.cli.options_file import OptionsFile
+from tagmend.cli.options.file import OptionsFile
 from tagmend.cli.predict import predict
 from tagmend.cli.resources import with_resources
 from tagmend.cli.review import review

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter, validators
 
-from tagmend.cli.curating_options import DEFAULT_VOCABULARY, Vocabulary
 from tagmend.cli.describing import say_how_read
-from tagmend.cli.fitting_options import DEFAULT_FITTING, Fitting
 from tagmend.cli.large_data import SampleRows, read_to_audit
-from tagmend.cli.llm_options import NO_SECOND_READER, SecondReader, say_skill
-from tagmend.cli.options import Json
-from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
+from tagmend.cli.options.common import Json
+from tagmend.cli.options.curating import DEFAULT_VOCABULARY, Vocabulary
+from tagmend.cli.options.fitting import DEFAULT_FITTING, Fitting
+from tagmend.cli.options.llm import NO_SECOND_READER, SecondReader, say_skill
+from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_command, say_json, say_table
 from tagmend.wording import counted, duration, listed, shortened
 

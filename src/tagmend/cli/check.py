@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from tagmend.cli.options import Device, Jobs, Json, Model, MovedEncoder, NewTags, Threshold
-from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
+from tagmend.cli.options.common import Device, Jobs, Json, Model, MovedEncoder, NewTags, Threshold
+from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_json
 from tagmend.errors import InputError
 from tagmend.wording import counted, listed

@@ -1,15 +1,15 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tagmend.cli.curating_options import (
+from tagmend.cli.options.common import Json
+from tagmend.cli.options.curating import (
     DEFAULT_UNCHECKED,
     DEFAULT_VOCABULARY,
     Unchecked,
     Vocabulary,
 )
-from tagmend.cli.fitting_options import DEFAULT_FITTING, Fitting
-from tagmend.cli.options import Json
-from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
+from tagmend.cli.options.fitting import DEFAULT_FITTING, Fitting
+from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_command, say_json, say_table
 from tagmend.errors import InputError, warn
 from tagmend.wording import counted

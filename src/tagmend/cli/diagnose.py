@@ -3,8 +3,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tagmend.cli.describing import say_how_read
-from tagmend.cli.options import Json
-from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
+from tagmend.cli.options.common import Json
+from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_json, say_table
 from tagmend.wording import counted, listed
 

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from tagmend.cli.describing import say_how_read
-from tagmend.cli.options import Cluster, Device, Jobs, Json, Model, MovedEncoder
-from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
+from tagmend.cli.options.common import Cluster, Device, Jobs, Json, Model, MovedEncoder
+from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_json, say_table
 from tagmend.wording import counted, shortened
 

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from tagmend.cli.curating_options import (
+from tagmend.cli.describing import say_how_read
+from tagmend.cli.options.common import Json
+from tagmend.cli.options.curating import (
     DEFAULT_UNCHECKED,
     DEFAULT_VOCABULARY,
     Unchecked,
     Vocabulary,
 )
-from tagmend.cli.describing import say_how_read
-from tagmend.cli.options import Json
-from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
+from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_bytes, say_command, say_json, say_table
 from tagmend.errors import InputError
 from tagmend.wording import counted

@@ -1,6 +1,6 @@
 from tagmend.cli.describing import say_how_read
-from tagmend.cli.options import Json
-from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
+from tagmend.cli.options.common import Json
+from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_command, say_json, say_table
 
 _MOST_LABELS = 25

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeAlias
 
 from cyclopts import Parameter, validators
 
-from tagmend.cli.curating_options import Vocabulary
-from tagmend.cli.fitting_options import Fitting
-from tagmend.cli.reading_options import Reading
+from tagmend.cli.options.curating import Vocabulary
+from tagmend.cli.options.fitting import Fitting
+from tagmend.cli.options.reading import Reading
 from tagmend.errors import InputError
 
 if TYPE_CHECKING:
     from tagmend.data.dataset import Dataset
-    from tagmend.sources.large_data import LargeData
+    from tagmend.sources.pieces.large_data import LargeData
 
 SampleRows: TypeAlias = Annotated[
     int | None,

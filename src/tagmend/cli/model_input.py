@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tagmend import progress
 from tagmend.arrays import Array
-from tagmend.cli.reading_options import Reading
+from tagmend.cli.options.reading import Reading
 from tagmend.data.dataset import Dataset
 from tagmend.encoders.vision.view import picture_column_of
 from tagmend.errors import InputError, warn
@@ -19,8 +19,8 @@ from tagmend.sources.folders.table import FolderTable
 from tagmend.sources.formats import AnyTable
 from tagmend.sources.formats.layout import Layout
 from tagmend.sources.formats.pieces import PieceSize
+from tagmend.sources.pieces.streaming import Piece, Stream
 from tagmend.sources.reading import from_table, label_file_in
-from tagmend.sources.streaming import Piece, Stream
 from tagmend.wording import STANDARD_INPUT, listed
 
 if TYPE_CHECKING:

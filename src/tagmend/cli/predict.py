@@ -6,9 +6,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from tagmend.cli.describing import say_how_read
-from tagmend.cli.options import Cluster, Device, Jobs, Json, Model, MovedEncoder
+from tagmend.cli.options.common import Cluster, Device, Jobs, Json, Model, MovedEncoder
+from tagmend.cli.options.reading import DEFAULT_READING, Reading
 from tagmend.cli.pipes import DASH, as_file
-from tagmend.cli.reading_options import DEFAULT_READING, Reading
 from tagmend.cli.terminal import say, say_bytes, say_json
 from tagmend.errors import InputError
 from tagmend.wording import STANDARD_INPUT, counted
@@ -63,7 +63,7 @@ def predict(
     from tagmend.curating.rules import Rules
     from tagmend.methods.registry import load
     from tagmend.predicting import check_limits, choose_tags, warn_of_too_few
-    from tagmend.sources.predictions import (
+    from tagmend.sources.side_files.predictions import (
         check_predictions_target,
         predicted_lines,
         probability_lines,

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
-from tagmend.cli.curating_options import DEFAULT_VOCABULARY, Vocabulary
 from tagmend.cli.describing import say_how_read
-from tagmend.cli.fitting_options import DEFAULT_FITTING, Fitting
 from tagmend.cli.large_data import SampleRows, read_to_audit
-from tagmend.cli.llm_options import NO_SECOND_READER, SecondReader, say_skill
-from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
+from tagmend.cli.options.curating import DEFAULT_VOCABULARY, Vocabulary
+from tagmend.cli.options.fitting import DEFAULT_FITTING, Fitting
+from tagmend.cli.options.llm import NO_SECOND_READER, SecondReader, say_skill
+from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_command, show_warning
 from tagmend.wording import counted
 
@@ -56,8 +56,8 @@ def review(
     """
     from tagmend.auditing.audit import audit
     from tagmend.auditing.reviewing.session import DECISIONS_FILE, check_review_folder
-    from tagmend.server.mended_copy import MendedCopy
-    from tagmend.server.review_app import ReviewApp
+    from tagmend.server.review.app import ReviewApp
+    from tagmend.server.review.mended_copy import MendedCopy
     from tagmend.server.safety import Listener
     from tagmend.sources.writing import check_retagged_target
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from tagmend.cli.options import Device, Jobs, Model, MovedEncoder, NewTags, Threshold
+from tagmend.cli.options.common import Device, Jobs, Model, MovedEncoder, NewTags, Threshold
 from tagmend.cli.terminal import say, show_warning
 from tagmend.errors import InputError
 
@@ -50,8 +50,8 @@ def serve(
         A rules file, which predictions respect and checks enforce.
     """
     from tagmend.methods.registry import load
-    from tagmend.server.model_api import ModelApi
-    from tagmend.server.model_app import serve_model
+    from tagmend.server.model.api import ModelApi
+    from tagmend.server.model.app import serve_model
     from tagmend.server.safety import Listener
 
     token = os.environ.get(_TOKEN_VARIABLE)

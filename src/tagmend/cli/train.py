@@ -3,11 +3,11 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from tagmend.cli.curating_options import DEFAULT_VOCABULARY, Vocabulary
 from tagmend.cli.describing import say_how_read
-from tagmend.cli.fitting_options import DEFAULT_FITTING, Fitting
-from tagmend.cli.options import Json
-from tagmend.cli.reading_options import DEFAULT_READING, Data, Reading
+from tagmend.cli.options.common import Json
+from tagmend.cli.options.curating import DEFAULT_VOCABULARY, Vocabulary
+from tagmend.cli.options.fitting import DEFAULT_FITTING, Fitting
+from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_command, say_json
 from tagmend.errors import InputError, warn
 
@@ -36,8 +36,8 @@ def train(
     from tagmend.auditing.audit import untagged_note
     from tagmend.auditing.fitting import Fit
     from tagmend.decisions.matching import match_decisions
-    from tagmend.sources.definitions import with_definitions
     from tagmend.sources.reading import read
+    from tagmend.sources.side_files.definitions import with_definitions
 
     estimator = fitting.estimator(keep_rows=keep_rows)
     storage.check_model_target(out)

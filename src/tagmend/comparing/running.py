@@ -29,8 +29,8 @@ from tagmend.mending.changes import AutoFixOptions, Only
 from tagmend.methods.base import TagClassifier
 from tagmend.methods.registry import as_estimator
 from tagmend.settings import AUTO_ABOVE
-from tagmend.sources.definitions import Definitions, with_definitions
 from tagmend.sources.reading import read
+from tagmend.sources.side_files.definitions import Definitions, with_definitions
 from tagmend.sources.source import source_of
 from tagmend.wording import counted, listed
 

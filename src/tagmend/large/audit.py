@@ -29,9 +29,9 @@ from tagmend.large.sampling import draw_sample
 from tagmend.methods.channel.classifier import ChannelClassifier
 from tagmend.methods.chunks import chunks_of
 from tagmend.neighbours import Index
-from tagmend.sources.definitions import with_definitions
 from tagmend.sources.excerpt import Rows
-from tagmend.sources.large_data import LargeData
+from tagmend.sources.pieces.large_data import LargeData
+from tagmend.sources.side_files.definitions import with_definitions
 from tagmend.sources.source import excerpt_of, source_of
 from tagmend.wording import counted
 

@@ -13,7 +13,7 @@ from tagmend.decisions.lines import read_decisions
 from tagmend.errors import InputError
 from tagmend.large.gathering import rows_of_lines
 from tagmend.sources.excerpt import Rows
-from tagmend.sources.large_data import LargeData
+from tagmend.sources.pieces.large_data import LargeData
 from tagmend.sources.source import excerpt_of
 
 

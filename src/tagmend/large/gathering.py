@@ -18,7 +18,7 @@ from tagmend.decisions.label_matching import as_number
 from tagmend.decisions.lines import Line
 from tagmend.decisions.row_matching import RowIndex, n_tested_for_renumbering, out_of_place
 from tagmend.sources.excerpt import Rows
-from tagmend.sources.large_data import LargeData
+from tagmend.sources.pieces.large_data import LargeData
 from tagmend.sources.source import as_first_release
 
 _FINDING = "Finding the decided rows"

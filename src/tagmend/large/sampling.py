@@ -4,7 +4,7 @@ import numpy as np
 
 from tagmend.arrays import Array
 from tagmend.sources.excerpt import Rows
-from tagmend.sources.large_data import LargeData
+from tagmend.sources.pieces.large_data import LargeData
 
 _TAGS_A_LABEL = 30  # A label gets about so many rows, or all that it has.
 # Their share of the sample. Rows that are drawn for their tags make wrong tags seem commoner, and

@@ -6,8 +6,8 @@ from typing import Any
 
 from tagmend.data import limits
 from tagmend.errors import InputError, NeedsWholeError
-from tagmend.sources.large_data import LargeData, layout_in
-from tagmend.sources.partitions import extent_of
+from tagmend.sources.pieces.large_data import LargeData, layout_in
+from tagmend.sources.pieces.partitions import extent_of
 
 # What an audit in memory takes for a row, for a byte of its file, and for a cell.
 _BYTES_A_ROW, _BYTES_A_BYTE, _BYTES_A_CELL = 2500, 8, 7

@@ -23,7 +23,7 @@ from tagmend.errors import InputError, warn
 from tagmend.mending.changes import AutoFixOptions, Only, apply_changes
 from tagmend.mending.patching import write_in_place
 from tagmend.settings import AUTO_ABOVE
-from tagmend.sources.definitions import Definitions, with_definitions
+from tagmend.sources.side_files.definitions import Definitions, with_definitions
 from tagmend.sources.source import excerpt_of, source_of
 from tagmend.sources.writing import (
     check_retagged_target,

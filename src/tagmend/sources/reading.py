@@ -11,17 +11,17 @@ from tagmend.data.features import Features
 from tagmend.data.labels import Untagged, no_labels
 from tagmend.errors import InputError
 from tagmend.sources.column_names import Selection
+from tagmend.sources.columns.long_layout import with_lines_joined
+from tagmend.sources.columns.roles import Choices, assign_roles
+from tagmend.sources.columns.survey import Survey
 from tagmend.sources.folders.choosing import read_data
 from tagmend.sources.folders.listing import is_pattern
 from tagmend.sources.formats import AnyTable
 from tagmend.sources.formats.file import FORMAT_OF_SUFFIX, format_suffix
 from tagmend.sources.formats.frame import read_frame
 from tagmend.sources.formats.layout import Layout
-from tagmend.sources.joining import Join
-from tagmend.sources.long_layout import with_lines_joined
-from tagmend.sources.roles import Choices, assign_roles
+from tagmend.sources.side_files.joining import Join
 from tagmend.sources.source import check_whole, read_source
-from tagmend.sources.survey import Survey
 
 
 def read(

@@ -17,19 +17,19 @@ from tagmend.data.numbers import number_in
 from tagmend.data.pictures import Picture, PictureColumn
 from tagmend.errors import InputError, warn
 from tagmend.sources.column_names import REFERENCE, named
+from tagmend.sources.columns.numbers import matrix_features, read_numbers
+from tagmend.sources.columns.picture_column import read_pictures
+from tagmend.sources.columns.roles import Choices, ColumnRoles
+from tagmend.sources.columns.survey import as_text
 from tagmend.sources.excerpt import Excerpt
 from tagmend.sources.folders.shards import Shards
 from tagmend.sources.formats import AnyTable
 from tagmend.sources.formats.matrix_table import MatrixTable
 from tagmend.sources.formats.table import Table, cell_text
 from tagmend.sources.formats.text_file import TextFile
-from tagmend.sources.list_columns import ListColumns
-from tagmend.sources.numbers import matrix_features, read_numbers
-from tagmend.sources.picture_column import read_pictures
-from tagmend.sources.reference import reference_tags
-from tagmend.sources.roles import Choices, ColumnRoles
-from tagmend.sources.survey import as_text
-from tagmend.sources.tags import Tags
+from tagmend.sources.side_files.reference import reference_tags
+from tagmend.sources.tags.base import Tags
+from tagmend.sources.tags.list_columns import ListColumns
 from tagmend.wording import counted, listed
 
 _FEWEST_TELLING_TAGS = 20  # A word may well occur in just the rows of a rarer label.

@@ -19,10 +19,10 @@ from tagmend.sources.folders.copying import check_copy_target, paths_in_copy, wr
 from tagmend.sources.folders.many_files import ManyFiles
 from tagmend.sources.formats.file import FORMAT_OF_SUFFIX, format_suffix
 from tagmend.sources.formats.table import TRUE_LABELS, StreamedFiles, Table
-from tagmend.sources.joining import ROW
-from tagmend.sources.reference import reference_beside
+from tagmend.sources.side_files.joining import ROW
+from tagmend.sources.side_files.reference import reference_beside
 from tagmend.sources.source import Source, source_of
-from tagmend.sources.tags import Tags
+from tagmend.sources.tags.base import Tags
 
 
 def write_retagged(

@@ -82,7 +82,7 @@ export class FileStore {
       row,
       changes: [top, ...rest],
     } = first;
-    // As in server/live_cards.py, the row's other suggestions come along if they are about as likely.
+    // As in server/review/live_cards.py, the row's other suggestions come along if they are about as likely.
     const least = this.#report.is_sample ? Infinity : Math.max(top.probability / 2, 0.2);
     const changes = [top, ...rest.filter((change) => change.probability >= least)];
     const halves = waiting(row, {}).filter((one) =>
@@ -238,7 +238,7 @@ export class FileStore {
   }
 
   /**
-   * The same rules as in server/finding.py.
+   * The same rules as in server/review/finding.py.
    * @param {Filters} filters
    */
   #filtered(filters) {

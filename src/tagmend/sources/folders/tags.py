@@ -20,7 +20,7 @@ from tagmend.sources.folders.syntax.entries import Tag
 from tagmend.sources.folders.syntax.lists import newline_of
 from tagmend.sources.folders.table import FolderTable
 from tagmend.sources.formats.table import Cell
-from tagmend.sources.tags import Tags
+from tagmend.sources.tags.base import Tags
 from tagmend.wording import counted, listed, shortened
 
 _FEWEST_TELLING_FILES = 10

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tagmend.sources.column_names import ID, RATER, named
+from tagmend.sources.columns.roles import Choices, ColumnRoles
 from tagmend.sources.formats import AnyTable
 from tagmend.sources.formats.places import numbers
 from tagmend.sources.formats.table import Cell, CellTable, Changes, Copy, cell_text
-from tagmend.sources.list_columns import ListColumns
-from tagmend.sources.roles import Choices, ColumnRoles
+from tagmend.sources.tags.list_columns import ListColumns
 from tagmend.wording import counted
 
 ONE_TAG_A_LINE = "seems to hold one tag of a"

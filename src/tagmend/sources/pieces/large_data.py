@@ -17,18 +17,18 @@ from tagmend.data import limits
 from tagmend.data.dataset import Dataset
 from tagmend.data.labels import Labels, no_labels, tag_key
 from tagmend.errors import NeedsWholeError
+from tagmend.sources.columns.long_layout import ONE_TAG_A_LINE, with_lines_joined
+from tagmend.sources.columns.roles import Choices, ColumnRoles, assign_roles, read_tags
+from tagmend.sources.columns.survey import Survey
 from tagmend.sources.excerpt import Excerpt, Rows
 from tagmend.sources.formats.layout import Layout
 from tagmend.sources.formats.pieces import PieceSize
 from tagmend.sources.formats.table import cell_text
-from tagmend.sources.list_columns import ListColumns
-from tagmend.sources.long_layout import ONE_TAG_A_LINE, with_lines_joined
-from tagmend.sources.partitions import Partitioned
-from tagmend.sources.roles import Choices, ColumnRoles, assign_roles, read_tags
+from tagmend.sources.pieces.partitions import Partitioned
 from tagmend.sources.source import check_whole, read_source, warn_of_encoding
-from tagmend.sources.survey import Survey
-from tagmend.sources.tags import Tags
-from tagmend.sources.vector_column import VectorColumn
+from tagmend.sources.tags.base import Tags
+from tagmend.sources.tags.list_columns import ListColumns
+from tagmend.sources.tags.vector_column import VectorColumn
 
 Shared = TypeVar("Shared")
 

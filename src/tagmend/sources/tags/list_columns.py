@@ -15,7 +15,7 @@ from tagmend.data.labels import UNKNOWN_TAG, from_tag_names, tag_key
 from tagmend.data.misreading import misreading
 from tagmend.data.tag_cells import ListStyle, find_style
 from tagmend.sources.formats.table import Cell, CellTable, cell_text
-from tagmend.sources.tags import TagColumns, Tags
+from tagmend.sources.tags.base import TagColumns, Tags
 from tagmend.wording import counted, listed, shortened
 
 # Where a tag is an object, its name is under the first of these keys that every object has.

@@ -16,16 +16,21 @@ from tagmend.data.numbers import number_in
 from tagmend.errors import InputError
 from tagmend.sources import column_names as names
 from tagmend.sources.column_names import Selection, column_and_key, matching, named
-from tagmend.sources.flag_columns import FlagColumns, are_flags
+from tagmend.sources.columns.numbers import (
+    NumberStyle,
+    are_counts_with_gaps,
+    column_of,
+    looks_numeric,
+)
+from tagmend.sources.columns.survey import Survey
 from tagmend.sources.folders.table import FolderTable
 from tagmend.sources.folders.tags import FolderTags
 from tagmend.sources.formats.exports import with_plain_tags
 from tagmend.sources.formats.table import CellTable, Table, cell_text
-from tagmend.sources.list_columns import ListColumns
-from tagmend.sources.numbers import NumberStyle, are_counts_with_gaps, column_of, looks_numeric
-from tagmend.sources.survey import Survey
-from tagmend.sources.tags import MatrixTags, Tags
-from tagmend.sources.vector_column import VectorColumn, vectors_in
+from tagmend.sources.tags.base import MatrixTags, Tags
+from tagmend.sources.tags.flag_columns import FlagColumns, are_flags
+from tagmend.sources.tags.list_columns import ListColumns
+from tagmend.sources.tags.vector_column import VectorColumn, vectors_in
 from tagmend.wording import listed
 
 _MOST_SIDE_COLUMNS = 10  # More numeric columns than these are surely meant as features.

@@ -14,7 +14,7 @@ from tagmend.data.numbers import number_in
 from tagmend.data.tag_cells import NO_TAGS, safe_separator
 from tagmend.errors import InputError
 from tagmend.sources.formats.table import Cell, CellTable, Table, cell_text
-from tagmend.sources.tags import MINUS_ONE_AND_ZERO, TagColumns, unassessed_notes
+from tagmend.sources.tags.base import MINUS_ONE_AND_ZERO, TagColumns, unassessed_notes
 from tagmend.wording import listed, shortened
 
 _OPPOSITES = {"1": "0", "true": "false", "yes": "no", "y": "n", "x": ""}

@@ -23,11 +23,11 @@ from tagmend.errors import InputError
 from tagmend.mending.changes import AutoFixOptions
 from tagmend.report.content import Card, Decided
 from tagmend.report.rendering import live_overview_html
-from tagmend.server.finding import Finder, passing
-from tagmend.server.live_cards import LiveCards
-from tagmend.server.mended_copy import MendedCopy
-from tagmend.server.messages import Message
-from tagmend.server.proposals import Json, Proposals
+from tagmend.server.review.finding import Finder, passing
+from tagmend.server.review.live_cards import LiveCards
+from tagmend.server.review.mended_copy import MendedCopy
+from tagmend.server.review.messages import Message
+from tagmend.server.review.proposals import Json, Proposals
 from tagmend.settings import SETTINGS
 from tagmend.sources.writing import with_new_labels
 from tagmend.wording import shortened

@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 
-from tagmend.server.model_api import (
+from tagmend.server.model.api import (
     MAX_BYTES,
     MAX_ROWS,
     MAX_TAG_LENGTH,

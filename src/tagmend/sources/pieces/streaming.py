@@ -6,11 +6,11 @@ from typing import Any
 
 from tagmend.data.dataset import Dataset, features_of
 from tagmend.data.labels import no_labels
+from tagmend.sources.columns.roles import Choices, assign_roles
+from tagmend.sources.columns.survey import Survey
 from tagmend.sources.formats import AnyTable
 from tagmend.sources.reading import from_table
-from tagmend.sources.roles import Choices, assign_roles
 from tagmend.sources.source import Source, no_text, read_source, source_of, warn_of_encoding
-from tagmend.sources.survey import Survey
 
 
 @dataclass(frozen=True)

@@ -13,19 +13,19 @@ from tagmend.data.labels import UNKNOWN_TAG, Labels, tag_key
 from tagmend.data.tag_cells import NO_TAGS
 from tagmend.errors import InputError, warn
 from tagmend.sources.column_names import REFERENCE, REFERENCE_AFFIX, matching, named
-from tagmend.sources.flag_columns import FlagColumns, are_flags
+from tagmend.sources.columns.roles import Choices, assign_roles
+from tagmend.sources.columns.survey import Survey
 from tagmend.sources.folders.listing import is_pattern
 from tagmend.sources.formats import AnyTable
 from tagmend.sources.formats.exports import with_plain_tags
 from tagmend.sources.formats.matrices.variables import VariableTable
 from tagmend.sources.formats.matrix_table import MatrixTable
 from tagmend.sources.formats.table import TRUE_LABELS, cell_text
-from tagmend.sources.joining import ABSENT, Join
-from tagmend.sources.list_columns import ListColumns
-from tagmend.sources.roles import Choices, assign_roles
-from tagmend.sources.survey import Survey
-from tagmend.sources.tags import MatrixTags, Tags
-from tagmend.sources.vector_column import VectorColumn, vectors_in
+from tagmend.sources.side_files.joining import ABSENT, Join
+from tagmend.sources.tags.base import MatrixTags, Tags
+from tagmend.sources.tags.flag_columns import FlagColumns, are_flags
+from tagmend.sources.tags.list_columns import ListColumns
+from tagmend.sources.tags.vector_column import VectorColumn, vectors_in
 from tagmend.wording import counted, listed
 
 

@@ -15,8 +15,8 @@ from typing import Any
 from cyclopts import App, ArgumentCollection
 from cyclopts.config import Dict
 
-from tagmend.cli.curating_options import Unchecked, Vocabulary
-from tagmend.cli.reading_options import Reading
+from tagmend.cli.options.curating import Unchecked, Vocabulary
+from tagmend.cli.options.reading import Reading
 from tagmend.errors import InputError
 from tagmend.wording import did_you_mean, shortened
 

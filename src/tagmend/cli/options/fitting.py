@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Group, Parameter, validators
 
-from tagmend.cli.options import Cluster, Device, Jobs
+from tagmend.cli.options.common import Cluster, Device, Jobs
 from tagmend.errors import InputError
 
 if TYPE_CHECKING:

@@ -22,9 +22,9 @@ from tagmend.data.pictures import quiet_pillow
 from tagmend.errors import InputError, TagmendError
 from tagmend.report.rendering import live_page_html
 from tagmend.report.thumbnails import thumbnail
-from tagmend.server.mended_copy import MendedCopy
-from tagmend.server.messages import Message
-from tagmend.server.review_api import ReviewApi
+from tagmend.server.review.api import ReviewApi
+from tagmend.server.review.mended_copy import MendedCopy
+from tagmend.server.review.messages import Message
 from tagmend.server.safety import Listener
 from tagmend.sources.source import pictures_of
 

@@ -8,8 +8,8 @@ from itertools import chain
 from tagmend.data.labels import UNKNOWN_TAG
 from tagmend.data.numbers import as_number
 from tagmend.data.tag_cells import NO_SEPARATOR, NO_TAGS, ListStyle, find_style
-from tagmend.sources.flag_columns import MOSTLY, FlagColumns
 from tagmend.sources.formats.table import Cell, CellTable, cell_text
+from tagmend.sources.tags.flag_columns import MOSTLY, FlagColumns
 
 _BITS = re.compile(r"[01]{3,}")
 _UNKNOWN = ("?", "nan", "none", "")

@@ -10,13 +10,13 @@ from tagmend.arrays import Array
 from tagmend.data.features import Features
 from tagmend.data.probabilities import as_probabilities, columns_for
 from tagmend.errors import InputError
+from tagmend.sources.columns.numbers import matrix_features, read_numbers
+from tagmend.sources.columns.roles import FreeColumns, guess_id, guess_numbers
+from tagmend.sources.columns.survey import Survey
 from tagmend.sources.folders.choosing import read_data
 from tagmend.sources.formats.layout import Layout
 from tagmend.sources.formats.matrix_table import MatrixTable
 from tagmend.sources.formats.table import Table, cell_text
-from tagmend.sources.numbers import matrix_features, read_numbers
-from tagmend.sources.roles import FreeColumns, guess_id, guess_numbers
-from tagmend.sources.survey import Survey
 from tagmend.wording import counted, listed
 
 ABSENT = -1

@@ -14,8 +14,8 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from tagmend.errors import InputError, TagmendError, TagmendWarning
-from tagmend.server.model_api import MAX_BYTES, Json, ModelApi, TooLargeError
-from tagmend.server.openapi import description
+from tagmend.server.model.api import MAX_BYTES, Json, ModelApi, TooLargeError
+from tagmend.server.model.openapi import description
 from tagmend.server.safety import Listener
 
 

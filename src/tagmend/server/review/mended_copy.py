@@ -16,7 +16,7 @@ from tagmend.errors import InputError
 from tagmend.large.fix import excerpt_to_fix
 from tagmend.mending.fix import Mending, fix
 from tagmend.report.content import Decided
-from tagmend.sources.large_data import LargeData
+from tagmend.sources.pieces.large_data import LargeData
 from tagmend.sources.source import source_of
 
 

@@ -8,11 +8,11 @@ from itertools import chain
 from tagmend.data.missing import is_missing
 from tagmend.data.tag_cells import NO_TAGS, find_style, holds_choices
 from tagmend.errors import InputError
-from tagmend.sources.flag_columns import MOSTLY, flag_share
+from tagmend.sources.columns.numbers import looks_numeric
 from tagmend.sources.formats import AnyTable
 from tagmend.sources.formats.table import Cell, cell_text
-from tagmend.sources.list_columns import name_key
-from tagmend.sources.numbers import looks_numeric
+from tagmend.sources.tags.flag_columns import MOSTLY, flag_share
+from tagmend.sources.tags.list_columns import name_key
 
 _MOST_SAMPLED_ROWS = 1500
 _PROSE_WORDS = 3

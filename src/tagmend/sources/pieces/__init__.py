@@ -1,0 +1,1 @@
+"""Data that is read a piece at a time."""

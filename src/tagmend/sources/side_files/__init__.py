@@ -1,0 +1,1 @@
+"""The files that go with a data set: features, definitions, reference tags and predictions."""

@@ -1,0 +1,1 @@
+"""The layouts in which a table holds its tags."""
