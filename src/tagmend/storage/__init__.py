@@ -1,5 +1,6 @@
 """Files that are written whole or not at all, and model folders."""
 
+from tagmend.storage.access import PRIVATE, PUBLIC, Access
 from tagmend.storage.files import (
     COMPRESSIONS,
     check_file_target,
@@ -21,6 +22,9 @@ from tagmend.storage.models import (
 __all__ = [
     "COMPRESSIONS",
     "MODEL_VERSION",
+    "PRIVATE",
+    "PUBLIC",
+    "Access",
     "State",
     "check_file_target",
     "check_folder_target",

@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import shutil
+import stat
 import time
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -16,6 +17,7 @@ from typing import Any
 import psutil
 
 from tagmend.errors import InputError
+from tagmend.storage.access import PRIVATE, PUBLIC, Access, copy_identity
 
 # The first release left the process out of the name.
 TEMPORARY = re.compile(r"\.(?P<target>.*)\.(tagmend-(?P<process>\d{1,9})-)?[0-9a-f]{8}\.tmp")
@@ -27,6 +29,7 @@ _COMPRESSORS: dict[str, Callable[[], Any]] = {
     ".gz": lambda: zlib.compressobj(6, wbits=31),  # With gzip's header, and no date in it.
     ".bz2": bz2.BZ2Compressor,
 }
+_WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 _SECONDS_UNTIL_STALE = 24 * 60 * 60
 _NAME_CHARACTERS = 50  # Of the target's name in a temporary one, which may have 255 bytes.
 
@@ -35,17 +38,23 @@ def compression_of(content: bytes) -> str | None:
     return next((suffix for suffix, start in COMPRESSIONS.items() if start.match(content)), None)
 
 
-def write_file(path: Path, content: bytes) -> None:
+def write_file(path: Path, content: bytes, access: Access = PUBLIC) -> None:
     """Write `content`, compressed if the name ends in .gz or .bz2."""
-    write_files({path: content})
+    write_files({path: content}, access)
 
 
-def write_files(contents: Mapping[Path, bytes | Iterable[bytes]]) -> None:
+def write_files(
+    contents: Mapping[Path, bytes | Iterable[bytes]],
+    access: Access = PUBLIC,
+    *,
+    must_keep_owner: bool = False,
+) -> None:
     """Write several files, and put them in place in order. If one fails, none is changed.
 
-    A file's contents may come in chunks.
+    A file's contents may come in chunks. A file that is replaced keeps its owner, its extended
+    attributes and its permissions, as far as `access` allows those.
     """
-    with _replacing(contents) as temporary:
+    with _replacing(contents, access, must_keep_owner=must_keep_owner) as temporary:
         for path, content in contents.items():
             chunks = filter(None, [content] if isinstance(content, bytes) else content)
             first = next(chunks, b"")
@@ -56,9 +65,11 @@ def write_files(contents: Mapping[Path, bytes | Iterable[bytes]]) -> None:
 
 
 @contextmanager
-def writing_files(paths: Collection[Path]) -> Iterator[dict[Path, Callable[[bytes], None]]]:
+def writing_files(
+    paths: Collection[Path], access: Access = PUBLIC
+) -> Iterator[dict[Path, Callable[[bytes], None]]]:
     """Like `write_files`, but gives a function for each file that appends to it."""
-    with _replacing(paths) as temporary, ExitStack() as files:
+    with _replacing(paths, access) as temporary, ExitStack() as files:
         yield {
             path: files.enter_context(_appending(path, temporary[path], compress=True))
             for path in paths
@@ -75,6 +86,9 @@ def check_file_target(path: Path, *inputs: Path) -> None:
     # Unlike Path.exists, this is false for an input that can't be reached. Its reader says why.
     if exists and any(map(path.samefile, filter(os.path.exists, inputs))):
         raise InputError(f"{path} is an input, and is never written over. Choose another --out.")
+    # os.access alone would let an administrator write over anything.
+    if exists and not (path.stat().st_mode & _WRITABLE and os.access(path, os.W_OK)):
+        raise InputError(f"{path} is read-only. Make it writable, or write elsewhere with --out.")
     check_folder_target(path.parent)
 
 
@@ -99,7 +113,9 @@ def failure_explained(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _replacing(paths: Collection[Path]) -> Iterator[dict[Path, Path]]:
+def _replacing(
+    paths: Collection[Path], access: Access, *, must_keep_owner: bool = False
+) -> Iterator[dict[Path, Path]]:
     """Gives a temporary file for each path, which takes its place if the block succeeds."""
     for path in paths:
         check_file_target(path)
@@ -111,15 +127,32 @@ def _replacing(paths: Collection[Path]) -> Iterator[dict[Path, Path]]:
         for path in paths:
             with failure_explained(path):
                 new[path].parent.mkdir(parents=True, exist_ok=True)
+                # The file that is replaced may be more private than `access` asks.
+                (PRIVATE if path.exists() else access).create(new[path])
         yield new
         for path in filter(Path.exists, paths):
             with failure_explained(path):
-                shutil.copymode(path, new[path])
+                _take_over(path, new[path], must_keep_owner=must_keep_owner)
+                access.restrict(new[path])
                 if path in backups:
-                    shutil.copy2(path, backups[path])
+                    PRIVATE.create(backups[path])
+                    shutil.copyfile(path, backups[path])
+                    copy_identity(path, backups[path])
         _rename_all(new, backups)
     finally:
         _remove([*new.values(), *backups.values()])
+
+
+def _take_over(path: Path, new: Path, *, must_keep_owner: bool) -> None:
+    """Make `new` the same file as `path` in all but its contents and its time."""
+    if not copy_identity(path, new):
+        if must_keep_owner:
+            raise InputError(
+                f"{path} has an owner or a group that only an administrator could give to the "
+                "mended file, so nothing was written. Run this as its owner, or use --out."
+            )
+        Access.of([path]).restrict(new)  # Its permissions were meant for another group.
+    os.utime(new)
 
 
 def _rename_all(new: Mapping[Path, Path], backups: dict[Path, Path]) -> None:
@@ -144,7 +177,7 @@ def _appending(path: Path, temporary: Path, *, compress: bool) -> Iterator[Calla
     new_compressor = _COMPRESSORS.get(path.suffix.lower()) if compress else None
     compressor = new_compressor and new_compressor()
     with failure_explained(path):
-        file = temporary.open("xb")
+        file = temporary.open("r+b")
 
     def append(content: bytes) -> None:
         with failure_explained(path):
@@ -162,8 +195,8 @@ def _appending(path: Path, temporary: Path, *, compress: bool) -> Iterator[Calla
 
 
 def _temporary_beside(path: Path) -> Path:
-    # The files of `tempfile` can be read by their owner only, which an output must not inherit.
-    target, unique = path.resolve(), f"tagmend-{os.getpid()}-{secrets.token_hex(4)}"
+    target = path.resolve()
+    unique = f"tagmend-{os.getpid()}-{secrets.token_hex(4)}"
     return target.parent / f".{target.name[:_NAME_CHARACTERS]}.{unique}.tmp"
 
 
