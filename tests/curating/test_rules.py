@@ -9,9 +9,10 @@ from hypothesis.extra.numpy import arrays
 
 import tagmend
 from tagmend import InputError, TagmendWarning
+from tagmend.curating.enforcing import likeliest_tags
 from tagmend.curating.rule_file import Rule, read_rules
 from tagmend.curating.rules import Rules
-from tagmend.predicting import _within_rules, choose_tags
+from tagmend.predicting import choose_tags
 
 NAMES = ["a", "b", "c", "d"]
 
@@ -95,7 +96,7 @@ def test_predictions_keep_to_limits_and_rules(write, text, least, most, expected
 )
 def test_choosing_for_all_rows_at_once_is_as_row_by_row(margins, least, more, relations):
     rules = Rules(NAMES, np.arange(4), *relations)
-    by_row = [sorted(_within_rules(row, rules, least, least + more)) for row in margins]
+    by_row = [sorted(likeliest_tags(rules, row, least, least + more)) for row in margins]
     expected = [[NAMES[label] for label in row] for row in by_row]
     assert choose_tags(margins, rules, least, least + more) == expected
 
