@@ -12,6 +12,7 @@ import numpy as np
 from tagmend.arrays import Array, Matrix, Sparse, column_sums
 from tagmend.data.features import Features, as_features, has_pictures
 from tagmend.data.labels import Labels, Untagged, as_labels, tag_key
+from tagmend.data.reading_record import ReadingRecord
 from tagmend.errors import InputError
 from tagmend.wording import listed
 
@@ -29,6 +30,12 @@ class Origin(Protocol):
 
     @property
     def positions(self) -> Array | None: ...
+
+    @property
+    def reading(self) -> ReadingRecord: ...
+
+    @property
+    def unread(self) -> Mapping[int, str]: ...
 
     def column_names(self) -> list[str]: ...
 
@@ -103,6 +110,7 @@ class Dataset:
         values = self.X
         has_texts = isinstance(values, list) and (not self._source or self._source.has_features)
         has_texts &= not has_pictures(values) or bool(self._features.names)
+        n_unread = len(unread_rows(self))
         counts = column_sums(self.Y).astype(int).tolist()
         return {
             "rows": len(self),
@@ -110,7 +118,8 @@ class Dataset:
             "labels": len(self.label_names),
             "tags": self.Y.nnz,
             "unassessed": self.unassessed.nnz,
-            "rows_without_tags": int((np.diff(self.Y.indptr) == 0).sum()),
+            "rows_without_tags": int((np.diff(self.Y.indptr) == 0).sum()) - n_unread,
+            "rows_not_understood": n_unread,
             "rows_without_text": (sum(not text.strip() for text in values) if has_texts else None),
             "label_counts": dict(zip(self.label_names, counts, strict=True)),
             "file": self._source.describe() if self._source else None,
@@ -135,6 +144,20 @@ def labels_of(y: Any) -> Labels:
 
 def origin_of(data: Dataset) -> Origin | None:
     return data._source
+
+
+def reading_of(data: Dataset) -> ReadingRecord:
+    """How the data was read, to be stored with whatever is made from it."""
+    record = ReadingRecord() if data._source is None else data._source.reading
+    return replace(record, untagged=data._untagged)
+
+
+def unread_rows(data: Dataset) -> Mapping[int, str]:
+    """The rows whose tags aren't understood, each with a message that has the place and remedy.
+
+    All their cells are not assessed, and they are never written to.
+    """
+    return {} if data._source is None else data._source.unread
 
 
 def positions_of(data: Dataset, rows: Any) -> Array:

@@ -171,7 +171,7 @@ def find_style(
     del texts[NO_TAGS], texts[""]
     if any(map(holds_choices, chain(texts, (cell for cell in cells if type(cell) is dict)))):
         return ListStyle(choices=True)
-    separator = _SEPARATOR_NAMES.get(separator, separator) if separator else None
+    separator = separator_named(separator) if separator else None
     for brackets in _BRACKETS if separator != "" else ():
         if style := _bracketed_style(texts, brackets, separator):
             return style
@@ -186,6 +186,15 @@ def find_style(
     )
     style = ListStyle(separator, _joiner(separator, texts), (before, after * (separator != "#")))
     return replace(style, strays=_strays(texts, separator)) if is_guessed else style
+
+
+def separator_named(name: str) -> str:
+    """The sign for a value of --separator, which may be a word such as "space"."""
+    return _SEPARATOR_NAMES.get(name, name)
+
+
+def name_of_separator(sign: str) -> str:
+    return next((name for name, named in _SEPARATOR_NAMES.items() if named == sign), sign)
 
 
 def holds_choices(cell: Cell) -> bool:

@@ -1,7 +1,8 @@
 """`tagmend.read`: from a file to a `Dataset`."""
 
 import os
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from tagmend.sources.formats.frame import read_frame
 from tagmend.sources.formats.layout import Layout
 from tagmend.sources.side_files.joining import Join
 from tagmend.sources.source import check_whole, read_source
+from tagmend.sources.stored_reading import recalled
 
 
 def read(
@@ -81,6 +83,31 @@ def read(
         untagged: what a row without tags means. With "empty", none of the labels applies to it.
             With "unknown", nobody has tagged it yet, so all its cells are not assessed.
     """
+    options = {
+        "text": text,
+        "images": images,
+        "image_encoder": image_encoder,
+        "labels": labels,
+        "id": id,
+        "group": group,
+        "annotator": annotator,
+        "features": features,
+        "probabilities": probabilities,
+        "ignore": ignore,
+        "separator": separator,
+        "delimiter": delimiter,
+        "encoding": encoding,
+        "format": format,
+        "header": header,
+        "sheet": sheet,
+        "unassessed": unassessed,
+        "untagged": untagged,
+    }
+    return read_with(path, options)
+
+
+def read_with(path: Any, options: Mapping[str, Any]) -> Dataset:
+    """As `read`, for options that `StoredReading.merged` may have added to."""
     is_path = isinstance(path, str | os.PathLike)
     if not is_path and not hasattr(path, "columns"):
         raise InputError(
@@ -88,35 +115,19 @@ def read(
             "Texts and tags in lists or arrays need no reading: pass them as audit(X, y)."
         )
     with progress.step(f"Reading {Path(path).name if is_path else 'the data frame'}"):
-        label_file = label_file_in(labels, Path(path)) if is_path else None
-        layout = Layout(
-            format=format,
-            delimiter=delimiter,
-            encoding=encoding,
-            header=header,
-            sheet=sheet,
-            label_file=label_file,
-        )
+        of_columns = dict(options)
+        of_file = {field.name: of_columns.pop(field.name, None) for field in fields(Layout)}
+        if is_path and (label_file := label_file_in(options.get("labels"), Path(path))):
+            of_file["label_file"] = label_file
+            of_columns["labels"] = None
+        layout = Layout(**of_file)
         if not is_path and layout != Layout():
             raise InputError(
                 "A data frame has no format, delimiter, encoding, header or sheet. Leave that out."
             )
-        return from_table(
-            read_data(Path(path), layout) if is_path else read_frame(path),
-            text=text,
-            images=images,
-            image_encoder=image_encoder,
-            labels=None if label_file else labels,
-            id=id,
-            group=group,
-            annotator=annotator,
-            features=features,
-            probabilities=probabilities,
-            ignore=ignore,
-            separator=separator,
-            unassessed=unassessed,
-            untagged=untagged,
-        )
+        table = read_data(Path(path), layout) if is_path else read_frame(path)
+        table.sheet = layout.sheet
+        return from_table(table, **of_columns)
 
 
 def label_file_in(labels: Selection | os.PathLike[str], path: Path) -> Path | None:
@@ -137,7 +148,7 @@ def from_table(
     **options: Any,
 ) -> Dataset:
     """Give the columns their roles, as `Choices` say, and join the other files."""
-    choices = Choices(**options)
+    choices = Choices(**recalled(options, table))
     roles = assign_roles(Survey([table]), choices)
     table, roles = with_lines_joined(table, roles, choices)
     source = read_source(table, roles, choices)

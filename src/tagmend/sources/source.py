@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -15,8 +16,9 @@ from tagmend.data.features import Features, joined_texts, pictures_in, with_pict
 from tagmend.data.labels import Labels
 from tagmend.data.numbers import number_in
 from tagmend.data.pictures import Picture, PictureColumn
+from tagmend.data.reading_record import ReadingRecord
 from tagmend.errors import InputError, warn
-from tagmend.sources.column_names import REFERENCE, named
+from tagmend.sources.column_names import REFERENCE, column_and_key, named
 from tagmend.sources.columns.numbers import matrix_features, read_numbers
 from tagmend.sources.columns.picture_column import read_pictures
 from tagmend.sources.columns.roles import Choices, ColumnRoles
@@ -34,6 +36,7 @@ from tagmend.wording import counted, listed
 
 _FEWEST_TELLING_TAGS = 20  # A word may well occur in just the rows of a rarer label.
 _FEWEST_TELLING_ROWS = 20
+_MOST_UNREAD_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,7 @@ class Source:
     doubts: list[str] = field(default_factory=list)  # What may have been misread.
     ignored: list[str] = field(default_factory=list)  # Those of `unused` that --ignore names.
     image_column: str | None = None
+    reading: ReadingRecord = field(default_factory=ReadingRecord)
 
     @property
     def path(self) -> Path:
@@ -67,6 +71,10 @@ class Source:
     @property
     def positions(self) -> Array | None:
         return self.table.positions if isinstance(self.table, Excerpt) else None
+
+    @property
+    def unread(self) -> Mapping[int, str]:
+        return self.tags.unread if self.tags else {}
 
     def paths(self) -> list[Path]:
         """Every file that was read."""
@@ -104,6 +112,7 @@ class Source:
             "unused_columns": self.unused,
             "notes": self.notes + self.doubts,
             "warnings": self.doubts,
+            "not_understood": list(self.unread.values()),
             **({"sample": sample} if sample else {}),
         }
 
@@ -170,6 +179,25 @@ def read_source(table: AnyTable, roles: ColumnRoles, choices: Choices) -> Source
         doubts=list(roles.doubts),
         ignored=roles.ignored,
         image_column=roles.images,
+        reading=_record(table, roles, choices),
+    )
+
+
+def _record(table: Table, roles: ColumnRoles, choices: Choices) -> ReadingRecord:
+    tags = roles.tags
+    labels = None
+    if isinstance(table, MatrixTable):  # Its format says where the labels are, or the user does.
+        labels = tags.columns if tags and choices.labels else None
+    elif tags is not None:
+        key = column_and_key(choices.labels, table.names())[1]
+        labels = [f"{tags.columns[0]}.{key}"] if key else tags.columns
+    return ReadingRecord(
+        labels=labels,
+        text=roles.texts or None,
+        id=roles.id,
+        separator=choices.separator or (tags.separator() if tags else None),
+        unassessed=choices.unassessed,
+        sheet=table.sheet,
     )
 
 
@@ -203,7 +231,7 @@ def check_whole(source: Source) -> None:
         source.notes.append(
             "The tags are numbers. If another column has their names, choose it with --labels."
         )
-    doubts = [tags.doubt(), _repeated_ids(source)] if tags else []
+    doubts = [_unread_rows(source), tags.doubt(), _repeated_ids(source)] if tags else []
     source.doubts.extend(filter(None, doubts))
     for doubt in source.doubts:
         warn(f"{source.path}: {doubt}")
@@ -226,6 +254,20 @@ def warn_of_encoding(table: Table, label_names: list[str]) -> None:
 def _are_named_by_number(source: Source, tags: Tags) -> bool:
     is_list = isinstance(tags, ListColumns) and bool(source.unused)
     return is_list and all(np.isfinite(number_in(name)) for name in tags.labels.names)
+
+
+def _unread_rows(source: Source) -> str | None:
+    messages = list(source.unread.values())
+    if not messages:
+        return None
+    head = (
+        f"The tags of {counted(len(messages), 'row')} aren't understood. Such a row is left out "
+        "as not assessed, and is never changed."
+    )
+    lines = [head, *messages[:_MOST_UNREAD_SHOWN]]
+    if len(messages) > _MOST_UNREAD_SHOWN:
+        lines.append("tagmend inspect --json lists them all.")
+    return "\n  ".join(lines)
 
 
 def _repeated_ids(source: Source) -> str | None:

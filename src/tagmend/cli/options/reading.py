@@ -61,8 +61,8 @@ class Reading:
     unassessed
         The value that means "not assessed" in label columns or in 0/1 vectors.
     untagged
-        What a row without tags means: that no label applies to it (`empty`), or that nobody has
-        tagged it yet (`unknown`).
+        What a row without tags means: that no label applies to it (`empty`, the default), or
+        that nobody has tagged it yet (`unknown`).
     """
 
     text: list[str] | None = None
@@ -82,10 +82,14 @@ class Reading:
     header: Annotated[bool | None, Parameter(negative="--no-header")] = None
     sheet: str | None = None
     unassessed: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
-    untagged: Literal["empty", "unknown"] = "empty"
+    untagged: Literal["empty", "unknown"] | None = None
 
     def keywords(self) -> dict[str, Any]:
-        return asdict(self)
+        """For `read`. `untagged` is left out unless typed, so that a stored reading can set it."""
+        keywords = asdict(self)
+        if self.untagged is None:
+            del keywords["untagged"]
+        return keywords
 
     def flags(self) -> list[str]:
         """These options as they must be typed again in the next command."""

@@ -149,6 +149,7 @@ def _joined(
         numbers(table.lines[lines[0]] for lines in members),
         [*table.notes, note],
         has_room=False,
+        sheet=table.sheet,
         base=table,
         tag_column=column,
         members=members,

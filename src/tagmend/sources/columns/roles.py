@@ -397,6 +397,8 @@ def read_tags(
             separator = choices.separator or roles.separator
             tags = ListColumns(table, columns, separator, roles.offered, key)
     if like is None and not tags.labels.given.nnz and not tags.labels.unassessed.nnz:
+        for message in tags.unread.values():
+            raise InputError(message)
         raise InputError(
             f"{path}: no row has a tag in {listed(columns)}. Name the right column with --labels."
         )
@@ -408,6 +410,7 @@ def read_tags(
     if roles.unassessed_rows:
         tags.labels = tags.labels.without_rows(roles.unassessed_rows)
         tags.notes.insert(0, f"Left out as not assessed: {roles.unassessed_are}.")
+    tags.labels = tags.labels.without_rows(list(tags.unread))
     return tags
 
 

@@ -60,6 +60,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     roles: Roles = field(default_factory=Roles)
     has_room: bool = True  # Whether a column can be added.
+    sheet: str | None = field(default=None, kw_only=True)  # Of a workbook, if the user chose it.
 
     def files(self, out: Path, content: bytes) -> dict[Path, bytes]:
         """All that must be written for `out` to be read again, given the rewritten file."""

@@ -26,6 +26,7 @@ from tagmend.sources.formats.pieces import PieceSize
 from tagmend.sources.formats.table import cell_text
 from tagmend.sources.pieces.partitions import Partitioned
 from tagmend.sources.source import check_whole, read_source, warn_of_encoding
+from tagmend.sources.stored_reading import recalled
 from tagmend.sources.tags.base import Tags
 from tagmend.sources.tags.list_columns import ListColumns
 from tagmend.sources.tags.vector_column import VectorColumn
@@ -73,8 +74,9 @@ class LargeData:
         for name in (name for name in _NEED_ALL_ROWS if options.get(name) is not None):
             raise NeedsWholeError(f"--{name} needs all the rows at once")
         layout = layout_in(options)
-        choices = Choices(**{f.name: options[f.name] for f in fields(Choices) if f.name in options})
         files, pilot = Partitioned.open(path, layout, size, n_pilot)
+        options = recalled(options, files.table(pilot))
+        choices = Choices(**{f.name: options[f.name] for f in fields(Choices) if f.name in options})
         data = cls(files, choices, assign_roles(_PilotSurvey(files, pilot), choices), pilot)
         if data.roles.tags is None or isinstance(data.roles.tags, VectorColumn):
             raise NeedsWholeError(f"{path} has its tags neither by name nor in a column each")

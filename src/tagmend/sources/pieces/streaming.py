@@ -11,6 +11,7 @@ from tagmend.sources.columns.survey import Survey
 from tagmend.sources.formats import AnyTable
 from tagmend.sources.reading import from_table
 from tagmend.sources.source import Source, no_text, read_source, source_of, warn_of_encoding
+from tagmend.sources.stored_reading import recalled
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Stream:
         if len(survey.sizes) == 1:
             self._datasets = [from_table(survey.table, **options)]
         else:
-            choices = Choices(**{k: v for k, v in options.items() if v is not None})
+            choices = Choices(**recalled(options, survey.table))
             roles = assign_roles(survey, choices)
             warn_of_encoding(survey.table, [])
             sources = (read_source(table, roles, choices) for table in tables if len(table))

@@ -1,6 +1,7 @@
 """A file's tags, whatever their layout, and how they are written back."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import scipy.sparse as sp
@@ -28,6 +29,8 @@ class Tags(ABC):
     columns: list[str]
     labels: Labels
     notes: list[str]
+    # The rows whose tags aren't understood, each with a message that has the place and remedy.
+    unread: Mapping[int, str] = {}
 
     @abstractmethod
     def describe(self) -> str: ...
@@ -35,6 +38,20 @@ class Tags(ABC):
     @abstractmethod
     def rewritten(self, Y: Sparse, *, with_original: bool) -> Rewritten:
         """The file with the tags `Y`, and if wanted the present ones as `true_labels`."""
+
+    def changes(self, Y: Sparse) -> Iterator[tuple[int, list[str], list[str]]]:
+        """Each row that `Y` changes, with the tags to add and to remove. Every writer asks here."""
+        for row, add, remove in self.labels.differences(Y):
+            if row in self.unread:
+                raise InputError(
+                    f"{self.unread[row]} Tags that aren't understood are never written over, so "
+                    "nothing was written."
+                )
+            yield row, add, remove
+
+    def separator(self) -> str | None:
+        """The value of --separator that splits the cells as they were split, if there is one."""
+        return None
 
     def doubt(self) -> str | None:
         """Why the tags look misread, and the option that would help; None if they look right."""
@@ -64,8 +81,7 @@ class TagColumns(Tags):
                 f"{listed(self.columns)}. Change --labels."
             )
         changes = {
-            row: self._changed_cells(row, add, remove)
-            for row, add, remove in self.labels.differences(Y)
+            row: self._changed_cells(row, add, remove) for row, add, remove in self.changes(Y)
         }
         if not with_original:
             return self._table.rewritten(changes)

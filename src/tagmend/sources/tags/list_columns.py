@@ -13,7 +13,7 @@ from tagmend.arrays import Array
 from tagmend.data import limits
 from tagmend.data.labels import UNKNOWN_TAG, from_tag_names, tag_key
 from tagmend.data.misreading import misreading
-from tagmend.data.tag_cells import ListStyle, find_style
+from tagmend.data.tag_cells import ListStyle, find_style, name_of_separator
 from tagmend.sources.formats.table import Cell, CellTable, cell_text
 from tagmend.sources.tags.base import TagColumns, Tags
 from tagmend.wording import counted, listed, shortened
@@ -88,6 +88,11 @@ class ListColumns(TagColumns):
         syntax = "as lists" if self._as_lists else self._style.describe()
         named_by = f" of objects, named by their {self.key!r}" if self.key else ""
         return f"{listed(self.columns)}, {syntax}{named_by}"
+
+    def separator(self) -> str | None:
+        style = self._style
+        is_plain = style.separator and not (style.brackets or style.strays or self._as_lists)
+        return name_of_separator(style.separator) if is_plain else None
 
     def doubt(self) -> str | None:
         used = [self.labels.names[j] for j in np.unique(self.labels.given.indices)]
