@@ -1,31 +1,24 @@
 """Sentence vectors on disk, keyed by model and text."""
 
 import hashlib
-import os
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from tagmend.arrays import Array
 from tagmend.errors import warn
+from tagmend.storage.cache import UNUSABLE_DATABASE, cache_database, cache_folder
 
-_SECONDS_TO_WAIT_FOR_OTHER_RUNS = 30
 _SCHEMA = "CREATE TABLE IF NOT EXISTS vectors (text BLOB PRIMARY KEY, vector BLOB NOT NULL)"
-
-
-def cache_folder() -> Path:
-    if chosen := os.environ.get("TAGMEND_CACHE"):
-        return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tagmend"
 
 
 def remember_choice(name: str, revision: str | None) -> None:
     """Note that the user has named this encoder, so that saved models may ask for it."""
     with suppress(OSError):
-        cache_folder().mkdir(parents=True, exist_ok=True)
+        cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         _mark_of(name, revision).touch()
 
 
@@ -69,12 +62,9 @@ class VectorCache:
         if self._path is None:
             return
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            connection = sqlite3.connect(self._path, timeout=_SECONDS_TO_WAIT_FOR_OTHER_RUNS)
-            with closing(connection), connection:
-                connection.execute(_SCHEMA)
-                work(connection)
-        except (OSError, sqlite3.Error) as error:
+            with cache_database(self._path, _SCHEMA) as database:
+                work(database)
+        except UNUSABLE_DATABASE as error:
             warn(
                 f"{self._path}: the embedding cache can't be used ({error}), so vectors aren't "
                 "kept. Delete the file, or set TAGMEND_CACHE to a writable folder."

@@ -2,13 +2,12 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
-from tagmend.encoders.cache import cache_folder
 from tagmend.errors import InputError
 from tagmend.llm.prompt import Reply
+from tagmend.storage.cache import UNUSABLE_DATABASE, cache_database, cache_folder
 
-_SECONDS_TO_WAIT_FOR_OTHER_RUNS = 30
 _SCHEMA = """CREATE TABLE IF NOT EXISTS replies
     (question BLOB PRIMARY KEY, probability REAL NOT NULL, reason TEXT NOT NULL)"""
 
@@ -30,13 +29,9 @@ def _database() -> Iterator[sqlite3.Connection]:
     """Replies cost money, so unlike the other caches, this one must work."""
     path = cache_folder() / "llm-replies.sqlite"
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch(mode=0o600)  # A reason may quote the data.
-        connection = sqlite3.connect(path, timeout=_SECONDS_TO_WAIT_FOR_OTHER_RUNS)
-        with closing(connection), connection:
-            connection.execute(_SCHEMA)
-            yield connection
-    except (OSError, sqlite3.Error) as error:
+        with cache_database(path, _SCHEMA) as database:
+            yield database
+    except UNUSABLE_DATABASE as error:
         raise InputError(
             f"{path} can't keep the language model's answers ({error}). Delete the file, or set "
             "TAGMEND_CACHE to a writable folder."
