@@ -9,7 +9,23 @@ class TagmendError(Exception):
 
 
 class InputError(TagmendError, ValueError):
-    """Data, a decisions file, a model folder or an option can't be used as it is."""
+    """Data, a decisions file, a model folder or an option can't be used as it is.
+
+    Attributes:
+        row: the position of the row at fault, where the code that found it knows of no file.
+    """
+
+    def __init__(self, *args: object, row: int | None = None) -> None:
+        super().__init__(*args)
+        self.row = row
+
+    @property
+    def problem(self) -> str:
+        """The message without its row, for a caller that can name a better place."""
+        return super().__str__()
+
+    def __str__(self) -> str:
+        return self.problem if self.row is None else f"Row {self.row}: {self.problem}"
 
 
 class UnsendableError(InputError):

@@ -13,9 +13,8 @@ import scipy.sparse as sp
 
 from tagmend.arrays import Array, Sparse, cells_to_matrix
 from tagmend.checking import vocabulary
-from tagmend.checking.checker import Checker
 from tagmend.checking.result import Check
-from tagmend.checking.scoring import ScoredRows
+from tagmend.checking.scoring import ScoredRows, able_to_check, detector_of
 from tagmend.curating.rule_file import read_rules
 from tagmend.curating.rules import RulesPath
 from tagmend.data.dataset import Dataset, as_dataset, labels_of, name_of, origin_of
@@ -24,6 +23,8 @@ from tagmend.data.training import TrainingLabels
 from tagmend.decisions.lines import read_decisions
 from tagmend.decisions.matching import Decisions, match_facts
 from tagmend.errors import InputError, TagmendWarning
+from tagmend.methods.channel.method import ChannelMethod
+from tagmend.methods.registry import load_method
 from tagmend.sources.reading import read
 
 if TYPE_CHECKING:
@@ -60,9 +61,9 @@ def check(
         untagged: with "unknown", a row without tags hasn't been tagged yet, and passes.
     """
     if isinstance(model, str | os.PathLike):
-        checker = Checker.load(Path(model))
+        checker = able_to_check(load_method(Path(model)), str(model))
     else:
-        checker = Checker.of(model)
+        checker = able_to_check(model)
     data = read(X) if isinstance(X, str | os.PathLike) and y is None else as_dataset(X, y)
     data = _with_columns_named(data, checker.label_names_)
     data = data if untagged == "empty" else replace(data, _untagged=untagged)
@@ -72,7 +73,7 @@ def check(
 
 
 def run_check(
-    model: Checker,
+    model: ChannelMethod,
     data: Dataset,
     rows: Array | None = None,
     *,
@@ -82,7 +83,7 @@ def run_check(
     decisions: Any = None,
 ) -> Check:
     """A check from top to bottom, of all rows or of those at the ascending positions `rows`."""
-    detector = model.detector
+    detector = detector_of(model)
     check_threshold(threshold)
     threshold = detector.threshold if threshold is None else float(threshold)
     rows = np.arange(len(data)) if rows is None else rows

@@ -14,7 +14,7 @@ import polars as pl
 from tagmend.arrays import Array, Sparse
 from tagmend.auditing.policy import capped
 from tagmend.checking.findings import Finding, UnknownTag
-from tagmend.checking.scoring import ScoredRows
+from tagmend.checking.scoring import ScoredRows, detector_of
 from tagmend.checking.vocabulary import within_rules
 from tagmend.data.labels import tag_key
 from tagmend.decisions.facts import VERSION
@@ -35,7 +35,7 @@ class Check:
         unknown: list[UnknownTag],
     ) -> None:
         self._scored, self._answers, self._threshold = scored, answers, threshold
-        self._detector, self._data = scored.model.detector, answers.data
+        self._detector, self._data = detector_of(scored.model), answers.data
         self._certain, self._all_unknown = certain, unknown
 
     @property

@@ -1,6 +1,5 @@
 """Has a model score the tags of some rows, and give its reasons."""
 
-import re
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,16 +10,42 @@ import polars as pl
 from tagmend import devices, parallel, progress
 from tagmend.arrays import Array, Sparse
 from tagmend.auditing.output.ranking import with_replacements_named
-from tagmend.checking.checker import Checker
 from tagmend.checking.findings import Finding
 from tagmend.data.dataset import Dataset, name_of
 from tagmend.data.features import Features, has_pictures
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.candidates import FLOOR, CandidateCells
+from tagmend.detection.detector import Detector
 from tagmend.encoders.vision.readable import blank_rows
 from tagmend.errors import InputError
+from tagmend.methods.channel.method import ChannelMethod
 from tagmend.methods.chunks import chunks_of
+from tagmend.methods.method import Method
 from tagmend.sources.source import source_of
+
+_TRAIN = "run 'tagmend train DATA --out MODEL', or in Python ChannelClassifier().fit(X, y)"
+
+
+def able_to_check(model: object, name: str = "The model") -> ChannelMethod:
+    """The model itself, or an error that says why it can't check tags."""
+    if not isinstance(model, Method) or not hasattr(model, "label_names_"):
+        raise InputError("A check needs a fitted tagmend model, or the folder of a saved one.")
+    if not isinstance(model, ChannelMethod):
+        raise InputError(
+            f"{name} uses the method {model.method_name!r}, which can predict tags, but can't "
+            f"check them. Train one with the default method: {_TRAIN}."
+        )
+    detector_of(model, name)
+    return model
+
+
+def detector_of(model: ChannelMethod, name: str = "The model") -> Detector:
+    if model._detector is None:
+        raise InputError(
+            f"{name} was saved by an earlier tagmend. It still predicts, but lacks what a check "
+            f"needs. Train it again on the same data: {_TRAIN}."
+        )
+    return model._detector
 
 
 @dataclass(frozen=True)
@@ -32,7 +57,7 @@ class ScoredRows:
         was_trained_on, neighbours: as in `CheckedRows`, for each of `rows`.
     """
 
-    model: Checker
+    model: ChannelMethod
     features: Features
     rows: Array
     candidates: CandidateCells
@@ -41,7 +66,12 @@ class ScoredRows:
 
     @classmethod
     def of(
-        cls, model: Checker, data: Dataset, cells: TrainingLabels, n_unknown: Array, rows: Array
+        cls,
+        model: ChannelMethod,
+        data: Dataset,
+        cells: TrainingLabels,
+        n_unknown: Array,
+        rows: Array,
     ) -> Self:
         features, parts = model._features_like_training(data), []
         if has_pictures(features.values):
@@ -59,7 +89,7 @@ class ScoredRows:
                     cells.given[chunk], cells.unassessed[chunk], cells.verified[chunk]
                 )
                 try:
-                    part = model.score(_in_rows(features, chunk), own, n_unknown[chunk])
+                    part = model._score_rows(_in_rows(features, chunk), own, n_unknown[chunk])
                 except InputError as error:
                     raise _with_place(error, data, chunk) from None
                 placed = replace(part.candidates, rows=chunk[part.candidates.rows])
@@ -80,7 +110,9 @@ class ScoredRows:
 
     def suspects(self, chosen: Array) -> list[Finding]:
         """With reasons. A row's likeliest removal stands just before its likeliest addition."""
-        cells, model, detector = self.candidates, self.model, self.model.detector
+        cells = self.candidates
+        model = self.model
+        detector = detector_of(model)
         if not len(chosen):
             return []
         given, p_error = cells.given[chosen], cells.p_error[chosen]
@@ -89,7 +121,7 @@ class ScoredRows:
         ]
         rows, of_cell = np.unique(cells.rows[chosen], return_inverse=True)
         reasons = detector.explain(
-            model.evidence,
+            model._evidence,
             _in_rows(self.features, rows),
             self.neighbours[np.searchsorted(self.rows, rows)],
             (of_cell, cells.labels[chosen], cells.p_true[chosen]),
@@ -116,10 +148,12 @@ def _in_rows(features: Features, rows: Array) -> Features:
 
 def _with_place(error: InputError, data: Dataset, chunk: Array) -> InputError:
     """A model sees no file, so it names a row by its position in the chunk."""
-    if not (found := re.fullmatch(r"Row (\d+): (.*)", str(error))):
+    if error.row is None:
         return error
-    row, source = int(chunk[int(found[1])]), source_of(data)
-    return InputError(f"{source.table.place(row) if source else f'Row {row}'}: {found[2]}")
+    row = int(chunk[error.row])
+    if source := source_of(data):
+        return InputError(f"{source.table.place(row)}: {error.problem}")
+    return InputError(error.problem, row=row)
 
 
 def _no_candidates(n_labels: int) -> CandidateCells:

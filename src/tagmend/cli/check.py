@@ -60,12 +60,13 @@ def check(
         Print the findings as annotations for GitHub Actions.
     """
     from tagmend.checking.check import check_threshold, run_check
-    from tagmend.checking.checker import Checker
     from tagmend.checking.history import History
+    from tagmend.checking.scoring import able_to_check
     from tagmend.cli.describing import say_how_read
     from tagmend.cli.findings import say_annotations, say_findings
     from tagmend.cli.model_input import read_for
     from tagmend.data.dataset import labels_of
+    from tagmend.methods.registry import load_method
     from tagmend.sources.source import source_of
 
     check_threshold(threshold)
@@ -73,7 +74,9 @@ def check(
         raise InputError("--github and --json can't both go to standard output. Choose one.")
     if out and out.resolve().is_relative_to(model.resolve()):
         raise InputError(f"{model} must hold nothing but the model. Choose an --out outside it.")
-    checker = Checker.load(model, encoder, jobs)
+    checker = able_to_check(load_method(model, encoder), str(model))
+    checker.n_jobs = jobs
+    checker.device = device
     dataset, rows = read_for(checker, data, reading, may_be_untagged=True), None
     names = dataset.label_names
     if len(labels_of(dataset).outside(checker.label_names_)) == len(names) >= _TELLING_TAGS:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from tagmend.checking.history import top_of_repository
 from tagmend.checking.result import Check
-from tagmend.cli.terminal import say, say_bytes
+from tagmend.cli.terminal import escaped, say, say_bytes
 from tagmend.sources.folders.tags import FolderTags
 from tagmend.sources.source import Source
 from tagmend.wording import shortened
@@ -16,7 +16,7 @@ from tagmend.wording import shortened
 _MOST_SHOWN = 200
 _LONGEST_LINE = 600
 _PLACE = re.compile(r"(?P<path>.*), (?P<unit>line|row) (?P<number>\d+)", re.DOTALL)
-_IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_IN_MESSAGE = str.maketrans({"%": "%25"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
@@ -38,7 +38,7 @@ def say_findings(result: Check, source: Source) -> None:
     remarks = list(_remarks(result))
     for remark in remarks[:_MOST_SHOWN]:
         path, line, row = _place_of(remark, source)
-        place = f"{path}:{line}" if line else str(path)
+        place = escaped(f"{path}:{line}" if line else str(path))
         say(shortened(f"{place}: {remark.level}: {row}{remark.title}", _LONGEST_LINE))
         say(f"  ({shortened(remark.reason, _LONGEST_LINE)})")
     if len(remarks) > _MOST_SHOWN:
@@ -51,17 +51,16 @@ def say_annotations(result: Check, source: Source) -> None:
     top = top_of_repository(source.table.paths()[0]) or Path.cwd()
     for remark in _remarks(result):
         path, line, row = _place_of(remark, source)
-        name = Path(os.path.relpath(path.resolve(), top)).as_posix()
+        name = escaped(Path(os.path.relpath(path.resolve(), top)).as_posix())
         # GitHub shows only the first few beside the code, and its log names no files.
         place = f"{name}:{line}" if line else name
-        title = shortened(remark.title, _LONGEST_LINE)
+        title = escaped(shortened(remark.title, _LONGEST_LINE))
         given = {"file": name, "line": line, "title": title}
         properties = ",".join(
             f"{k}={str(v).translate(_IN_PROPERTY)}" for k, v in given.items() if v
         )
-        message = shortened(
-            f"{place}: {row}{title} ({remark.reason})", 2 * _LONGEST_LINE
-        ).translate(_IN_MESSAGE)
+        message = shortened(f"{place}: {row}{title} ({remark.reason})", 2 * _LONGEST_LINE)
+        message = escaped(message).translate(_IN_MESSAGE)
         say_bytes(f"::{remark.level} {properties}::{message}\n".encode(errors="replace"))
 
 

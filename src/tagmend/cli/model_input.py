@@ -1,6 +1,5 @@
 """Reads a file the way that a saved model needs it."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
@@ -77,9 +76,9 @@ def margins_of(model: "TagClassifier", piece: Piece) -> Array:
         return model.decision_function(piece.data)
     except InputError as error:
         # A model sees no file, so it names a row by its position in the piece.
-        if found := re.fullmatch(r"Row (\d+): (.*)", str(error)):
-            raise InputError(f"{piece.place(int(found[1]))}: {found[2]}") from None
-        raise
+        if error.row is None:
+            raise
+        raise InputError(f"{piece.place(error.row)}: {error.problem}") from None
 
 
 def _check_header(model: ModelInput, table: AnyTable, reading: Reading) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -21,16 +22,31 @@ from tagmend.wording import shortened
 _SECONDS_BETWEEN_LOG_LINES = 5
 _LONGEST_CELL = 200
 _NARROWEST_LAST_COLUMN = 30
+# What could move the cursor, start a line or reorder one, and the bytes of an undecodable name.
+_UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# GitHub Actions obeys a line of a log that starts with "::", or that holds "##[".
+_LOG_COMMAND = re.compile(r"^(\s*:)(:)|(##)(\[)")
+_NEXT_LINE = "\n  "  # An error lists its cases in this way.
+
+
+def escaped(text: str) -> str:
+    """One line that a terminal or a log shows as it is, whatever a name or a tag in it holds."""
+    line = _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return _LOG_COMMAND.sub(r"\1\3\\\2\4", line)
 
 
 def say(text: str = "", *, heading: bool = False) -> None:
     console = Console(soft_wrap=True)
-    printable = text.encode(console.encoding, errors="replace").decode(console.encoding)
+    printable = escaped(text).encode(console.encoding, errors="replace").decode(console.encoding)
     console.print(Text(printable, style="bold" if heading else ""))
 
 
 def say_bytes(content: bytes) -> None:
     """For another program to read, so the terminal's encoding and line ends play no part."""
+    if sys.stdout.isatty():  # Then a person reads it after all.
+        for line in content.splitlines():
+            say(line.decode(errors="backslashreplace"))
+        return
     sys.stdout.flush()
     sys.stdout.buffer.write(content)
     sys.stdout.buffer.flush()
@@ -66,21 +82,23 @@ def say_command(*words: object) -> None:
 
 
 def show_error(message: str) -> None:
-    print(f"error: {message}", file=sys.stderr)
+    show_notice(f"error: {message}")
 
 
 def show_notice(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    lines = map(escaped, message.split(_NEXT_LINE))
+    print(_NEXT_LINE.join(lines), file=sys.stderr, flush=True)
 
 
 def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    show_notice(f"warning: {message}")
 
 
 @contextmanager
 def show_step(description: str, total: int) -> Iterator[Advance]:
     """A bar that vanishes on a terminal; in a log, a line every few seconds."""
     console = Console(stderr=True)
+    description = escaped(description)
     if not console.is_terminal:
         yield _logged(description, total)
         return
@@ -91,7 +109,8 @@ def show_step(description: str, total: int) -> Iterator[Advance]:
 
 
 def _logged(description: str, total: int) -> Advance:
-    done, last_line = 0, time.monotonic()
+    done = 0
+    last_line = time.monotonic()
 
     def advance() -> None:
         nonlocal done, last_line

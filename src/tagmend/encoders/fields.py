@@ -127,7 +127,8 @@ def _numbers(values: Sequence[str], names: list[str]) -> Array:
         for row in np.flatnonzero(~np.isfinite(matrix[:, index])):
             if _plain(cells[row]) not in _NO_VALUE:
                 raise InputError(
-                    f"Row {row}: column {name!r} holds {shortened(cells[row], 40)!r} where the "
-                    "model needs a number. Mend the cell, or empty it."
+                    f"column {name!r} holds {shortened(cells[row], 40)!r} where the model needs "
+                    "a number. Mend the cell, or empty it.",
+                    row=int(row),
                 )
     return matrix

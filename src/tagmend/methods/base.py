@@ -25,13 +25,11 @@ from tagmend.data.dataset import (
 from tagmend.data.definitions import defined_by, of_dict
 from tagmend.data.labels import tag_lists
 from tagmend.data.training import TrainingLabels
-from tagmend.encoders.embedding import Embedding
-from tagmend.encoders.views import AUTO, view_from_state, view_to_state
+from tagmend.encoders.views import view_to_state
 from tagmend.encoders.vision.readable import blank_rows, without_blank_rows
 from tagmend.errors import InputError, warn
 from tagmend.methods.chunks import log_odds_in_chunks
 from tagmend.methods.method import Method
-from tagmend.storage import State
 from tagmend.wording import listed
 
 
@@ -101,7 +99,8 @@ class TagClassifier(ClassifierMixin, BaseEstimator, Method):
         `sample_weight` says how much each row counts. By default they all count the same.
         """
         data = as_dataset(X, y)
-        truth, predicted = self.true_cells(data), self.predict(data)
+        truth = self.true_cells(data)
+        predicted = self.predict(data)
         if sample_weight is None:
             return metrics.micro_f1(truth, predicted)
         weights = np.asarray(sample_weight, dtype=float)
@@ -119,7 +118,8 @@ class TagClassifier(ClassifierMixin, BaseEstimator, Method):
         Tags are matched by name. The columns of a bare matrix are taken in order.
         """
         check_is_fitted(self)
-        labels, label_of = labels_of(y), labels_by_number(y)
+        labels = labels_of(y)
+        label_of = labels_by_number(y)
         names = [label_of.get(name, name) for name in self.label_names_]
         numbered = labels.names == [str(column) for column in range(len(names))]
         if not numbered or any(name.isdecimal() for name in names):
@@ -143,7 +143,7 @@ class TagClassifier(ClassifierMixin, BaseEstimator, Method):
             "method": self.method_name,
             "parameters": {name: _plain(value) for name, value in parameters.items()},
             "label_names": self.label_names_,
-            "definitions": getattr(self, "definitions_", {}),  # Older pickles have none.
+            "definitions": self.definitions_,
             "n_features": getattr(self, "n_features_in_", None),
             "feature_names": self._feature_names(),
             "cutoff": self.cutoff_,
@@ -152,25 +152,14 @@ class TagClassifier(ClassifierMixin, BaseEstimator, Method):
         }
         storage.save_state(Path(path), state)
 
-    @classmethod
-    def _from_state(cls, state: State) -> Self:
-        model = cls(**state["parameters"])
-        model.views_ = [view_from_state(view) for view in state["views"]]
-        embeddings = [view.name for view in model.views_ if isinstance(view, Embedding)]
-        model.encoder = next(filter(None, embeddings), AUTO)
-        model.cutoff_ = float(state["cutoff"])
-        model.definitions_ = dict(state.get("definitions", {}))
-        model._restore_fitted_state(state["fitted"])
-        model._remember(state["label_names"], state["n_features"], state["feature_names"])
-        return model
-
     def _checked_log_odds(self, X: Any) -> Array:
         check_is_fitted(self, "label_names_")
         if isinstance(X, list) and not X:
             return np.empty((0, len(self.label_names_)))
         features = self._features_like_training(X)
         with parallel.threads(self.n_jobs), devices.using(self._device):
-            blank, log_odds = blank_rows(features), log_odds_in_chunks(self, features)
+            blank = blank_rows(features)
+            log_odds = log_odds_in_chunks(self, features)
         if len(blank):  # With nothing to go by, they get no tag.
             excess = log_odds[blank].max(axis=1, keepdims=True) - logit(self.cutoff_ / 2)
             log_odds[blank] -= np.maximum(excess, 0)

@@ -1,6 +1,5 @@
 """Prediction in fixed chunks of rows, here or on a cluster. Both give the same bits."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from copy import copy
@@ -22,7 +21,6 @@ from tagmend.errors import InputError
 _EMBEDDINGS = (Embedding, PictureEmbedding)
 _MAX_ROWS = 2048
 _MAX_CELLS = 1_000_000
-_ROW_NUMBER = re.compile(r"(?<=^Row )\d+")
 
 
 class FittedModel(Protocol):
@@ -45,7 +43,8 @@ def log_odds_in_chunks(model: FittedModel, features: Features) -> Array:
     else:  # One after the other, since each has the threads to itself.
         parts = (_of_chunk(model, _Chunk.cut(features, rows)) for rows in slices)
 
-    log_odds, several = np.empty(shape), len(slices) > 1
+    log_odds = np.empty(shape)
+    several = len(slices) > 1
     with (
         progress.step("Predicting" if several else None, len(slices)) as advance,
         progress.hidden() if several else nullcontext(),
@@ -113,7 +112,8 @@ def _rows_counted_from(start: int) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        error.args = (_ROW_NUMBER.sub(lambda row: str(start + int(row[0])), str(error)),)
+        if error.row is not None:
+            error.row += start
         raise
 
 

@@ -18,7 +18,8 @@ from tagmend.data.features import Features, has_pictures
 from tagmend.data.limits import check_job_fits
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.scores import ErrorScores
-from tagmend.encoders.views import EncoderChoice
+from tagmend.encoders.embedding import Embedding
+from tagmend.encoders.views import AUTO, EncoderChoice, view_from_state
 from tagmend.errors import InputError
 from tagmend.methods.model_input import ModelInput
 from tagmend.storage import State
@@ -58,6 +59,18 @@ class Method(ModelInput, ABC):
 
     @abstractmethod
     def _restore_fitted_state(self, state: State) -> None: ...
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        model = cls(**state["parameters"])
+        model.views_ = [view_from_state(view) for view in state["views"]]
+        embeddings = [view.name for view in model.views_ if isinstance(view, Embedding)]
+        model.encoder = next(filter(None, embeddings), AUTO)
+        model.cutoff_ = float(state["cutoff"])
+        model.definitions_ = dict(state.get("definitions", {}))
+        model._restore_fitted_state(state["fitted"])
+        model._remember(state["label_names"], state["n_features"], state["feature_names"])
+        return model
 
     def _fit_dataset(self, data: Dataset, cells: TrainingLabels) -> ErrorScores | None:
         features = features_of(data)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from tagmend import storage
 from tagmend.encoders.views import EncoderChoice
 from tagmend.errors import InputError
+from tagmend.methods.channel.method import ChannelMethod
 from tagmend.methods.method import Method
 from tagmend.wording import listed
 
@@ -43,12 +44,18 @@ def load(path: str | os.PathLike[str], *, encoder: EncoderChoice | None = None) 
         encoder: the object with `encode` that the model was fitted with, or the new place of
             its folder.
     """
-    folder = Path(path)
+    return as_estimator(load_method(Path(path), encoder))
+
+
+def load_method(folder: Path, encoder: EncoderChoice | None = None) -> Method:
+    """The default method comes without its estimator, since scikit-learn is slow to import."""
     state = storage.load_state(folder)
     with storage.damage_explained(folder, "its contents"):
-        if state["method"] not in _METHODS:
-            raise InputError(f"{folder} uses the method {state['method']!r}. Upgrade tagmend.")
-        model = method_named(state["method"])._from_state(state)
+        name = state["method"]
+        if name not in _METHODS:
+            raise InputError(f"{folder} uses the method {name!r}. Upgrade tagmend.")
+        kind = ChannelMethod if name == ChannelMethod.method_name else method_named(name)
+        model = kind._from_state(state)
 
     model._use_encoder(encoder, folder)
     if encoder is not None:

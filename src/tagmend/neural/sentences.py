@@ -36,9 +36,10 @@ def _sentence(line: str, row: int) -> Sentence:
             words.append(token.lower())
     if len(places) < len(_MARKS) or not words:
         raise InputError(
-            f"Row {row} has a line without both entities marked: {line[:60]!r}. The pcnn backbone "
-            "needs <h>...</h> and <t>...</t> in each line. Read a file in the NYT10 layout, or "
-            "choose another backbone."
+            f"a line doesn't have both entities marked: {line[:60]!r}. The pcnn backbone needs "
+            "<h>...</h> and <t>...</t> in each line. Read a file in the NYT10 layout, or choose "
+            "another backbone.",
+            row=row,
         )
 
     def span(opening: str, closing: str) -> tuple[int, int]:

@@ -165,7 +165,7 @@ def test_degenerate_data_gives_probabilities_and_no_change(X, y):
         ({"epochs": 0}, "whole number above 0"),
         ({"learning_rate": 1e30}, "diverged"),
         ({"max_tokens": 64}, "Leave max_tokens out"),
-        ({"backbone": "pcnn"}, "Row 0 has a line without both entities"),
+        ({"backbone": "pcnn"}, "Row 0: a line doesn't have both entities"),
         ({"backbone": "pcnn", "encoder": "minilm"}, "Leave the encoder out"),
         ({"backbone": "pcn"}, "no folder and no known name"),
         ({"checkpoint": EXAMPLES / "tickets.csv"}, "checkpoint"),

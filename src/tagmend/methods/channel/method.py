@@ -17,7 +17,7 @@ from tagmend.detection.channel.likelihood import Parameters, log_odds, score_fea
 from tagmend.detection.channel.noise_model import NoiseModel
 from tagmend.detection.channel.oof_scores import DenseScores, informative
 from tagmend.detection.channel.shortlist import shortlisted
-from tagmend.detection.detector import Detector
+from tagmend.detection.detector import CheckedRows, Detector
 from tagmend.detection.reasons.explain import ExplainerInputs
 from tagmend.detection.scores import ErrorScores
 from tagmend.encoders.protocol import View
@@ -131,6 +131,14 @@ class ChannelMethod(Method):
             excess = all_log_odds[unrelated].max(axis=1, keepdims=True) - logit(self.cutoff_ / 2)
             all_log_odds[unrelated] -= np.maximum(excess, 0)
         return all_log_odds
+
+    def _score_rows(
+        self, features: Features, cells: TrainingLabels, n_unknown: Array
+    ) -> CheckedRows:
+        """The given tags of rows outside the fit, as `Detector.score` judges them."""
+        assert self._detector is not None
+        views = self._views_of(features)
+        return self._detector.score(self._evidence, features, views, cells, n_unknown)
 
     def _evidence_strength(
         self, scores: list[Scores], views: list[Matrix], shortlist: Sparse | None = None

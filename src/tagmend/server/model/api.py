@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from tagmend.checking.check import check_threshold, run_check
-from tagmend.checking.checker import Checker
+from tagmend.checking.scoring import able_to_check
 from tagmend.curating.rules import Rules
 from tagmend.data.dataset import Dataset
 from tagmend.data.features import Features, as_features, joined_texts
@@ -68,13 +68,9 @@ class ModelApi:
         return list(getattr(self.model, "feature_names_in_", []))
 
     @cached_property
-    def _checker(self) -> Checker:
-        return Checker.of(self.model)
-
-    @cached_property
     def why_not_check(self) -> str | None:
         try:
-            Checker.of(self.model)
+            able_to_check(self.model)
         except InputError as error:
             return str(error)
         return None
@@ -113,7 +109,7 @@ class ModelApi:
         if len(set().union(*tags)) > MAX_TAGS:
             raise TooLargeError(f"A request may have {MAX_TAGS:,} distinct tags. Send fewer rows.")
         result = run_check(
-            self._checker,
+            able_to_check(self.model),
             Dataset(self._features(rows), from_tag_names(tags, self.model.label_names_)[0]),
             threshold=self.threshold,
             new_tags=self.new_tags,
