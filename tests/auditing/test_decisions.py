@@ -144,8 +144,8 @@ def test_a_rejection_changes_the_data_only_from_version_2_on(read, version_1, ve
 
 
 def test_a_later_version_is_refused(tickets, reviewed):
-    with pytest.raises(InputError, match=r"version 3 .* Upgrade"):
-        tagmend.fix(tickets, reviewed.with_columns(format=pl.lit("tagmend-3")))
+    with pytest.raises(InputError, match=r"version 4 .* Upgrade"):
+        tagmend.fix(tickets, reviewed.with_columns(format=pl.lit("tagmend-4")))
 
 
 def test_a_pickled_audit_keeps_its_answers_and_its_model(tickets, reviewed, tmp_path):

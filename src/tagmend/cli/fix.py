@@ -56,7 +56,7 @@ def fix(
     in_place
         Change the files that were read. No other option does.
     auto
-        Also apply the undecided suggestions above --min-probability.
+        Also apply the undecided suggestions that the list's column `auto` allows.
     dry_run
         Only print what would change.
     """
@@ -75,6 +75,8 @@ def fix(
         raise InputError("--diff and --json both print to standard output. Choose one.")
     out, in_place = (None, False) if dry_run else (out, in_place)
     options = vars(vocabulary) | vars(unchecked)
+    if unchecked.min_probability == DEFAULT_UNCHECKED.min_probability:
+        options["min_probability"] = None
     if (large := opened_if_large(data, reading.keywords(), None)) is None:
         dataset = read(data, **reading.keywords())
     elif diff:

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tagmend.data.missing import is_missing
-from tagmend.decisions.facts import VERSION, Fact
+from tagmend.decisions.facts import Fact
 from tagmend.decisions.keys import parse_copies
-from tagmend.decisions.table import FORMAT, SCHEMA
+from tagmend.decisions.table import COLUMNS, FORMAT, LIST_VERSION
 from tagmend.errors import InputError
+from tagmend.settings import AUTO_ABOVE
 from tagmend.sources.formats import read_table
 from tagmend.storage.spreadsheets import unguarded
 from tagmend.wording import listed, shortened
@@ -22,6 +23,10 @@ _DECISIONS = {
     **dict.fromkeys(("reject", "rejected", "r", "no", "n", "false", "0", "0.0"), False),
     **dict.fromkeys(("", "skip", "?", "nan", "<na>"), None),
 }
+_TRUTH = {
+    **dict.fromkeys(("true", "yes", "1", "wahr", "vrai", "verdadero", "vero", "waar"), True),
+    **dict.fromkeys(("false", "no", "0", "falsch", "faux", "falso", "onwaar", ""), False),
+}
 _STAMP = re.compile(FORMAT.format(r"(?P<version>[0-9]{1,4})(-(?P<label>[0-9a-f]{6}))?"))
 _POSITION = re.compile(r"([0-9]{1,18})(\.0)?")
 _SAMPLED_LINES = 1000
@@ -32,6 +37,7 @@ class Line(NamedTuple):
 
     `label_checksum` is that of the label as an audit wrote it. `is_exact` means that the label
     comes from Python as a string, so that no spreadsheet can have taken it for a number.
+    `auto` is the cell of that name, or None in a list from before version 3.
     """
 
     fact: Fact
@@ -39,6 +45,17 @@ class Line(NamedTuple):
     probability: str = ""
     label_checksum: str | None = None
     is_exact: bool = True
+    auto: str | None = ""
+
+    def is_allowed(self) -> bool:
+        """Whether `--auto` may apply the line."""
+        if self.auto is None:  # Those lists kept every other line's probability at or below this.
+            return self.probability_value() > AUTO_ABOVE
+        if self.auto.casefold() not in _TRUTH:
+            raise InputError(
+                f"{self.fact.place}: auto is {shortened(self.auto, 40)!r}. Write true or false."
+            )
+        return _TRUTH[self.auto.casefold()]
 
     def probability_value(self) -> float:
         text = self.probability.replace(",", ".")
@@ -83,7 +100,7 @@ def read_decisions(decisions: Any, *, undecided_too: bool = True) -> list[Decisi
             name = f"Decisions table {number}" if len(each) > 1 else "The decisions table"
             place = f"{name}, row {{}}".format
             wanted = {str(column).casefold(): column for column in one.columns}
-            columns = {c: one[wanted[c]].to_list() for c in wanted.keys() & SCHEMA.keys()}
+            columns = {c: one[wanted[c]].to_list() for c in wanted.keys() & COLUMNS.keys()}
         else:
             raise InputError(
                 "decisions must be the table of suggestions(), filled in, or its path, or a list "
@@ -139,13 +156,14 @@ def _lines(
     stamps = list(map(_STAMP.match, texts("format")))
     # A line that a person added has no stamp, and goes by the rest of the file.
     newest = max((int(stamp["version"]) for stamp in stamps if stamp), default=1)
-    plain = map(texts, ("key", "label", "action", "decision", "row", "probability"))
+    plain = map(texts, ("key", "label", "action", "decision", "row", "probability", "auto"))
+    is_old_list = _is_old_list(columns, stamps)
     guarded = (
         [unguarded(text) if text[:1] == "'" else text for text in texts(name)]
         for name in ("id", "reviewer", "tags", "text")
     )
     for n, stamp, *cells in zip(numbers, stamps, *plain, *guarded, strict=True):
-        keys, label, action, decision, row, probability, row_id, reviewer, tags, text = cells
+        keys, label, action, decision, row, probability, auto, row_id, reviewer, tags, text = cells
         if not (keys or row_id or label or action or decision):
             continue
         place, version = place_of(n), int(stamp["version"]) if stamp else newest
@@ -167,14 +185,23 @@ def _lines(
         )
         is_exact = is_frame and isinstance(columns["label"][n], str)
         checksum = stamp["label"] if stamp else None
-        yield Line(fact, accepted is not None, probability, checksum, is_exact), copies
+        permission = None if is_old_list and version < LIST_VERSION else auto
+        yield Line(fact, accepted is not None, probability, checksum, is_exact, permission), copies
+
+
+def _is_old_list(columns: dict[str, list[Any]], stamps: list[re.Match[str] | None]) -> bool:
+    """Whether lines of versions 1 and 2 come from an audit, and not from a cut-down newer list."""
+    if any(stamps):
+        return True
+    has_later_columns = bool(columns.keys() & {"copies", "reviewer", "format", "auto"})
+    return columns.keys() >= {"row", "id", "key"} and not has_later_columns
 
 
 def _accepted(place: str, action: str, decision: str, version: int) -> bool | None:
-    if version > VERSION:
+    if version > LIST_VERSION:
         raise InputError(
             f"{place} is in version {version} of the decisions format, and this tagmend reads up "
-            f"to version {VERSION}. Upgrade tagmend."
+            f"to version {LIST_VERSION}. Upgrade tagmend."
         )
     if action.casefold() not in _ACTIONS:
         raise InputError(f"{place}: the action is {shortened(action, 40)!r}. Write add or remove.")

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+import polars as pl
 import scipy.sparse as sp
 
 from tagmend.arrays import Sparse, cells_to_matrix, row_entries
@@ -19,11 +20,12 @@ from tagmend.decisions.keys import has_ids
 from tagmend.decisions.label_matching import LabelMatch, match_labels
 from tagmend.decisions.lines import DecisionsFile, Line, read_decisions
 from tagmend.decisions.row_matching import RowIndex, RowMatch, match_rows
-from tagmend.decisions.table import row_details
+from tagmend.decisions.table import answers_table, row_details
 from tagmend.errors import InputError, warn
 from tagmend.wording import counted, did_you_mean, listed, shortened
 
 Cell: TypeAlias = tuple[int, int]
+_LEAST_PROBABILITY = 1e-9  # A sparse matrix would drop an allowed line whose probability reads 0.
 
 
 class Conflict(NamedTuple):
@@ -101,12 +103,27 @@ class Decisions:
             if not fact.accepted and fact.has_tag != (column in row_entries(given, row))
         ]
 
-    def proposals(self) -> Sparse:
-        """The probabilities of the undecided lines; negative for a removal."""
+    def proposals(self, min_probability: float | None = None) -> Sparse:
+        """The probabilities of the undecided lines that `--auto` takes; negative for a removal.
+
+        Those are the allowed lines, or else all that are above `min_probability`.
+        """
         lines = {cell: line for cell, line in self.undecided.items() if cell not in self.decided}
-        signed = [x.probability_value() * (1 if x.fact.has_tag else -1) for x in lines.values()]
+        if min_probability is None:
+            lines = {cell: line for cell, line in lines.items() if line.is_allowed()}
+        else:
+            lines = {c: x for c, x in lines.items() if x.probability_value() > min_probability}
+        signs = np.array([1 if line.fact.has_tag else -1 for line in lines.values()])
+        probabilities = np.array([line.probability_value() for line in lines.values()])
+        signed = signs * probabilities.clip(min=_LEAST_PROBABILITY)
         rows, labels = np.array(list(lines), int).reshape(-1, 2).T
         return sp.csr_matrix((signed, (rows, labels)), self.scope.whole.Y.shape, float)
+
+    def table(self) -> pl.DataFrame:
+        """A decided line for every fact, with the columns of a list."""
+        carried = list(self.carried())
+        facts = [one.fact for one in carried]
+        return answers_table(self.data, facts, [float(one.is_error) for one in carried])
 
     def carried(self) -> Iterator[Carried]:
         """Every fact, described by its row as that is now, so that edits don't add up."""

@@ -32,6 +32,8 @@ SCHEMA = {
     "reviewer": pl.String,
     "format": pl.String,
 }
+LIST_VERSION = 3
+COLUMNS = SCHEMA | {"auto": pl.Boolean}
 _USERS_TEXTS = ("id", "label", "tags", "text", "reviewer")
 _CHECKED = [name for name, kind in SCHEMA.items() if kind == pl.String and name != "format"]
 _TEXT_LENGTH = 2000
@@ -72,6 +74,34 @@ def facts_table(facts: Iterable[Fact], probabilities: Sequence[float] = ()) -> p
     return pl.DataFrame({name: columns[name] for name in SCHEMA}, SCHEMA)
 
 
+def format_cell(data: Dataset) -> str:
+    """What the lines about `data` hold under `format`."""
+    return FORMAT.format(LIST_VERSION)
+
+
+def list_table(data: Dataset, lines: pl.DataFrame) -> pl.DataFrame:
+    """Lines about `data` with all the columns of a list. Without `auto`, none is allowed."""
+    defaults = {"decision": "", "reason": "", "copies": None, "reviewer": "", "auto": False}
+    defaults["format"] = format_cell(data)
+    lacking = {name: pl.lit(value) for name, value in defaults.items() if name not in lines}
+    table = lines.with_columns(**lacking)
+    return table.select(pl.col(name).cast(kind) for name, kind in COLUMNS.items())
+
+
+def answers_table(
+    data: Dataset, facts: Iterable[Fact], probabilities: Sequence[float] = ()
+) -> pl.DataFrame:
+    """A decided line for each fact about `data`. `to_csv` makes a decisions file of it."""
+    facts = list(facts)
+    given = ("row", "id", "label", "action", "decision", "tags", "text", "key", "reviewer")
+    columns = {name: [getattr(fact, name) for fact in facts] for name in given}
+    columns["probability"] = list(probabilities) or [float(fact.accepted) for fact in facts]
+    current = format_cell(data)
+    # An answer of version 1 says less than a later one, so it must not pass for one.
+    columns["format"] = [FORMAT.format(1) if fact.version == 1 else current for fact in facts]
+    return list_table(data, pl.DataFrame(columns, {name: COLUMNS[name] for name in columns}))
+
+
 def rounded_probability() -> pl.Expr:
     """To four places, and never across the line above which `fix --auto` applies a change."""
     probability = pl.col("probability")
@@ -104,7 +134,7 @@ def holds_typing(path: Path) -> bool:
         return False
     try:
         table = pl.read_csv(io.BytesIO(path.read_bytes()), infer_schema=False)
-        if table.columns != list(SCHEMA):
+        if table.columns not in (list(SCHEMA), list(COLUMNS)):
             return True
         table = table.cast(pl.Schema(SCHEMA))
     except (pl.exceptions.PolarsError, OSError):

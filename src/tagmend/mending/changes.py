@@ -19,7 +19,7 @@ _PLACES = 4  # As in suggestions.csv, so that the file and the audit break ties 
 @dataclass(frozen=True)
 class AutoFixOptions:
     only: Only = None
-    min_probability: float = AUTO_ABOVE
+    min_probability: float | None = AUTO_ABOVE
     keep_one: bool | None = None
 
     def __post_init__(self) -> None:
@@ -27,14 +27,19 @@ class AutoFixOptions:
             raise InputError(f"--only can't be {self.only!r}. Choose add or remove.")
         if self.keep_one not in (None, True, False):
             raise InputError(f"keep_one can't be {self.keep_one!r}. Use True, False or None.")
-        if not (isinstance(self.min_probability, Real) and 0 <= self.min_probability <= 1):
-            raise InputError(
-                f"--min-probability can't be {self.min_probability!r}. Give a number from 0 to 1."
-            )
+        least = self.min_probability
+        if least is not None and not (isinstance(least, Real) and 0 <= least <= 1):
+            raise InputError(f"--min-probability can't be {least!r}. Give a number from 0 to 1.")
+
+    def selects(self, probabilities: Array, allowed: Array) -> Array:
+        """Which lines `--auto` takes: the `allowed` ones, unless the user has named a threshold."""
+        if self.min_probability is None:
+            return allowed
+        return probabilities > self.min_probability
 
     def allows(self, proposals: Array) -> Array:
         allowed = self.only is None or (proposals > 0) == (self.only == "add")
-        return (abs(proposals) > self.min_probability) & allowed
+        return (abs(proposals) > (self.min_probability or 0)) & allowed
 
 
 class AppliedChanges(NamedTuple):

@@ -22,7 +22,6 @@ from tagmend.decisions.matching import match_decisions
 from tagmend.errors import InputError, warn
 from tagmend.mending.changes import AutoFixOptions, Only, apply_changes
 from tagmend.mending.patching import write_in_place
-from tagmend.settings import AUTO_ABOVE
 from tagmend.sources.side_files.definitions import Definitions, with_definitions
 from tagmend.sources.source import excerpt_of, source_of
 from tagmend.sources.writing import (
@@ -74,7 +73,7 @@ def fix(
     tags: TagChoice = None,
     min_count: int = 0,
     only: Only = None,
-    min_probability: float = AUTO_ABOVE,
+    min_probability: float | None = None,
     keep_one: bool | None = None,
     in_place: bool = False,
 ) -> Mending:
@@ -85,11 +84,12 @@ def fix(
         decisions: the table of `Audit.suggestions()` with `decision` filled in, or its path, or
             a list of those.
         out: where to write the mended file, in the format that was read. Only tag cells differ.
-        auto: also apply the undecided suggestions whose probability is above `min_probability`.
+        auto: also apply the undecided suggestions that the column `auto` allows.
         definitions: as for `audit`. They make known the tags that no row has yet.
         rules: a rules file. Tags are merged, implied ones added, and `auto` breaks no rule.
         tags, min_count: limit the unchecked changes to some labels, as for `audit`.
         only: "add" or "remove", for unchecked changes of that kind alone.
+        min_probability: `auto` applies the suggestions above this instead, allowed or not.
         keep_one: `auto` never takes a row's last tag; the default where every row has one.
         in_place: change the files that were read, instead of writing to `out`. If any of them has
             changed since it was read, nothing is written.
@@ -98,7 +98,7 @@ def fix(
     if source is None or source.tags is None:
         raise InputError("fix needs a tagged file from tagmend.read. For arrays, use corrected().")
     options = AutoFixOptions(only, min_probability, keep_one)
-    if not auto and options != AutoFixOptions():
+    if not auto and options != AutoFixOptions(min_probability=None):
         raise InputError("--only, --min-probability and --keep-one steer --auto. Add --auto.")
     if is_empty(decisions) and (auto or rules is None):
         raise InputError("Give an audit's suggestions.csv as --decisions. Only --rules needs none.")
@@ -112,7 +112,7 @@ def fix(
     scope = matched.scope.limited(tags, min_count)
     given, names = scope.whole.Y, scope.whole.label_names
     accepted = matched.binding()
-    proposals = matched.proposals() if auto else sp.csr_matrix(given.shape)
+    proposals = matched.proposals(min_probability) if auto else sp.csr_matrix(given.shape)
     mended, *held = apply_changes(scope, accepted, matched.verified(), proposals, options)
     _warn_of_overridden(matched.overridden())
     _warn_of_breaches(scope, mended)
