@@ -141,7 +141,7 @@ def error_probabilities(rules: Rules, cells: Cells) -> Array:
     np.minimum.at(true, one[yields], 1 - true[rival[yields]])
 
     orphaned = given[child] & is_open[child] & given[parent]
-    orphaned &= cells.settled[parent] | (1 - cells.p_true[parent] > cells.p_true[child])
+    orphaned &= cells.settled[parent] | (cells.p_true[child] < 0.5)
     denied = ~given[child] & is_open[child] & cells.settled[parent]
     falls = orphaned | denied
     np.minimum.at(true, child[falls], true[parent[falls]])
