@@ -10,6 +10,7 @@ import scipy.sparse as sp
 
 from tagmend import metrics
 from tagmend.arrays import Array
+from tagmend.curating.enforcing import likeliest_tags
 from tagmend.curating.rules import Rules, RulesPath
 from tagmend.data.dataset import as_dataset
 from tagmend.data.labels import tag_lists
@@ -58,25 +59,12 @@ def choose_tags(margins: Array, rules: Rules, least: int, most: int | None) -> l
     if rules.parents or rules.rivals:
         for row in np.union1d(unsettled, rules.rows_in_breach(sp.csr_matrix(chosen))):
             chosen[row] = False
-            chosen[row, _within_rules(margins[row], rules, least, most)] = True
+            chosen[row, list(likeliest_tags(rules, margins[row], least, most))] = True
     else:
         ranks = np.argsort(np.argsort(-margins[unsettled], kind="stable"))
         wanted = counts[unsettled].clip(least, most)
         chosen[unsettled] = (ranks < wanted[:, None]) & (margins[unsettled] > -np.inf)
     return tag_lists(sp.csr_matrix(chosen), rules.names)
-
-
-def _within_rules(margins: Array, rules: Rules, least: int, most: int) -> list[int]:
-    """One row's labels, taken from the likeliest down wherever they fit."""
-    tags: set[int] = set()
-    wanted = np.flatnonzero(margins > (-np.inf if least else 0))
-    for label in wanted[np.argsort(-margins[wanted], kind="stable")].tolist():
-        if len(tags) >= (most if margins[label] > 0 else least):
-            break
-        more = tags | rules.with_parents(label)
-        if len(more) <= most and rules.allows(label, tags):
-            tags = more
-    return list(tags)
 
 
 def warn_of_too_few(rows_with: Counter[int], least: int) -> None:

@@ -102,6 +102,8 @@ def run_check(
     whole, seen = answers.scope.whole, set(map(tag_key, uses))
     is_unknown = np.array([tag_key(name) not in seen for name in whole.label_names], np.float32)
     scored = ScoredRows.of(model, data, cells, whole.Y @ is_unknown, rows)
+    ruled = vocabulary.under_rules(scored.candidates, answers.scope.rules)
+    scored = replace(scored, candidates=ruled)
 
     # 3. Tags outside the vocabulary and broken rules need no model.
     known = seen | {tag_key(fact.label) for fact in facts if fact.has_tag}

@@ -15,7 +15,6 @@ from tagmend.arrays import Array, Sparse
 from tagmend.auditing.policy import capped
 from tagmend.checking.findings import Finding, UnknownTag
 from tagmend.checking.scoring import ScoredRows, detector_of
-from tagmend.checking.vocabulary import within_rules
 from tagmend.data.labels import tag_key
 from tagmend.decisions.facts import VERSION
 from tagmend.decisions.matching import Decisions
@@ -50,7 +49,7 @@ class Check:
 
     @property
     def scores(self) -> Sparse:
-        """The probability that each cell is an error, by the model alone; CSR, rows x labels.
+        """The probability that each cell is an error, under the rules; CSR, rows x labels.
 
         It holds every given tag, and the absent ones above 0.001.
         """
@@ -153,7 +152,7 @@ class Check:
         ]
         suspects = self._scored.suspects(chosen[np.array(is_new, bool)])
         by_row: defaultdict[int, dict[str, Finding]] = defaultdict(dict)
-        for one in chain(certain, within_rules(suspects, self._answers.scope)):
+        for one in chain(certain, suspects):
             by_row[one.row].setdefault(tag_key(one.label), one)
         rows = [list(by_row[row].values()) for row in sorted(by_row)]
         rows.sort(key=lambda lines: -max(line.probability for line in lines))

@@ -3,6 +3,7 @@
 import difflib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
 from heapq import nlargest
 from itertools import chain, pairwise
 from typing import Literal
@@ -11,10 +12,14 @@ import numpy as np
 
 from tagmend.arrays import Array, Sparse, row_entries
 from tagmend.checking.findings import Finding, UnknownTag
+from tagmend.curating.enforcing import Cells, breaches, error_probabilities
 from tagmend.curating.lookalikes import spelt_alike
+from tagmend.curating.rule_file import EXCLUDES, IMPLIES
+from tagmend.curating.rules import Rules
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset
 from tagmend.data.labels import tag_key
+from tagmend.detection.candidates import CandidateCells
 from tagmend.settings import SETTINGS
 
 _COMPARED = 10
@@ -89,32 +94,27 @@ def broken_rules(data: Dataset, scope: Scope, rows: Array, p_error: Sparse) -> I
     for row in rows[rules.rows_in_breach(scope.whole.Y[rows])].tolist():
         tags = set(row_entries(scope.whole.Y, row).tolist())
         unassessed = set(row_entries(scope.whole.unassessed, row).tolist())
-        for tag in sorted(tags):
-            for parent in sorted(rules.with_parents(tag) - tags - unassessed):
-                reason = f"this breaks the rule that {names[tag]!r} implies {names[parent]!r}"
-                yield Finding(row, names[parent], "add", reason, "rule")
-            for rival in sorted(rules.rivals.get(tag, set()) & tags):
-                if (p_error[row, tag], tag) > (p_error[row, rival], rival):
-                    reason = f"this breaks the rule that {names[rival]!r} excludes {names[tag]!r}"
-                    yield Finding(row, names[tag], "remove", reason, "rule")
+        for tag, verb, other in breaches(rules, tags):
+            if verb == IMPLIES and other not in unassessed:
+                reason = f"this breaks the rule that {names[tag]!r} implies {names[other]!r}"
+                yield Finding(row, names[other], "add", reason, "rule")
+            elif verb == EXCLUDES and (p_error[row, tag], tag) > (p_error[row, other], other):
+                reason = f"this breaks the rule that {names[other]!r} excludes {names[tag]!r}"
+                yield Finding(row, names[tag], "remove", reason, "rule")
 
 
-def within_rules(suspects: list[Finding], scope: Scope) -> list[Finding]:
-    """Without the changes that would break a rule, even if all the removals were made."""
-    rules = scope.rules
-    if not rules.parents and not rules.rivals:
-        return suspects
-    column = {tag_key(name): position for position, name in enumerate(rules.names)}
-    removed = {(s.row, column[tag_key(s.label)]) for s in suspects if s.action == "remove"}
-
-    def is_allowed(suspect: Finding) -> bool:
-        label, tags = column[tag_key(suspect.label)], row_entries(scope.whole.Y, suspect.row)
-        staying = {tag for tag in tags.tolist() if (suspect.row, tag) not in removed}
-        if suspect.action == "add":
-            return rules.allows(label, staying)
-        return not any(label in rules.with_parents(tag) for tag in staying)
-
-    return list(filter(is_allowed, suspects))
+def under_rules(cells: CandidateCells, rules: Rules) -> CandidateCells:
+    """The model's cells, with probabilities that agree with the rules."""
+    ruled = Cells(
+        rows=cells.rows,
+        labels=rules.targets[cells.labels],
+        given=cells.given,
+        settled=cells.answered,
+        p_error=cells.p_error,
+        p_true=cells.p_true,
+    )
+    p_error = error_probabilities(rules, ruled)
+    return replace(cells, p_error=p_error.astype(cells.p_error.dtype))
 
 
 def _replacement(

@@ -5,11 +5,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from scipy.special import expit, logit
 
 from tagmend.checking.check import check_threshold, run_check
 from tagmend.checking.scoring import able_to_check
+from tagmend.curating.enforcing import tag_probabilities
 from tagmend.curating.rules import Rules
 from tagmend.data.dataset import Dataset
 from tagmend.data.features import Features, as_features, joined_texts
@@ -90,11 +90,7 @@ class ModelApi:
         model, rules = self.model, Rules.read(self.rules, self.model.label_names_)
         margins = model.decision_function(Dataset(self._features(rows), no_labels(len(rows))))
         chosen = choose_tags(margins, rules, self.min_tags, self.max_tags)
-        p_true = expit(margins + logit(model.cutoff_))
-        if rules.path:
-            p_true = rules.merge_scores(p_true, 0.0)
-            for child, parents in rules.parents.items():
-                p_true[:, list(parents)] = np.maximum(p_true[:, list(parents)], p_true[:, [child]])
+        p_true = tag_probabilities(rules, expit(margins + logit(model.cutoff_)))
         column = {name: position for position, name in enumerate(rules.names)}
         replies = [
             {"tags": tags, "probabilities": {tag: round(float(p[column[tag]]), 4) for tag in tags}}
