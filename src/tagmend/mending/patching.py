@@ -1,116 +1,86 @@
 """Mends the source itself, or prints the same changes as a patch that `git apply` takes."""
 
-import difflib
-import io
 import os
-import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from tagmend import storage
 from tagmend.arrays import Sparse
 from tagmend.data.dataset import Dataset
 from tagmend.errors import InputError
-from tagmend.sources.folders.many_files import ManyFiles
+from tagmend.mending.unified_diff import unified_diff
 from tagmend.sources.formats.detection import binary_format
-from tagmend.sources.formats.table import StreamedFiles
-from tagmend.sources.formats.text_lines import TextLinesTable
-from tagmend.sources.source import excerpt_of
+from tagmend.sources.formats.table import Rewritten, Table
 from tagmend.sources.writing import folder_of, tagged_source
 from tagmend.storage.files import remove_stale_files
 from tagmend.wording import listed
 
-_NEEDS_ESCAPE = re.compile(rb'[\x00-\x1f"\\\x7f]')
-
 
 def write_in_place(data: Dataset, Y: Sparse) -> None:
     """Give the files behind `data` the tags `Y`. If any of them can't be written, none is."""
-    if excerpt_of(data) is not None:  # Its contents check that the files are as they were read.
-        streamed = tagged_source(data)[1].rewritten(Y, with_original=False)
-        assert isinstance(streamed, StreamedFiles)
-        for path in streamed.contents:
-            with path.open("rb") as file:
-                _check_replaceable(data, path, file.read(16))
-        storage.write_files(streamed.contents)
-        return
-    stored, changed = _stored_and_changed(data, Y)
+    table, changed = _changed_files(data, Y)
+    _check_unchanged(table)
     for path in changed:
-        _check_replaceable(data, path, stored[path])
-    if outdated := [path for path, content in stored.items() if not _holds(path, content)]:
-        others = f" (as have {listed((path.name for path in outdated[1:]), 3)})"
-        raise InputError(
-            f"{outdated[0]} has changed since it was read{others if outdated[1:] else ''}, so "
-            "nothing was written. Read the data and fix it again."
-        )
+        _check_replaceable(table, path)
     # A run that was killed may also have left some beside files that it had finished.
-    remove_stale_files([path.resolve() for path in stored])
-    storage.write_files(changed)
-
-
-def _check_replaceable(data: Dataset, path: Path, start: bytes) -> None:
-    if storage.compression_of(start) not in (None, path.suffix.lower()):
-        raise InputError(f"{path} is compressed, but not named so. Write a copy with --out.")
-    if path.is_symlink() and folder_of(tagged_source(data)[0].table) is not None:
-        raise InputError(
-            f"{path} is a link, and other programs may rely on the file that it leads to. "
-            "Write a copy with --out."
-        )
-
-
-def patch_folder(data: Dataset) -> Path:
-    """Where the patch must be applied: here, unless the data lies elsewhere."""
-    paths = tagged_source(data)[0].table.paths()
-    folder = Path(os.path.commonpath([path.resolve() for path in (paths[0].parent, *paths)]))
-    return Path.cwd() if folder.is_relative_to(Path.cwd().resolve()) else folder
+    remove_stale_files([path.resolve() for path in table.paths()])
+    storage.write_files(changed, storage.PUBLIC, must_keep_owner=True)
 
 
 def patch(data: Dataset, Y: Sparse) -> bytes:
     """A unified diff that gives the files behind `data` the tags `Y`."""
-    (stored, changed), folder = _stored_and_changed(data, Y), patch_folder(data).resolve()
-    for path in changed:
+    table, changed = _changed_files(data, Y)
+    stored = table.as_read()
+    folder = patch_folder(data).resolve()
+    lines: list[bytes] = []
+    for path, chunks in changed.items():
         if storage.compression_of(stored[path]) or binary_format(path, stored[path]):
             raise InputError(f"{path} is no text, so it has no diff. Use --out or --in-place.")
-    return b"".join(
-        line
-        for path, content in changed.items()
-        for line in _diff(path.resolve().relative_to(folder), stored[path], content)
-    )
+        name = path.resolve().relative_to(folder)
+        lines += unified_diff(name, stored[path], b"".join(chunks))
+    return b"".join(lines)
 
 
-def _stored_and_changed(data: Dataset, Y: Sparse) -> tuple[dict[Path, bytes], dict[Path, bytes]]:
-    """The files that hold tags, as they were read, and the new contents of those that change."""
+def patch_folder(data: Dataset) -> Path:
+    """Where the patch must be applied: here, unless the data lies elsewhere."""
+    source, _ = tagged_source(data)
+    paths = source.table.paths()
+    folder = Path(os.path.commonpath([path.resolve() for path in (paths[0].parent, *paths)]))
+    return Path.cwd() if folder.is_relative_to(Path.cwd().resolve()) else folder
+
+
+def _changed_files(data: Dataset, Y: Sparse) -> tuple[Table, Rewritten]:
     source, tags = tagged_source(data)
-    table = source.table
-    file = table.tag_file if isinstance(table, TextLinesTable) and table.tag_file else table.file
-    stored = table.stored() if isinstance(table, ManyFiles) else {file.path: file.stored}
-    for path in stored:
+    for path in source.table.paths():
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is no file that could be changed. Write a copy with --out.")
-    if not (Y != data.Y).nnz:
-        return stored, {}
-    content = tags.rewritten(Y, with_original=False)
-    assert not isinstance(content, StreamedFiles)
-    return stored, content if isinstance(content, dict) else {file.path: content}
+    return source.table, tags.rewritten(Y, with_original=False)
 
 
-def _holds(path: Path, content: bytes) -> bool:
-    try:
-        return path.read_bytes() == content
-    except FileNotFoundError:
-        return False
+def _check_unchanged(table: Table) -> None:
+    stored = table.as_read()
+    outdated = [path for path in stored if not path.exists() or path.read_bytes() != stored[path]]
+    if outdated:
+        names = listed((path.name for path in outdated[1:]), 3)
+        others = f" (as have {names})" if outdated[1:] else ""
+        raise InputError(
+            f"{outdated[0]} has changed since it was read{others}, so nothing was written. Read "
+            "the data and fix it again."
+        )
 
 
-def _diff(name: Path, old: bytes, new: bytes) -> Iterator[bytes]:
-    # With a line "diff --git", git would count the paths from the top of the repository, and
-    # silently skip the files when it is run in a subfolder.
-    before, after = (_quoted(side + os.fsencode(name.as_posix())) for side in (b"a/", b"b/"))
-    lines = io.BytesIO(old).readlines(), io.BytesIO(new).readlines()  # Only \n ends a line for git.
-    for line in difflib.diff_bytes(difflib.unified_diff, *lines, before, after):
-        yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
-
-
-def _quoted(name: bytes) -> bytes:
-    """As git writes a name: in quotes if it has odd characters, or ended by a tab."""
-    if _NEEDS_ESCAPE.search(name):
-        return b'"' + _NEEDS_ESCAPE.sub(lambda found: b"\\%03o" % found[0][0], name) + b'"'
-    return name + b"\t" * (b" " in name)
+def _check_replaceable(table: Table, path: Path) -> None:
+    """A file is replaced by a new one, so that a run that is killed leaves none half written."""
+    with path.open("rb") as file:
+        compression = storage.compression_of(file.read(16))
+    if compression not in (None, path.suffix.lower()):
+        raise InputError(f"{path} is compressed, but not named so. Write a copy with --out.")
+    if path.is_symlink() and folder_of(table) is not None:
+        raise InputError(
+            f"{path} is a link, and other programs may rely on the file that it leads to. "
+            "Write a copy with --out."
+        )
+    if path.stat().st_nlink > 1:
+        raise InputError(
+            f"{path} has a hard link, whose other name would keep the old tags, so nothing was "
+            "written. Remove the link, or write a copy with --out."
+        )

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,14 +12,15 @@ import scipy.sparse as sp
 
 from tagmend import storage
 from tagmend.arrays import Sparse, column_sums
+from tagmend.data.access import access_of
 from tagmend.data.dataset import Dataset, labels_of
 from tagmend.data.labels import Labels, tag_lists
 from tagmend.errors import InputError, warn
 from tagmend.sources.excerpt import Excerpt
-from tagmend.sources.folders.copying import check_copy_target, paths_in_copy, write_copy
+from tagmend.sources.folders.copying import check_copy_target, write_copy
 from tagmend.sources.folders.many_files import ManyFiles
 from tagmend.sources.formats.file import FORMAT_OF_SUFFIX, format_suffix
-from tagmend.sources.formats.table import TRUE_LABELS, StreamedFiles, Table
+from tagmend.sources.formats.table import TRUE_LABELS, Table
 from tagmend.sources.side_files.joining import ROW
 from tagmend.sources.side_files.reference import reference_beside
 from tagmend.sources.source import Source, source_of
@@ -36,7 +38,8 @@ def write_retagged(
     out = Path(out)
     check_retagged_target(data, out)
     source, tags = tagged_source(data)
-    table, Y = source.table, sp.csr_matrix(sp.csr_matrix(Y) > 0, dtype=np.int8)
+    table = source.table
+    Y = sp.csr_matrix(sp.csr_matrix(Y) > 0, dtype=np.int8)
     if Y.shape != data.Y.shape:
         raise InputError(f"The new tags have the shape {Y.shape}, and the data {data.Y.shape}.")
     if keep_original and TRUE_LABELS in tags.columns:
@@ -49,42 +52,31 @@ def write_retagged(
         warn(f"{source.path} has {TRUE_LABELS!r} already, which is kept as it is.")
         inside = False
 
-    rewritten = tags.rewritten(Y, with_original=inside)
-    if isinstance(rewritten, StreamedFiles):
-        assert isinstance(table, Excerpt)
-        _write_streamed(table, rewritten, out)
-        return None
+    targets = table.copies(out)
+    contents = {**table.copied(targets), **tags.rewritten(Y, with_original=inside)}
     beside = reference_beside(out) if keep_original and not table.has_room else None
-    originals = {beside: _original_tags(data, source, beside)} if beside else {}
-    if isinstance(rewritten, dict):
-        assert isinstance(table, ManyFiles)
-        write_copy(table, rewritten, out)
-        storage.write_files(originals)
-        return beside
-
-    files = table.files(out, rewritten)
-    for path, content in files.items():
-        if path.is_file() and not out.exists() and path.read_bytes() != content:
-            raise InputError(f"{out} goes with {path}, which exists already. Choose another --out.")
-    same_packing = table.file.compression in (None, out.suffix.lower())
-    if table.file.stored and same_packing and not inside and not (Y != data.Y).nnz:
-        files[out] = table.file.stored  # Packing it anew could give other bytes.
-    files |= originals
+    files: dict[Path, Iterable[bytes]] = {}
+    if beside:
+        files[beside] = [_original_tags(data, source, beside)]
+    if (folder := folder_of(table)) is not None:
+        write_copy(folder, contents, out)
+    else:
+        for path, target in targets.items():
+            files[target] = _sparing_strangers(contents[path], target, out)
     for path in files:
         storage.check_file_target(path, *source.paths())
-    storage.write_files(files)
+    storage.write_files(files, access_of(data))
     return beside
 
 
-def _write_streamed(table: Excerpt, changed: StreamedFiles, out: Path) -> None:
-    whole, packing = table.whole, table.file.compression
-    as_stored = whole.folder is not None or packing in (None, out.suffix.lower())
-    contents = {path: whole.copied(path, as_stored=as_stored) for path in whole.paths()}
-    contents |= changed.contents
-    if whole.folder is None:
-        storage.write_files({out: contents[table.file.path]})
-    else:
-        write_copy(whole.folder, contents, out)
+def _sparing_strangers(chunks: Iterable[bytes], target: Path, out: Path) -> Iterable[bytes]:
+    """A file that goes with `out` may be replaced only along with an earlier `out`."""
+    if out.exists() or not target.is_file():
+        return chunks
+    content = b"".join(chunks)
+    if target.read_bytes() != content:
+        raise InputError(f"{out} goes with {target}, which exists already. Choose another --out.")
+    return [content]
 
 
 def folder_of(table: Table) -> ManyFiles | None:
@@ -96,7 +88,8 @@ def folder_of(table: Table) -> ManyFiles | None:
 
 def with_new_labels(data: Dataset, names: list[str]) -> Dataset:
     """`data` with an empty label, which can be written, for each of `names` that it lacks."""
-    (source, tags), known = tagged_source(data), set(data.label_names)
+    source, tags = tagged_source(data)
+    known = set(data.label_names)
     for name in (name for name in names if name not in known):
         try:
             tags = tags.with_label(name)
@@ -120,7 +113,8 @@ def check_retagged_target(data: Dataset, out: Path, *inputs: Path) -> None:
         check_copy_target(folder, out)
         return
     storage.check_file_target(out, *source.paths(), *inputs)
-    suffix, own = format_suffix(out), format_suffix(source.path)
+    suffix = format_suffix(out)
+    own = format_suffix(source.path)
     if suffix != own and not source.table.format.startswith(FORMAT_OF_SUFFIX.get(suffix, "")):
         raise InputError(
             f"{out}: the new file keeps the format of {source.path}, {source.table.format}. "
@@ -130,9 +124,8 @@ def check_retagged_target(data: Dataset, out: Path, *inputs: Path) -> None:
 
 def written_files(data: Dataset, out: Path) -> list[Path]:
     """`out`, and the file beside it that holds its tags, if its format has one."""
-    table = tagged_source(data)[0].table
-    folder = folder_of(table)
-    return list(table.files(out, b"")) if folder is None else paths_in_copy(folder, out)
+    source, _ = tagged_source(data)
+    return list(source.table.copies(out).values())
 
 
 def tagged_source(data: Dataset) -> tuple[Source, Tags]:
