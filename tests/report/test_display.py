@@ -90,8 +90,8 @@ def test_a_long_text_shows_the_passage_that_matters_and_the_other_columns(open_r
         for n, word in enumerate(["volcano", "glacier"] * 20)
     ]
     pl.DataFrame(rows).write_ndjson(tmp_path / "long.jsonl")
-    data = tagmend.read(tmp_path / "long.jsonl", text=["text", "price"], ignore="email")
-    tagmend.audit(data).to_html(tmp_path / "report.html")
+    data = tagmend.read(tmp_path / "long.jsonl", text=["text", "price"])
+    tagmend.audit(data).to_html(tmp_path / "report.html", show="owner")
     assert "private" not in (tmp_path / "report.html").read_text(encoding="utf-8")
     page = open_report(tmp_path / "report.html", **PHONE)
     assert question(page) == ("r0", {"volcano": True})
@@ -133,9 +133,12 @@ def test_numeric_rows_name_their_features_with_the_values(open_report, tmp_path)
     side, name = page.locator(".term:not(.lacking)").first.inner_text().split()
     column = int(name.removeprefix("column_"))
     assert side == ("high" if X[row, column] > np.mean(X[:, column]) else "low")
-    values = [float(value) for value in page.locator("#columns dd").all_inner_texts()]
+    values = [float(value) for value in page.locator("#columns dd:not(.muted)").all_inner_texts()]
     np.testing.assert_allclose(values, X[row], rtol=1e-5)
-    assert page.locator("#columns dd").nth(column).locator("mark").count() == 1
+    field = page.locator("#columns div").nth(column)
+    assert field.locator("mark").count() == 1
+    average = float(field.locator(".muted").inner_text().removeprefix("average "))
+    assert average == pytest.approx(np.mean(X[:, column]), rel=0.01)
 
 
 def test_a_card_shows_the_definition_of_its_tag_as_text(tickets, open_report, tmp_path):

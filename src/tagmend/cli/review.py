@@ -13,6 +13,7 @@ from tagmend.cli.options.curating import DEFAULT_VOCABULARY, Vocabulary
 from tagmend.cli.options.fitting import DEFAULT_FITTING, Fitting
 from tagmend.cli.options.llm import NO_SECOND_READER, SecondReader, say_skill
 from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
+from tagmend.cli.pages import Show
 from tagmend.cli.terminal import say, say_command, show_warning
 from tagmend.wording import counted
 
@@ -27,6 +28,7 @@ def review(
     /,
     *,
     out: Path,
+    show: Show = None,
     host: str = "127.0.0.1",
     port: Annotated[int | None, Parameter(validator=validators.Number(gte=0, lt=2**16))] = None,
     browser: Annotated[bool, Parameter(negative="--no-browser")] = True,
@@ -55,6 +57,7 @@ def review(
         Keep the evidence on disk, so that the next review of this data starts sooner.
     """
     from tagmend.auditing.audit import audit
+    from tagmend.auditing.output.cards import further_columns
     from tagmend.auditing.reviewing.session import DECISIONS_FILE, check_review_folder
     from tagmend.server.review.app import ReviewApp
     from tagmend.server.review.mended_copy import MendedCopy
@@ -62,6 +65,7 @@ def review(
     from tagmend.sources.writing import check_retagged_target
 
     def check_targets(dataset: "Dataset") -> None:
+        further_columns(dataset, show)
         check_review_folder(out, dataset)
         check_retagged_target(dataset, mended)
 
@@ -84,7 +88,7 @@ def review(
         if opinions := result._state.opinions:
             say_skill(opinions.summary())
         live = result.review(out)
-        app = ReviewApp(live, copy, data.resolve().name)
+        app = ReviewApp(live, copy, data.resolve().name, show)
 
         say()
         if answered := live.progress["answered"]:

@@ -47,6 +47,7 @@ class Decided(TypedDict):
 class Field(TypedDict):
     name: str
     value: str
+    average: NotRequired[str]  # Of a numeric feature, over all rows.
 
 
 class Row(TypedDict):
@@ -99,6 +100,7 @@ class Report(TypedDict):
 
 
 class Duplicates(NamedTuple):
+    rows: list[int]
     text: str
     variants: list[tuple[list[str], list[str]]]  # Tags, and the ids of the rows that have them.
     other_rows: int  # Those with yet other tags.
@@ -112,6 +114,15 @@ class Overview(NamedTuple):
     duplicate_groups: int  # How many there are, shown or not.
 
 
+class Holdings(NamedTuple):
+    """What of the data an offline report holds."""
+
+    columns: list[str]
+    columns_left_out: list[str]
+    rows: int  # Those with a card.
+    other_rows: int  # Those that are only quoted, as similar rows or as duplicates.
+
+
 class Content(NamedTuple):
     """An offline report."""
 
@@ -121,6 +132,7 @@ class Content(NamedTuple):
     report: Report
     left_out: int  # The undecided suggestions for which the page has no room.
     likeliest_left_out: float
+    holdings: Holdings
 
 
 def script_json(value: Any) -> str:

@@ -1,21 +1,21 @@
 """A row and its suggestions as plain data, for the offline report and the live review alike."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, cast
 
 import numpy as np
 
-from tagmend.arrays import dense, row_entries
+from tagmend.arrays import Matrix, dense, row_entries
 from tagmend.auditing.output.suggestions import Suggestions
 from tagmend.data.dataset import Dataset, features_of
 from tagmend.data.features import JoinedText
 from tagmend.encoders.fields import Fields
+from tagmend.errors import InputError
 from tagmend.report.content import Change, Decided, Evidence, Excerpt, Field, Row, WholeRow
-from tagmend.sources.column_names import REFERENCE, named
 from tagmend.sources.formats.table import cell_text
 from tagmend.sources.source import pictures_of, source_of, texts_of
-from tagmend.wording import shortened
+from tagmend.wording import did_you_mean, listed, shortened
 
 _EXCERPT_LENGTH = 240
 _CELL_LENGTH = 300
@@ -24,21 +24,51 @@ _SAMPLED_ROWS = 500
 _LEAST_SHARE_OF_A_HALF = 0.5  # Of the other half's probability.
 
 
-class RowViews:
-    """Shows the rows of one data set. `decided` is passed by row."""
+def further_columns(data: Dataset, show: str | Sequence[str] | None) -> list[str]:
+    """The columns that a card shows beside the id, the features and the tags.
 
-    def __init__(self, data: Dataset) -> None:
-        self.data, self._features, source = data, features_of(data), source_of(data)
-        self.texts, self.pictures = texts_of(data), pictures_of(data)
-        fields = self.texts and Fields.fit(self.texts[:: len(data) // _SAMPLED_ROWS + 1])
-        self._not_prose = {*fields.numbers, *fields.categories} if fields else set()
-        self._others: dict[str, Sequence[Any]] = {}
-        if source:
-            # Reference tags would give the answer away, and --ignore keeps a column private.
-            hidden = {*named(REFERENCE, source.unused), *source.ignored, *source.feature_columns}
-            shown = {*source.unused, source.group_column, source.annotator_column} - hidden
-            names = [name for name in source.table.columns if name in shown][:_MAX_COLUMNS]
-            self._others = {name: source.table.columns[name] for name in names}
+    A page may be sent to others, so it has no unused column unless `show` names it.
+    """
+    wanted = [show] if isinstance(show, str) else list(show or ())
+    source = source_of(data)
+    if source is None:
+        if wanted:
+            raise InputError("Only data from tagmend.read has columns to show. Leave out `show`.")
+        return []
+    known = source.column_names()
+    names = []
+    for name in wanted:
+        names += [name] if name in known else [part.strip() for part in name.split(",")]
+    for name in names:
+        if name not in known:
+            raise InputError(
+                f"{source.path} has no column {name!r} to show.{did_you_mean(name, known)} "
+                f"Its unused columns are {listed(source.unused) or 'none'}."
+            )
+    used = [name for name in (source.group_column, source.annotator_column) if name is not None]
+    shown = [*used, *(name for name in names if name in source.unused)]
+    return [name for name in dict.fromkeys(shown) if name in source.table.columns]
+
+
+class RowViews:
+    """Shows the rows of one data set. `decided` is passed by row.
+
+    `show` is as in `further_columns`.
+    """
+
+    def __init__(self, data: Dataset, show: str | Sequence[str] | None = None) -> None:
+        self.data = data
+        self.texts = texts_of(data)
+        self.pictures = pictures_of(data)
+        self._features = features_of(data)
+        self._not_prose: set[str] = set()
+        if self.texts:
+            fields = Fields.fit(self.texts[:: len(data) // _SAMPLED_ROWS + 1])
+            self._not_prose = {*fields.numbers, *fields.categories} if fields else set()
+        self.further_columns = further_columns(data, show)
+        source = source_of(data)
+        cells = source.table.columns if source else {}
+        self._others = {name: cells[name] for name in self.further_columns}
 
     def excerpt(self, row: int, decided: Mapping[int, list[Decided]]) -> Excerpt:
         text = shortened(self.texts[row], _EXCERPT_LENGTH) if self.texts else ""
@@ -53,12 +83,12 @@ class RowViews:
             parts = dict(zip(text.columns, text.parts, strict=True))
         prose = {name: part for name, part in parts.items() if name not in self._not_prose}
         values = {name: part for name, part in parts.items() if name in self._not_prose}
-        values |= self._numbers(row, changes)
         values |= {name: _in_words(cells[row]) for name, cells in self._others.items()}
+        columns = _fields({name: shortened(value, _CELL_LENGTH) for name, value in values.items()})
         return {
             **self._identity(row, decided),
             "texts": _fields(prose if parts else {"": text}),
-            "columns": _fields({name: shortened(v, _CELL_LENGTH) for name, v in values.items()}),
+            "columns": [*self._numbers(row, changes), *columns],
         }
 
     def tags(self, row: int) -> list[str]:
@@ -71,11 +101,11 @@ class RowViews:
             shown["picture"] = shortened(self.pictures[row].name, _CELL_LENGTH)
         return shown
 
-    def _numbers(self, row: int, changes: Iterable[Change]) -> dict[str, str]:
+    def _numbers(self, row: int, changes: Iterable[Change]) -> list[Field]:
         """All of a few features. Of many, those that the reasons name, and then the first."""
         matrix = self._features.values
         if isinstance(matrix, list) or self.pictures:
-            return {}
+            return []
         values = dense(matrix[row]).ravel()
         names = self._features.names or [f"feature {n}" for n in range(len(values))]
         chosen: Iterable[int] = range(len(values))
@@ -86,7 +116,17 @@ class RowViews:
             reasons = [n for n, name in enumerate(names) if name in terms]
             first = [] if self.texts else np.flatnonzero(values)[:_MAX_COLUMNS].tolist()
             chosen = list(dict.fromkeys([*reasons, *first]))[:_MAX_COLUMNS]
-        return {names[n]: f"{values[n]:.7g}" for n in chosen}
+        return [
+            {"name": names[n], "value": f"{values[n]:.7g}", "average": self._averages[n]}
+            for n in chosen
+        ]
+
+    @cached_property
+    def _averages(self) -> list[str]:
+        """A reason calls a number high or low by comparison with these."""
+        matrix = cast(Matrix, self._features.values)
+        means = np.asarray(matrix.mean(axis=0)).ravel()
+        return [np.format_float_positional(mean, 3, fractional=False, trim="-") for mean in means]
 
 
 class ChangeViews:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from tagmend.report.content import (
     Content,
     Duplicates,
     Excerpt,
+    Holdings,
     ListedChange,
     Overview,
     ReportRow,
@@ -33,14 +35,25 @@ _MAX_DUPLICATES = 30
 _MAX_VARIANTS = 5
 
 
-def page_content(data: Dataset, suggestions: Suggestions, *, is_sample: bool = False) -> Content:
-    views = RowViews(data)
+def page_content(
+    data: Dataset,
+    suggestions: Suggestions,
+    *,
+    is_sample: bool = False,
+    show: str | Sequence[str] | None = None,
+) -> Content:
+    views = RowViews(data, show)
     table = suggestions.table.with_columns(probability=rounded_probability())
     suggestions = suggestions._replace(table=table)
     carried = suggestions.whole.filter(pl.col("decision") != "").drop("reason", "text", "copies")
     # A sample is only fair if all of it is decided.
     most_rows = _MAX_ROWS_WITH_PICTURES if views.pictures and not is_sample else len(data)
     rows, excerpts = _rows_that_fit(views, suggestions, most_rows)
+    undecided = table.with_row_index().filter(decision="")
+    decided = table.filter(pl.col("decision") != "")
+    overview = overview_of(views, undecided["label", "action"].rows(), decided)
+    quoted = {*excerpts, *(row for group in overview.duplicates for row in group.rows)}
+    holdings = _holdings(views, {row["row"] for row in rows}, quoted)
     if excerpt_of(data) is not None:  # The page's download must have the positions in the file.
         excerpts = {int(positions_of(data, row)): one for row, one in excerpts.items()}
         for one in (*rows, *excerpts.values()):
@@ -51,13 +64,11 @@ def page_content(data: Dataset, suggestions: Suggestions, *, is_sample: bool = F
         for row in rows:
             pair_replacements(row["changes"])
     shown = [change["rank"] for row in rows for change in row["changes"]]
-    undecided = table.with_row_index().filter(decision="")
     left_out = np.setdiff1d(undecided["index"], shown).astype(int)
-    decided = table.filter(pl.col("decision") != "")
     return Content(
         labels=data.label_names,
         definitions=defined_labels(data),
-        overview=overview_of(views, undecided["label", "action"].rows(), decided),
+        overview=overview,
         report={
             "source": _source_name(data),
             "is_sample": is_sample,
@@ -72,6 +83,7 @@ def page_content(data: Dataset, suggestions: Suggestions, *, is_sample: bool = F
         },
         left_out=len(left_out),
         likeliest_left_out=float(suggestions.uncapped[left_out].max(initial=0)),
+        holdings=holdings,
     )
 
 
@@ -123,6 +135,16 @@ def _rows_that_fit(
     return list(rows.values()), excerpts
 
 
+def _holdings(views: RowViews, on_cards: set[int], quoted: set[int]) -> Holdings:
+    columns: list[str] = []
+    left_out: list[str] = []
+    if source := source_of(views.data):
+        left_out = [name for name in source.unused if name not in views.further_columns]
+        hidden = set(left_out)
+        columns = [name for name in source.column_names() if name not in hidden]
+    return Holdings(columns, left_out, len(on_cards), len(quoted - on_cards))
+
+
 def _duplicates(views: RowViews, rows: list[int]) -> Duplicates:
     ids_with: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
     for row in rows:
@@ -130,6 +152,7 @@ def _duplicates(views: RowViews, rows: list[int]) -> Duplicates:
     commonest = sorted(ids_with.items(), key=lambda variant: -len(variant[1]))[:_MAX_VARIANTS]
     first = views.excerpt(rows[0], {})
     return Duplicates(
+        rows=rows,
         text=first["text"] or first.get("picture", ""),
         variants=[(list(tags), ids) for tags, ids in commonest],
         other_rows=len(rows) - sum(len(ids) for _, ids in commonest),

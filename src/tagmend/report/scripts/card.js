@@ -144,7 +144,7 @@ export function drawRow(card, asked, showWhole) {
     return [name && element("h4", {}, name), element("p", { class: "text", dir: "auto" }, pieces)];
   };
   /** @param {Field} field */
-  const column = ({ name, value }) => {
+  const column = ({ name, value, average }) => {
     const kind = kinds.get(`high ${name}`) ?? kinds.get(`low ${name}`);
     const shown = kind ? element("mark", { class: kind }, value) : value;
     return element(
@@ -152,6 +152,7 @@ export function drawRow(card, asked, showWhole) {
       { class: value.length > 40 ? "long" : "" },
       element("dt", {}, name),
       element("dd", { dir: "auto" }, shown),
+      kind && average && element("dd", { class: "muted" }, `average ${average}`),
     );
   };
 

@@ -27,6 +27,8 @@ export interface Decided {
 export interface Field {
   name: string;
   value: string;
+  /** Of a numeric feature, over all rows. */
+  average?: string;
 }
 
 /** A row in brief. Its `tags` are those of the data, before any answer. */

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -40,10 +40,10 @@ _SUMMARY_LENGTH = 300
 class ReviewApi:
     """Each of `operations` takes a request and gives JSON values. Call one at a time."""
 
-    def __init__(self, review: Review, copy: MendedCopy) -> None:
+    def __init__(self, review: Review, copy: MendedCopy, show: Sequence[str] | None = None) -> None:
         self.session, self.copy = session_of(review), copy
         self.problem: str | None = None  # Why decisions.csv is out of date.
-        self._views = RowViews(self.session.scope.whole)
+        self._views = RowViews(self.session.scope.whole, show)
         self._finder, self._copies = Finder(self._views), ExactCopies(self.session.scope.whole)
         self._held: dict[str, tuple[int, float]] = {}  # A reviewer's row, and until when.
         self._waiting: set[str] = set()  # Those for whom nothing is left but what others hold.

@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from http import HTTPStatus
@@ -35,8 +36,10 @@ _THUMBNAILS_KEPT = 200
 
 
 class ReviewApp:
-    def __init__(self, review: Review, copy: MendedCopy, file_name: str) -> None:
-        self._api, self._lock = ReviewApi(review, copy), threading.Lock()
+    def __init__(
+        self, review: Review, copy: MendedCopy, file_name: str, show: Sequence[str] | None = None
+    ) -> None:
+        self._api, self._lock = ReviewApi(review, copy, show), threading.Lock()
         self._data = self._api.session.scope.whole
         self._pictures, self._picture_lock = pictures_of(self._data), threading.Lock()
         self._thumbnail = lru_cache(_THUMBNAILS_KEPT)(thumbnail)
