@@ -13,6 +13,7 @@ from tagmend.cli.options.curating import DEFAULT_VOCABULARY, Vocabulary
 from tagmend.cli.options.fitting import DEFAULT_FITTING, Fitting
 from tagmend.cli.options.llm import NO_SECOND_READER, SecondReader, say_skill
 from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
+from tagmend.cli.options.serving import PublicUrl
 from tagmend.cli.pages import Show
 from tagmend.cli.terminal import say, say_command, show_warning
 from tagmend.wording import counted
@@ -31,6 +32,7 @@ def review(
     show: Show = None,
     host: str = "127.0.0.1",
     port: Annotated[int | None, Parameter(validator=validators.Number(gte=0, lt=2**16))] = None,
+    public_url: PublicUrl = None,
     browser: Annotated[bool, Parameter(negative="--no-browser")] = True,
     cache: Annotated[bool, Parameter(negative="--no-cache")] = True,
     sample_rows: SampleRows = None,
@@ -70,7 +72,8 @@ def review(
         check_retagged_target(dataset, mended)
 
     reader, mended = second_reader.keywords(), _mended_path(data, out)
-    listener = Listener.open(host, _USUAL_PORT if port is None else port, or_any_port=port is None)
+    wanted_port = _USUAL_PORT if port is None else port
+    listener = Listener.open(host, wanted_port, or_any_port=port is None, public_url=public_url)
     with listener.socket:
         dataset, options, large = read_to_audit(
             data,
@@ -95,6 +98,8 @@ def review(
             say(f"The review goes on from {counted(answered, 'answer')}.")
         say("Review the tags at this address:", heading=True)
         say(f"  {listener.url}?token={listener.token}")
+        if listener.public:
+            say(f"The proxy must pass its requests on to {listener.own_url}.")
         say(f"Each answer is saved in {out} at once. Press Ctrl-C to stop.")
         if not listener.is_local:
             show_warning(
