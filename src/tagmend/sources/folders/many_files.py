@@ -4,7 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tagmend.sources.formats.table import CellTable, Changes
+from tagmend.sources.formats.table import CellTable
 
 
 @dataclass
@@ -15,12 +15,10 @@ class ManyFiles(CellTable):
     listed: list[str] = field(default_factory=list, repr=False)  # All files, also those of no row.
 
     @abstractmethod
-    def stored(self) -> dict[Path, bytes]:
-        """The files that give the rows, as they were on disk."""
+    def as_read(self) -> dict[Path, bytes]: ...
 
-    @abstractmethod
-    def rewritten(self, changes: Changes, new_column: str | None = None) -> dict[Path, bytes]:
-        """The files that change, before any compression."""
+    def copies(self, out: Path) -> dict[Path, Path]:
+        return {path: out / path.relative_to(self.root) for path in self.paths()}
 
     def paths(self) -> list[Path]:
-        return list(self.stored())
+        return list(self.as_read())

@@ -15,7 +15,7 @@ from tagmend.sources.formats.file import File
 from tagmend.sources.formats.layout import Layout
 from tagmend.sources.formats.pieces import PieceSize, Repeatable
 from tagmend.sources.formats.places import numbers
-from tagmend.sources.formats.table import Cell, CellTable, Changes, Roles
+from tagmend.sources.formats.table import Cell, CellTable, Changes, Rewritten, Roles
 from tagmend.wording import counted, listed
 
 
@@ -28,23 +28,21 @@ class Shards(ManyFiles):
     def paths(self) -> list[Path]:
         return [self.root / name for name in self.file_names]
 
-    def stored(self) -> dict[Path, bytes]:
+    def as_read(self) -> dict[Path, bytes]:
         return {shard.file.path: shard.file.stored for shard in self.shards}
 
     def place(self, row: int) -> str:
         shard = bisect_right(self.starts, row) - 1
         return self.shards[shard].place(row - self.starts[shard])
 
-    def rewritten(self, changes: Changes, new_column: str | None = None) -> dict[Path, bytes]:
+    def rewritten(self, changes: Changes, new_column: str | None = None) -> Rewritten:
         by_shard: dict[int, dict[int, Mapping[str, Cell]]] = defaultdict(dict)
         for row, cells in changes.items():
             shard = bisect_right(self.starts, row) - 1
             by_shard[shard][row - self.starts[shard]] = cells
-        files = {}
+        files: dict[Path, Iterable[bytes]] = {}
         for k in range(len(self.shards)) if new_column else sorted(by_shard):
-            content = self.shards[k].rewritten(by_shard[k], new_column)
-            assert isinstance(content, bytes)
-            files[self.shards[k].file.path] = content
+            files.update(self.shards[k].rewritten(by_shard[k], new_column))
         return files
 
 

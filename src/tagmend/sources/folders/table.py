@@ -19,7 +19,7 @@ from tagmend.sources.folders.markup import without_markup
 from tagmend.sources.folders.syntax.entries import Route
 from tagmend.sources.formats.file import File
 from tagmend.sources.formats.places import numbers
-from tagmend.sources.formats.table import Cell, Changes
+from tagmend.sources.formats.table import Cell, Changes, Rewritten
 from tagmend.wording import counted, listed
 
 ABOUT_THE_FOLDER = re.compile(
@@ -40,7 +40,7 @@ class FolderTable(ManyFiles):
     documents: list[Document] = field(default_factory=list, repr=False)
     routes: dict[str, Route] = field(default_factory=dict)  # Of the columns that are keys.
 
-    def stored(self) -> dict[Path, bytes]:
+    def as_read(self) -> dict[Path, bytes]:
         return {document.path: document.stored for document in self.documents}
 
     def place(self, row: int) -> str:
@@ -50,7 +50,7 @@ class FolderTable(ManyFiles):
         line = self.documents[row].line_of(self.routes.get(column, ()))
         return InputError(f"{self.place(row)}, line {line}: the key {column!r} {problem}")
 
-    def rewritten(self, changes: Changes, new_column: str | None = None) -> dict[Path, bytes]:
+    def rewritten(self, changes: Changes, new_column: str | None = None) -> Rewritten:
         raise InputError(
             f"{self.file.path}: in a folder, only tags that are listed by name can be written. "
             "Name the key of that list with --labels."

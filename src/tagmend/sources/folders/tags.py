@@ -19,7 +19,7 @@ from tagmend.sources.folders.syntax.editing import Edit, edited
 from tagmend.sources.folders.syntax.entries import Tag
 from tagmend.sources.folders.syntax.lists import newline_of
 from tagmend.sources.folders.table import FolderTable
-from tagmend.sources.formats.table import Cell
+from tagmend.sources.formats.table import Cell, Rewritten
 from tagmend.sources.tags.base import Tags
 from tagmend.wording import counted, listed, shortened
 
@@ -74,12 +74,12 @@ class FolderTags(Tags):
                     return document.path, document.line_of(routes[column], position)
         return document.path, max(document.line_of(routes[column]) for column in self.columns)
 
-    def rewritten(self, Y: Sparse, *, with_original: bool) -> dict[Path, bytes]:
+    def rewritten(self, Y: Sparse, *, with_original: bool) -> Rewritten:
         """The files that change."""
         changes = list(self.labels.differences(Y))
         documents = self._table.documents
         return {
-            documents[row].path: self._patched(row, add, remove) for row, add, remove in changes
+            documents[row].path: [self._patched(row, add, remove)] for row, add, remove in changes
         }
 
     def _patched(self, row: int, add: list[str], remove: list[str]) -> bytes:
