@@ -8,6 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from tagmend.cli.options.common import Device, Jobs, Model, MovedEncoder, NewTags, Threshold
+from tagmend.cli.options.serving import PublicUrl
 from tagmend.cli.terminal import say, show_warning
 from tagmend.errors import InputError
 
@@ -21,6 +22,7 @@ def serve(
     *,
     host: str = "127.0.0.1",
     port: Annotated[int, Parameter(validator=validators.Number(gte=0, lt=2**16))] = 8766,
+    public_url: PublicUrl = None,
     min_tags: int = 0,
     max_tags: int | None = None,
     threshold: Threshold = None,
@@ -62,7 +64,7 @@ def serve(
             f"{_TOKEN_VARIABLE} needs at least {_SHORTEST_TOKEN} ASCII characters, without spaces. "
             "Choose such a token, or unset the variable to get a random one."
         )
-    listener = Listener.open(host, port)
+    listener = Listener.open(host, port, public_url=public_url)
     listener = replace(listener, token=token) if token else listener
     with listener.socket:
         classifier = load(model, encoder=encoder).set_params(n_jobs=jobs, device=device)
@@ -70,6 +72,8 @@ def serve(
         api.warm_up()
         say(f"Serving {model} at this address:", heading=True)
         say(f"  {listener.url}" + (f"?token={listener.token}" if token is None else ""))
+        if listener.public:
+            say(f"The proxy must pass its requests on to {listener.own_url}.")
         if token:
             say(f"The token is that of {_TOKEN_VARIABLE}.")
         say("POST rows to /predict or /check. /openapi.json describes them. Press Ctrl-C to stop.")
