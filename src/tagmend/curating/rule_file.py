@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,15 +29,32 @@ class Rule(NamedTuple):
         return f"{_quoted(self.tag)} {self.verb} {_quoted(self.other)}"
 
 
-def read_rules(path: Path) -> list[Rule]:
+@dataclass(frozen=True)
+class RulesText:
+    """A rules file's contents, as a model keeps them. `origin` names them in messages."""
+
+    text: str
+    origin: str
+
+    @classmethod
+    def of(cls, source: "Path | RulesText") -> "RulesText":
+        if isinstance(source, RulesText):
+            return source
+        return cls(read_text_file(source).text, str(source))
+
+    def __str__(self) -> str:
+        return self.origin
+
+
+def read_rules(path: Path | RulesText) -> list[Rule]:
     rules = []
-    for number, line in enumerate(re.split(r"\r\n?|\n", read_text_file(path).text), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", RulesText.of(path).text), 1):
         text = line.strip()
         if not text or text.startswith("#"):
             continue
         if not (match := _RULE.fullmatch(text)):
             raise error_at(
-                path,
+                str(path),
                 number,
                 f"{shortened(text, 60)!r} is no rule. Write 'A {IMPLIES} B', 'A {EXCLUDES} B' or "
                 f"'A {BECOMES} B', with double quotes around a tag that holds one of these words.",

@@ -12,12 +12,13 @@ import numpy as np
 import scipy.sparse as sp
 
 from tagmend.arrays import Array, Sparse, cells_to_matrix
-from tagmend.curating.rule_file import BECOMES, EXCLUDES, IMPLIES, Rule, read_rules
+from tagmend.curating.rule_file import BECOMES, EXCLUDES, IMPLIES, Rule, RulesText, read_rules
 from tagmend.data.labels import Labels, tag_key
 from tagmend.errors import InputError, warn
 from tagmend.wording import did_you_mean, listed
 
 RulesPath: TypeAlias = str | os.PathLike[str] | None
+RulesSource: TypeAlias = RulesPath | RulesText
 # The tags that one tag leads to, each with the rules on the way. Tags are given by their keys.
 _Reached: TypeAlias = dict[str, list[Rule]]
 
@@ -31,7 +32,7 @@ class Rules:
         targets: for each label of the data, what it has become.
         parents: all that a label implies, directly or not.
         rivals: all that can't stand beside a label, be it only through their parents.
-        path: the file, if there is one.
+        path, text: the file and its contents, if there is one.
     """
 
     names: list[str]
@@ -39,10 +40,11 @@ class Rules:
     parents: dict[int, set[int]] = field(default_factory=dict)
     rivals: dict[int, set[int]] = field(default_factory=dict)
     path: Path | None = None
+    text: RulesText | None = None
 
     @classmethod
     def read(
-        cls, path: RulesPath, labels: Sequence[str], aliases: Mapping[str, str] | None = None
+        cls, path: RulesSource, labels: Sequence[str], aliases: Mapping[str, str] | None = None
     ) -> Self:
         """The file's rules for data with these `labels`. None stands for no rules.
 
@@ -50,9 +52,10 @@ class Rules:
         """
         if path is None:
             return cls(list(labels), np.arange(len(labels)))
-        if not isinstance(path, str | os.PathLike):
+        if not isinstance(path, str | os.PathLike | RulesText):
             raise InputError("rules must be the path of a file with one rule a line.")
-        logic = _Logic(Path(path), aliases or {})
+        text = RulesText.of(path if isinstance(path, RulesText) else Path(path))
+        logic = _Logic(text, aliases or {})
         spelling = {tag_key(name): name for r in logic.rules for name in (r.tag, r.other)}
         spelling |= {tag_key(name): name for name in labels} | logic.respelled
         merged = [logic.merged(name) for name in labels]
@@ -71,7 +74,9 @@ class Rules:
             for label in family[key]:
                 rivals[label].update(*(family[other] for other in excluded))
         targets = np.array([column[key] for key in merged], int)
-        return cls([spelling[key] for key in keys], targets, parents, dict(rivals), Path(path))
+        return cls(
+            [spelling[key] for key in keys], targets, parents, dict(rivals), Path(text.origin), text
+        )
 
     def merge(self, labels: Labels) -> Labels:
         """The data's labels, under `names`."""
@@ -112,7 +117,7 @@ class Rules:
 class _Logic:
     """What follows from a file, whatever the data. Making one refuses a contradictory file."""
 
-    def __init__(self, path: Path, aliases: Mapping[str, str]) -> None:
+    def __init__(self, path: RulesText, aliases: Mapping[str, str]) -> None:
         self._path = path
         self.rules = [
             rule._replace(

@@ -10,7 +10,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from tagmend.arrays import Array, column_sums
-from tagmend.curating.rules import Rules, RulesPath
+from tagmend.curating.rules import Rules, RulesSource
 from tagmend.data.dataset import Dataset, labels_by_number, labels_of, name_of
 from tagmend.data.labels import Labels, tag_key
 from tagmend.errors import InputError
@@ -28,7 +28,7 @@ class Scope:
     chosen: Array
 
     @classmethod
-    def of(cls, data: Dataset, rules: RulesPath = None) -> Self:
+    def of(cls, data: Dataset, rules: RulesSource = None) -> Self:
         read = Rules.read(rules, data.label_names, labels_by_number(data))
         p_true = data.probabilities
         if rules is not None:

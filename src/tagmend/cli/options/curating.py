@@ -47,14 +47,15 @@ class Unchecked:
     only
         Only add tags, or only remove them. Accepted suggestions are applied either way.
     min_probability
-        Apply an undecided suggestion only if its probability is above this.
+        Apply every undecided suggestion above this probability, instead of those that the column
+        `auto` allows.
     keep_one
         Whether a row that would lose all its tags keeps the least suspect one. This is on by
         default if every row has a tag.
     """
 
     only: Literal["add", "remove"] | None = None
-    min_probability: float = 0.5
+    min_probability: float | None = None
     keep_one: Annotated[bool | None, Parameter(negative="--no-keep-one")] = None
 
 
