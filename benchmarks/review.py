@@ -21,7 +21,7 @@ from benchmarks.scoring import errors_left
 from benchmarks.tables import table, write_tables
 from tagmend.arrays import Array
 from tagmend.auditing.auto_fix import auto_fixed
-from tagmend.auditing.policy import GatedScores
+from tagmend.auditing.policy import Permission
 from tagmend.auditing.reviewing.goals import Goal, next_cells, progress
 from tagmend.auditing.state import AuditState, UnansweredAudit
 from tagmend.mending.changes import AutoFixOptions
@@ -62,7 +62,7 @@ def spot_check(folder: Path, /, *, sets: str, draws: int = 50, out: Path | None 
         data, left, asked = load_named(folder, name), [], []
         for start in _draws(audit_of(data, data.given)._state, draws):
             state = _asked(start, data, "auto")
-            fixed = auto_fixed(GatedScores.apply(state), AutoFixOptions()).toarray()
+            fixed = auto_fixed(Permission.of(state), AutoFixOptions()).toarray()
             left.append(errors_left(data, fixed != data.given))
             asked.append(state.cells.verified.nnz)
         lines.append((name, f"{fmean(asked):.0f}", f"{fmean(left):.2f}", f"{max(left):.2f}"))

@@ -83,8 +83,7 @@ class Settings:
     label_tag_deviation: float = 1.2
     term_deviation: float = 0.8
     row_deviation: float = 1.8
-    alternating_answers: int = 10  # The first questions alternate between the two kinds.
-    # Later, a kind with n answers gains this / sqrt(n + 1) in log odds, so it isn't given up early.
+    # A kind with n answers gains this / sqrt(n + 1) in log odds, so it isn't given up early.
     exploration: float = 6.0
     enough_answers: int = 100  # With fewer, the estimates are called rough.
     trusted_answers: int = 20  # So many move a model's label frequencies half way to a review's.

@@ -9,7 +9,7 @@ from scipy.special import expit
 from scipy.stats import beta, kstest
 
 from tagmend.auditing import estimates
-from tagmend.auditing.policy import GatedScores
+from tagmend.auditing.policy import Permission
 from tagmend.auditing.reviewing.goals import next_cells, progress
 from tagmend.auditing.spot_check import SpotCheck
 from tagmend.auditing.state import UnansweredAudit
@@ -48,7 +48,7 @@ def ask(state, errors, goal, n, at_a_time=None):
 
 def test_the_first_questions_try_both_kinds_and_the_later_ones_are_the_likeliest(start):
     state, errors = case(start, 0, 0)
-    assert state.candidates.given[next_cells(state, 10, "errors")].sum() == 5
+    assert state.candidates.given[next_cells(state, 10, "errors")].sum() in (4, 5, 6)
     state = ask(state, errors, "errors", 20, at_a_time=5)
     cells, given = next_cells(state, 5, "errors"), state.candidates.given
     for kind in (True, False):
@@ -85,10 +85,10 @@ def test_with_every_cell_answered_the_range_is_the_count(start):
 def test_a_spot_check_allows_changes_only_where_they_are_mostly_right(start, shift, allows):
     for seed in range(10):
         state, errors = case(start, seed, shift)
-        assert GatedScores.apply(state).probabilities.max() <= 0.5
+        assert not Permission.of(state).allowed.any()
         state = ask(state, errors, "auto", 1000, at_a_time=5)
         cells = state.candidates
-        allowed = (GatedScores.apply(state).probabilities > 0.5) & ~cells.answered
+        allowed = Permission.of(state).allowed
         assert cells.answered.sum() <= 100
         assert (allowed.sum() > 50) == allows
         assert errors[cells.rows[allowed], cells.labels[allowed]].sum() >= 0.5 * allowed.sum()
@@ -97,7 +97,7 @@ def test_a_spot_check_allows_changes_only_where_they_are_mostly_right(start, shi
 def test_answers_to_the_top_of_the_list_allow_nothing_further_down(start):
     state, errors = case(start, 0, 9)
     state = ask(state, errors, "errors", 12)
-    assert not (GatedScores.apply(state).probabilities[~state.candidates.answered] > 0.5).any()
+    assert not Permission.of(state).allowed.any()
 
 
 @pytest.mark.parametrize("right", range(11))

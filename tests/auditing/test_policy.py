@@ -3,24 +3,30 @@ import pytest
 
 import tagmend
 from tagmend.auditing import estimates
-from tagmend.auditing.policy import GatedScores
+from tagmend.auditing.policy import Permission
 from tests.samples import EVIDENT, blobs, state_for
+
+
+def allowed_in(state):
+    cells = state.candidates
+    return cells.as_matrix(Permission.of(state).allowed, state.scored, 80).toarray()
 
 
 def test_a_rare_label_never_changes_without_a_review():
     given = np.c_[np.arange(80) < 4, np.arange(80) < 40]
-    gated = GatedScores.apply(state_for(given, np.ones(given.shape)))
-    assert (gated.matrix.toarray()[[0, -1]] > 0.5).tolist() == [[False, True], [False, True]]
+    allowed = allowed_in(state_for(given, np.ones(given.shape)))
+    assert allowed[[0, -1]].tolist() == [[False, True], [False, True]]
 
 
-def test_the_gate_keeps_the_order_of_the_cells_and_leaves_the_estimates_alone():
+def test_a_refusal_names_its_reason_and_leaves_the_probabilities_alone():
     rng = np.random.default_rng(0)
     given, p_error = rng.random((80, 3)) < 0.4, rng.uniform(0.01, 1, (80, 3))
     state = state_for(given, p_error, noise=EVIDENT._replace(expected_f1=0.5))
-    gated = GatedScores.apply(state)
-    assert gated.needs_review
-    assert gated.matrix.max() <= 0.5
-    assert (np.argsort(gated.matrix.toarray(), None) == np.argsort(p_error, None)).all()
+    permission = Permission.of(state)
+    assert permission.needs_review
+    assert not permission.allowed.any()
+    assert set(permission.obstacles.values()) == {"the features don't predict the tags well enough"}
+    np.testing.assert_allclose(state.matrix.toarray(), p_error, atol=1e-4)
     assert estimates.all_errors_left(state)[0] == pytest.approx(p_error.sum(), rel=1e-4)
 
 
@@ -37,8 +43,7 @@ def test_the_gate_keeps_the_order_of_the_cells_and_leaves_the_estimates_alone():
 def test_each_kind_of_change_needs_noise_of_its_own(change, removes, adds):
     rng = np.random.default_rng(0)
     given, p_error = rng.random((80, 3)) < 0.4, rng.random((80, 3)) ** 4
-    gated = GatedScores.apply(state_for(given, p_error, noise=EVIDENT._replace(**change)))
-    changed = gated.matrix.toarray() > 0.5
+    changed = allowed_in(state_for(given, p_error, noise=EVIDENT._replace(**change)))
     assert (changed[given].any(), changed[~given].any()) == (removes, adds)
 
 
@@ -78,4 +83,4 @@ def test_suggestions_respect_the_rules(write):
     p_error = np.tile([[0.1, 0.9, 0.8, 0.7], [0, 0, 0.2, 0.9], [0, 0, 0.1, 0.3]], (15, 1))
     state = state_for(given, p_error, rules=write("r.txt", "0 implies 1\n2 excludes 3"))
     expected = [[0.1, 0.1, 0.8, 0.2], [0, 0, 0.2, 0.2], [0, 0, 0.25, 0.75]]
-    np.testing.assert_allclose(GatedScores.apply(state).matrix[:3].toarray(), expected, atol=0.006)
+    np.testing.assert_allclose(state.matrix[:3].toarray(), expected, atol=0.006)

@@ -5,14 +5,13 @@ import pytest
 import tagmend
 from tagmend.auditing.audit import untagged_note
 from tagmend.auditing.output.ranking import default_list
-from tagmend.auditing.policy import GatedScores
 from tagmend.cli import main
 from tests.samples import EXAMPLES, state_for, tags_of
 
 
 def listed(given, p_error, kind=None):
     state = state_for(given, p_error)
-    cells = default_list(GatedScores.apply(state), kind).cells
+    cells = default_list(state, kind).cells
     return state.candidates.given[cells], state.candidates.labels[cells]
 
 

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from tagmend.auditing import estimates
-from tagmend.auditing.policy import GatedScores
 from tagmend.detection import candidates as candidates
 from tagmend.detection.candidates import BlockScores, CandidateCells
 from tests.samples import cells_of, state_for
@@ -14,7 +13,7 @@ def test_scores_hold_every_given_tag_and_the_likeliest_absent_ones():
     errors = np.where(given, 0, rng.random(given.shape))
     errors[0] = 0.0005
     state = state_for(given, errors)
-    scores = GatedScores.apply(state).matrix
+    scores = state.matrix
     assert (np.diff(scores.indptr) - given.sum(axis=1)).tolist() == [0] + [100] * 59
     assert np.sort(scores[1].data)[-100:] == pytest.approx(np.sort(errors[1])[-100:])
     assert estimates.by_label(state)["missing"].to_numpy() == pytest.approx(

@@ -9,7 +9,7 @@ import numpy as np
 
 from tagmend.arrays import Array, Sparse, column_sums
 from tagmend.auditing.fitting import Fit
-from tagmend.auditing.policy import GatedScores
+from tagmend.auditing.policy import Permission
 from tagmend.auditing.result import Audit
 from tagmend.auditing.second_reader import Reader, ask, check_reader
 from tagmend.auditing.state import AuditState, UnansweredAudit
@@ -149,8 +149,7 @@ def run_audit(
     if reader is not None and fit.is_main_process:
         state = replace(state, opinions=ask(reader, state, reader_limit))
     # 4. The policy says which changes may be made unchecked.
-    gated = GatedScores.apply(state)
-    return Audit(gated, fit, annotators, carried)
+    return Audit(Permission.of(state), fit, annotators, carried)
 
 
 def untagged_note(data: Dataset) -> str | None:

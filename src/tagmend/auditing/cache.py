@@ -18,12 +18,12 @@ from tagmend import devices, storage
 from tagmend.data.features import Features, JoinedText, pictures_in
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.scores import ErrorScores
-from tagmend.encoders.cache import cache_folder
 from tagmend.encoders.embedding import Embedding
 from tagmend.encoders.views import embeds
 from tagmend.encoders.vision.view import model_for
 from tagmend.errors import InputError
 from tagmend.methods.method import Method
+from tagmend.storage.cache import cache_folder
 
 _KEPT = 4
 _TEXTS_PER_PIECE = 10_000

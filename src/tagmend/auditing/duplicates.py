@@ -1,5 +1,8 @@
 """Rows with the same text or features."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+
 import numpy as np
 
 from tagmend.arrays import row_entries, squared_lengths
@@ -30,16 +33,34 @@ def is_empty(data: Dataset, row: int) -> bool:
 
 
 class ExactCopies:
-    """Finds the rows that have a row's features and also its tags."""
+    """Finds the rows that have a row's features and also its tags.
+
+    Empty rows differ in unseen ways, and so have no copies.
+    """
 
     def __init__(self, data: Dataset) -> None:
-        self._data, self._groups = data, features_of(data).duplicate_groups()
+        self._data = data
+        self._groups = features_of(data).duplicate_groups()
+        self._members = group_members(self._groups)
 
     def of(self, row: int) -> list[int]:
-        if is_empty(self._data, row):
-            return []
-        others = np.flatnonzero(self._groups == self._groups[row]).tolist()
-        return [other for other in others if other != row and self._tags(other) == self._tags(row)]
+        alike = row_entries(self._members, self._groups[row]).tolist()
+        sets = ([first, *others] for first, others in self.among(alike).items())
+        own = next((rows for rows in sets if row in rows), [])
+        return [other for other in own if other != row]
 
-    def _tags(self, row: int) -> list[set[int]]:
-        return [set(row_entries(m, row).tolist()) for m in (self._data.Y, self._data.unassessed)]
+    def among(self, rows: Iterable[int]) -> dict[int, list[int]]:
+        """Of these rows, the first of each set of copies, and the others."""
+        sizes = np.diff(self._members.indptr)
+        sets = defaultdict(list)
+        for row in sorted(rows):
+            group = self._groups[row]
+            if sizes[group] > 1:
+                tags = frozenset(row_entries(self._data.Y, row).tolist())
+                unassessed = frozenset(row_entries(self._data.unassessed, row).tolist())
+                sets[group, tags, unassessed].append(row)
+        return {
+            first: others
+            for first, *others in sets.values()
+            if others and not is_empty(self._data, first)
+        }

@@ -97,7 +97,7 @@ def by_annotator(annotators: Any, state: AuditState) -> pl.DataFrame:
         return np.bincount(numbers[candidates.rows], values * candidates.assessed, len(names))
 
     given = total(candidates.given)
-    wrong, missing = (total(candidates.p_error * s) for s in (candidates.given, ~candidates.given))
+    wrong, missing = (total(state.probabilities * s) for s in (candidates.given, ~candidates.given))
     return pl.DataFrame(
         {
             "annotator": names,

@@ -2,7 +2,7 @@
 
 import os
 from copy import deepcopy
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ from tagmend.auditing import estimates
 from tagmend.auditing.auto_fix import auto_fixed
 from tagmend.auditing.fitting import Fit
 from tagmend.auditing.output.page_content import page_content
-from tagmend.auditing.output.ranking import Ranking, above, default_list, with_replacements_named
+from tagmend.auditing.output.ranking import Ranking, above, default_list
 from tagmend.auditing.output.saving import check_audit_folder, check_target, save_audit
 from tagmend.auditing.output.suggestions import (
     Copies,
@@ -24,10 +24,9 @@ from tagmend.auditing.output.suggestions import (
     list_suggestions,
 )
 from tagmend.auditing.output.summary import summary_of
-from tagmend.auditing.policy import GatedScores
+from tagmend.auditing.policy import Permission
 from tagmend.auditing.reviewing.review import Review
 from tagmend.auditing.reviewing.session import Session
-from tagmend.data.dataset import rows_at
 from tagmend.decisions.matching import Decisions
 from tagmend.detection.answers.counting import lots, sampling_order
 from tagmend.errors import InputError
@@ -43,15 +42,18 @@ class Audit:
 
     def __init__(
         self,
-        gated: GatedScores,
+        permission: Permission,
         fit: Fit,
         annotators: Any = None,
         decisions: Decisions | None = None,
     ) -> None:
-        self._gated, self._fit, self._annotators = gated, fit, annotators
+        self._permission = permission
+        self._fit = fit
+        self._annotators = annotators
         self._decisions = decisions
         self._lists: dict[Only, Suggestions] = {}
-        self._state, self._scope = gated.state, gated.state.scope
+        self._state = permission.state
+        self._scope = permission.state.scope
         self._data = self._scope.audited()
 
     @cached_property
@@ -72,9 +74,9 @@ class Audit:
         """The probability that each cell is an error; CSR, rows x labels.
 
         It holds every given tag, and the absent ones above 0.001: up to 100 a row, and fewer
-        beyond 200,000 rows. A change that `--auto` may not make is kept at or below 0.5.
+        beyond 200,000 rows.
         """
-        return self._gated.matrix
+        return self._state.matrix
 
     @property
     def noise(self) -> pl.DataFrame:
@@ -105,7 +107,7 @@ class Audit:
         AutoFixOptions(only)  # Refuses an unknown kind.
         if min_probability is None:
             return self._ranked(only).whole
-        table = self._list(above(self._gated, min_probability)).whole
+        table = self._list(above(self._state, min_probability)).whole
         table = table.filter(
             (pl.col("decision") == "") | (pl.col("probability") >= min_probability)
         )
@@ -128,11 +130,11 @@ class Audit:
         """
         given = self._decisions or Decisions(self._scope.whole, self._scope)
         session = Session(self._state, self._fit, given, None if folder is None else Path(folder))
-        return Review(session, lambda gated, fit, facts: Audit(gated, fit, self._annotators, facts))
+        return Review(session, partial(Audit, annotators=self._annotators))
 
     def corrected(self) -> Sparse:
         """The tags as `fix --auto` writes them with its default controls; CSR, 0/1."""
-        return self._auto_fixed(AutoFixOptions())
+        return self._auto_fixed(AutoFixOptions(min_probability=None))
 
     def summary(self) -> dict[str, Any]:
         """The contents of summary.json."""
@@ -142,7 +144,7 @@ class Audit:
     def _summary(self) -> dict[str, Any]:
         with parallel.threads(self._fit.estimator.n_jobs):
             return summary_of(
-                self._gated, self.corrected(), self._fit.estimator.method_name, self.annotators
+                self._permission, self.corrected(), self._fit.estimator.method_name, self.annotators
             )
 
     def save(
@@ -170,28 +172,32 @@ class Audit:
         storage.write_file(Path(path), page_html(self.summary(), content))
 
     @property
+    def _gated(self) -> Permission:
+        return self._permission
+
+    @property
     def _default_list(self) -> Suggestions:
         return self._ranked(None)
 
     @cached_property
     def _ranking(self) -> Ranking:
         with parallel.threads(self._fit.estimator.n_jobs):
-            return default_list(self._gated)
+            return default_list(self._state)
 
     def _auto_fixed(self, options: AutoFixOptions) -> Sparse:
-        return auto_fixed(self._gated, options, self._ranking.copies)[:, self._scope.columns]
+        return auto_fixed(self._permission, options, self._ranking.copies)[:, self._scope.columns]
 
     def _ranked(self, only: Only) -> Suggestions:
         if only not in self._lists:
             AutoFixOptions(only)
-            ranking = self._ranking if only is None else default_list(self._gated, only == "remove")
+            ranking = self._ranking if only is None else default_list(self._state, only == "remove")
             listed = self._list(ranking.cells, ranking.copies)
-            self._lists[only] = listed._replace(table=with_replacements_named(listed.table))
+            self._lists[only] = listed.with_replacements_named()
         return self._lists[only]
 
     def _list(self, chosen: Array, copies: Copies | None = None) -> Suggestions:
         with parallel.threads(self._fit.estimator.n_jobs):
-            return list_suggestions(self._gated, chosen, copies, self._decisions)
+            return list_suggestions(self._permission, chosen, copies, self._decisions)
 
     def _sample(self, n: int, random_state: int | None) -> Array:
         if not isinstance(n, Integral) or n < 1:
@@ -203,13 +209,6 @@ class Audit:
             order = sampling_order(unanswered.recalibrator, lots(state.scores.candidates, seed))
         cells = state.positions(order)
         return cells[~state.candidates.answered[cells]][:n]
-
-    def _chances(self, table: pl.DataFrame) -> Array:
-        """That each line of a list is an error, without the cap that keeps `--auto` from it."""
-        columns = {name: column for column, name in enumerate(self._data.label_names)}
-        labels = np.array([columns[name] for name in table["label"]], int)
-        candidates = self._state.candidates
-        return candidates.p_error[candidates.find(rows_at(self._data, table["row"]), labels)[0]]
 
     def _repr_html_(self) -> str:
         return notebook_html(self.summary(), self._default_list.table)

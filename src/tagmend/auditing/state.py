@@ -1,4 +1,4 @@
-"""An audit's error probabilities with a person's answers, and before any policy."""
+"""An audit's error probabilities with a person's answers, and the cells that it may offer."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,12 +8,13 @@ import numpy as np
 
 from tagmend.arrays import Array, Sparse
 from tagmend.auditing.spot_check import SpotCheck, spot_check_bands
+from tagmend.curating.enforcing import Cells, error_probabilities
 from tagmend.curating.scope import Scope
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.answers.counting import ErrorCounter, answered_start, lots, sampling_order
 from tagmend.detection.answers.recalibration import Answers, Recalibrator
 from tagmend.detection.answers.second_reader import Opinions
-from tagmend.detection.candidates import CandidateCells
+from tagmend.detection.candidates import FLOOR, CandidateCells
 from tagmend.detection.reasons.explain import Explanations
 from tagmend.detection.scores import ErrorScores
 from tagmend.settings import SETTINGS
@@ -83,6 +84,42 @@ class AuditState:
             return candidates
         places, found = candidates.find(*(self.scope.audited().Y != self.cells.given).nonzero())
         return candidates.flipped(places[found]) if found.any() else candidates
+
+    @cached_property
+    def probabilities(self) -> Array:
+        """That each candidate is an error, after the answers and the rules.
+
+        It is the one probability that users see, wherever they look.
+        """
+        scope = self.scope
+        own = self.candidates
+        if not scope.rules.parents and not scope.rules.rivals:
+            return own.p_error.astype(np.float64, copy=False)
+        labels = scope.columns[own.labels]
+        cells = Cells(own.rows, labels, own.given, own.answered, own.p_error, own.p_true)
+        # Tags outside the audit take part as facts.
+        tags = scope.whole.Y.tocoo()
+        is_outside = ~scope.chosen[tags.col]
+        cells = cells.with_facts(tags.row[is_outside], tags.col[is_outside])
+        return error_probabilities(scope.rules, cells)[: len(own.rows)]
+
+    @cached_property
+    def offered(self) -> Array:
+        """Which candidates may be suggested, in a list, on a card or to a reader."""
+        candidates = self.candidates
+        # A label that the features can't predict gives no ground for calling its tags wrong.
+        is_unfounded = candidates.given & self.scores.unpredictable[candidates.labels]
+        return ~candidates.answered & (self.probabilities > 0) & ~is_unfounded
+
+    @cached_property
+    def scored(self) -> Array:
+        """Which candidates `matrix` holds: the given, the verified and the likelier ones."""
+        return self.candidates.given | self.candidates.answered | (self.probabilities > FLOOR)
+
+    @cached_property
+    def matrix(self) -> Sparse:
+        """The probabilities, in the shape (rows, labels)."""
+        return self.candidates.as_matrix(self.probabilities, self.scored, self.cells.given.shape[0])
 
     @cached_property
     def answers(self) -> Answers:

@@ -215,21 +215,24 @@ def _say_advice(summary: dict[str, Any], out: Path) -> None:
 
 
 def _say_top(result: "Audit", only: "Only", *, is_text: bool) -> None:
-    from tagmend.auditing.output.ranking import starts_a_replacement
-
-    suggestions = result.suggestions(only=only).filter(decision="")
-    say(f"Top suggestions (of {len(suggestions):,})", heading=True)
-    top = suggestions.head(2 * _TOP_SUGGESTIONS)
-    top = top.with_columns(chance=result._chances(top), replaces=starts_a_replacement())
-    pending, lines = iter(top.to_dicts()), []
-    for line in pending:
-        halves = [line, next(pending)] if line["replaces"] else [line]
-        action = "replace" if line["replaces"] else line["action"]
+    suggestions = result._ranked(only)
+    table = suggestions.table.with_columns(partner=suggestions.partners).with_row_index("line")
+    undecided = table.filter(decision="")
+    shown = "text" if is_text else "tags"
+    lines = []
+    for line in undecided.head(2 * _TOP_SUGGESTIONS).to_dicts():
+        action = line["action"]
+        halves = [line]
+        if line["partner"] >= 0:
+            if action == "add":  # It is shown with its removal.
+                continue
+            action = "replace"
+            halves.append(table.row(line["partner"], named=True))
         label = " -> ".join(_short_label(half["label"]) for half in halves)
-        chance = ", ".join(f"{min(half['chance'], 0.99):.0%}" for half in halves)
-        lines.append((str(line["row"]), action, label, chance, line["text" if is_text else "tags"]))
-    header = ("row", "action", "label", "chance", "text" if is_text else "tags")
-    say_table(header, lines[:_TOP_SUGGESTIONS], right=(0, 3))
+        chance = ", ".join(f"{min(half['probability'], 0.99):.0%}" for half in halves)
+        lines.append((str(line["row"]), action, label, chance, line[shown]))
+    say(f"Top suggestions (of {len(undecided):,})", heading=True)
+    say_table(("row", "action", "label", "chance", shown), lines[:_TOP_SUGGESTIONS], right=(0, 3))
 
 
 def _short_label(label: str) -> str:

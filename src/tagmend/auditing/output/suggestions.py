@@ -2,21 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 import polars as pl
 
 from tagmend.arrays import Array
-from tagmend.auditing.policy import GatedScores
-from tagmend.data.dataset import positions_of
-from tagmend.decisions.facts import VERSION
+from tagmend.auditing.policy import Permission
+from tagmend.auditing.replacements import other_halves
+from tagmend.auditing.state import AuditState
+from tagmend.data.dataset import Dataset, positions_of
 from tagmend.decisions.keys import spell_copies
 from tagmend.decisions.matching import Carried, Decisions
-from tagmend.decisions.table import FORMAT, SCHEMA, facts_table, row_details
+from tagmend.decisions.table import answers_table, list_table, row_details
 from tagmend.detection.answers.second_reader import Opinion, Opinions
 from tagmend.detection.reasons.explain import Explanations
-from tagmend.settings import AUTO_ABOVE
 
 Copies: TypeAlias = Mapping[int, Sequence[int]]  # A listed row, and the others that it stands for.
 
@@ -26,7 +26,7 @@ class Suggestions(NamedTuple):
     reasons: Explanations  # One for each line of the table.
     labels: Array  # As the method numbers them.
     carried: pl.DataFrame  # The answers that have no line in the table.
-    uncapped: Array  # Each line's probability, as in `GatedScores.uncapped`.
+    partners: Array  # For each line, the line with the other half of its replacement, or -1.
     opinions: Mapping[int, Opinion]  # A second reader's, by line.
 
     @property
@@ -34,9 +34,24 @@ class Suggestions(NamedTuple):
         """The list as users get it."""
         return pl.concat([self.table, self.carried])
 
+    @property
+    def uncapped(self) -> Array:
+        return self.table["probability"].to_numpy()
+
+    def with_replacements_named(self) -> Self:
+        """Both lines of a replacement say so at the start of their reason."""
+        own = pl.col("label")
+        other = own.gather(self.partners)
+        is_removal = pl.col("action") == "remove"
+        old = pl.when(is_removal).then(own).otherwise(other)
+        new = pl.when(is_removal).then(other).otherwise(own)
+        named = pl.format("replace '{}' with '{}'; {}", old, new, "reason")
+        reason = pl.when(pl.Series(self.partners >= 0)).then(named).otherwise("reason")
+        return self._replace(table=self.table.with_columns(reason=reason))
+
 
 def list_suggestions(
-    gated: GatedScores,
+    permission: Permission,
     chosen: Array,
     copies: Copies | None = None,
     decisions: Decisions | None = None,
@@ -45,50 +60,55 @@ def list_suggestions(
 
     An undecided line stands for its row's `copies` too, except those that have an answer.
     """
-    scope, candidates = gated.state.scope, gated.state.candidates
+    state = permission.state
+    scope = state.scope
+    candidates = state.candidates
     facts = list(decisions.carried()) if decisions else []
     by_cell = {one.cell: one for one in facts if one.cell}
     if decisions:
         # An answer about a tag that the rules have merged is carried under its own name.
         answered = np.flatnonzero(candidates.answered[chosen])
-        has_fact = [cell in by_cell for cell in _cells(gated, chosen[answered])]
+        has_fact = [cell in by_cell for cell in _cells(state, chosen[answered])]
         chosen = np.delete(chosen, answered[~np.array(has_fact, bool)])
 
-    probabilities, decided = gated.probabilities[chosen], candidates.answered[chosen]
-    rows, labels = candidates.rows[chosen], candidates.labels[chosen]
-    data, reasons = scope.whole, gated.state.explain(chosen)
+    data = scope.whole
+    rows = candidates.rows[chosen]
+    labels = candidates.labels[chosen]
+    decided = candidates.answered[chosen]
+    accepted = candidates.answers[chosen] == 1
+    reasons = state.explain(chosen)
     lines = pl.DataFrame(
         {
             "row": positions_of(data, rows),
             "label": pl.Series(data.label_names, dtype=pl.String)[scope.columns[labels]],
             "action": pl.Series(["add", "remove"])[candidates.given[chosen].astype(int)],
-            "probability": probabilities,
-            "decision": pl.Series(["", "reject", "accept"])[
-                decided * (1 + (probabilities > AUTO_ABOVE))
-            ],
+            "probability": state.probabilities[chosen],
+            "auto": permission.allowed[chosen],
+            "decision": np.select([accepted, decided], ["accept", "reject"], ""),
             "reason": replace(reasons, examples=positions_of(data, reasons.examples)).short(),
         }
     )
-    if opinions := _by_line(gated.state.opinions, rows, labels):
+    if opinions := _by_line(state.opinions, rows, labels):
         said = [f"{lines['reason'][n]}; {_in_words(opinion)}" for n, opinion in opinions.items()]
         lines = lines.with_columns(lines["reason"].scatter(list(opinions), said))
     distinct, of_line = np.unique(rows, return_inverse=True)
-    table = (
-        lines.hstack(row_details(data, distinct.tolist())[of_line])
-        .with_columns(copies=None, reviewer=pl.lit(""), format=pl.lit(FORMAT.format(VERSION)))
-        .select(pl.col(name).cast(kind) for name, kind in SCHEMA.items())
-    )
+    table = list_table(data, lines.hstack(row_details(data, distinct.tolist())[of_line]))
     if copies:
-        table = _with_copies(table, gated, chosen, copies)
-    listed = _cells(gated, chosen[decided]) if decisions else []
+        table = _with_copies(table, state, chosen, copies)
+    listed = _cells(state, chosen[decided]) if decisions else []
     if listed:
         # In a mended file, an accepted change must not be restated as a rejected reversal.
-        own, places = _table_of([by_cell[cell] for cell in listed]), np.flatnonzero(decided)
+        own, places = _table_of(data, [by_cell[cell] for cell in listed]), np.flatnonzero(decided)
         names = ("action", "decision", "reviewer")
         table = table.with_columns(table[name].scatter(places, own[name]) for name in names)
     shown = set(listed)
-    carried = _table_of([fact for fact in facts if fact.cell not in shown])
-    return Suggestions(table, reasons, labels, carried, gated.uncapped[chosen], opinions)
+    carried = _table_of(data, [fact for fact in facts if fact.cell not in shown])
+    return Suggestions(table, reasons, labels, carried, _partners(state, chosen), opinions)
+
+
+def _partners(state: AuditState, chosen: Array) -> Array:
+    line_of = {cell: line for line, cell in enumerate(chosen.tolist())}
+    return np.array([line_of.get(half, -1) for half in other_halves(state, chosen).tolist()], int)
 
 
 def _by_line(opinions: Opinions | None, rows: Array, labels: Array) -> dict[int, Opinion]:
@@ -103,27 +123,27 @@ def _in_words(opinion: Opinion) -> str:
     return f"{said}: {opinion.reason}" if opinion.reason else said
 
 
-def _cells(gated: GatedScores, chosen: Array) -> list[tuple[int, int]]:
-    candidates, columns = gated.state.candidates, gated.state.scope.columns
+def _cells(state: AuditState, chosen: Array) -> list[tuple[int, int]]:
+    candidates, columns = state.candidates, state.scope.columns
     rows, labels = candidates.rows[chosen], columns[candidates.labels[chosen]]
     return list(zip(rows.tolist(), labels.tolist(), strict=True))
 
 
-def _table_of(facts: list[Carried]) -> pl.DataFrame:
-    return facts_table([one.fact for one in facts], [float(one.is_error) for one in facts])
+def _table_of(data: Dataset, facts: list[Carried]) -> pl.DataFrame:
+    return answers_table(data, [one.fact for one in facts], [float(one.is_error) for one in facts])
 
 
 def _with_copies(
-    table: pl.DataFrame, gated: GatedScores, chosen: Array, copies: Copies
+    table: pl.DataFrame, state: AuditState, chosen: Array, copies: Copies
 ) -> pl.DataFrame:
-    candidates = gated.state.candidates
+    candidates = state.candidates
     places = np.flatnonzero(
         np.isin(candidates.rows[chosen], list(copies)) & ~candidates.answered[chosen]
     )
-    cells = _cells(gated, chosen[places])
+    cells = _cells(state, chosen[places])
     rows = sorted({int(copy) for row in {row for row, _ in cells} for copy in copies[row]})
-    spelled = dict(zip(rows, spell_copies(gated.state.scope.whole, rows), strict=True))
-    answered = set(_cells(gated, np.flatnonzero(candidates.answered)))
+    spelled = dict(zip(rows, spell_copies(state.scope.whole, rows), strict=True))
+    answered = set(_cells(state, np.flatnonzero(candidates.answered)))
     others = [[spelled[c] for c in copies[row] if (c, j) not in answered] for row, j in cells]
     keys = [" ".join([key, *rest]) for key, rest in zip(table["key"][places], others, strict=True)]
     counts = [len(rest) or None for rest in others]

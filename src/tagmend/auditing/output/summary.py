@@ -8,25 +8,26 @@ import polars as pl
 from tagmend.arrays import Sparse
 from tagmend.auditing import estimates
 from tagmend.auditing.output.confusions import likeliest_confusions
-from tagmend.auditing.policy import GatedScores
+from tagmend.auditing.policy import Permission
 from tagmend.auditing.state import AuditState
 from tagmend.curating import advice
 from tagmend.settings import SETTINGS
 
 
 def summary_of(
-    gated: GatedScores, corrected: Sparse, method: str, annotators: pl.DataFrame | None
+    permission: Permission, corrected: Sparse, method: str, annotators: pl.DataFrame | None
 ) -> dict[str, Any]:
-    state, scope, scores = gated.state, gated.state.scope, gated.state.scores
+    state = permission.state
+    scope = state.scope
+    scores = state.scores
     data = scope.audited()
     noise = estimates.by_label(state)
-    p_error = state.candidates.as_matrix(state.candidates.p_error, gated.scored, len(data))
-    confusions = likeliest_confusions(p_error, data.Y, data.label_names)
+    confusions = likeliest_confusions(state.matrix, data.Y, data.label_names)
     return {
         **data.summary(),
         "method": method,
         **estimates.in_all(state),
-        "needs_review": gated.needs_review,
+        "needs_review": permission.needs_review,
         "auto_add": (corrected > data.Y).nnz,
         "auto_remove": (corrected < data.Y).nnz,
         "skill": round(scores.skill, 4),

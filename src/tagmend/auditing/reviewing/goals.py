@@ -6,7 +6,6 @@ import numpy as np
 
 from tagmend.arrays import Array
 from tagmend.auditing.estimates import all_errors_left
-from tagmend.auditing.policy import respecting_rules
 from tagmend.auditing.state import AuditState
 from tagmend.detection.odds import clipped_logit
 from tagmend.settings import SETTINGS
@@ -51,24 +50,25 @@ def next_cells(state: AuditState, n: int, goal: Goal, exclude: Array | None = No
     if goal == "auto":
         return np.concatenate([first_open(c.to_ask, c.wanted) for c in state.spot_checks])[:n]
 
-    p_error = respecting_rules(state)
-    is_open &= (p_error > 0) & ~(candidates.given & state.scores.unpredictable[candidates.labels])
-    early = min(max(SETTINGS.alternating_answers - len(state.answers.cells), 0), n)
-    # Only answers can tell whether wrong or missing tags are the commoner, so both are tried.
-    of_kinds = [_likeliest(p_error, is_open & k, n) for k in (candidates.given, ~candidates.given)]
-    asked = np.bincount(~state.scores.candidates.given[state.answers.cells], minlength=2)
-    turns = np.concatenate([a + np.arange(len(c)) for a, c in zip(asked, of_kinds, strict=True)])
-    cells = np.concatenate(of_kinds)
-    priority = clipped_logit(p_error[cells]) + SETTINGS.exploration / np.sqrt(turns + 1)
-    first = np.argsort(turns, kind="stable")[:early]
-    rest = np.argsort(-priority, kind="stable")
-    return cells[np.concatenate([first, rest[~np.isin(rest, first)]])[:n]]
+    cells = []
+    priorities = []
+    is_removal_asked = state.scores.candidates.given[state.answers.cells]
+    for is_removal in (True, False):
+        among = is_open & state.offered & (candidates.given == is_removal)
+        likeliest = _likeliest(state.probabilities, among, n)
+        # Only answers can tell whether wrong or missing tags are the commoner, so both are tried.
+        turns = np.count_nonzero(is_removal_asked == is_removal) + np.arange(len(likeliest))
+        bonus = SETTINGS.exploration / np.sqrt(turns + 1)
+        cells.append(likeliest)
+        priorities.append(clipped_logit(state.probabilities[likeliest]) + bonus)
+    order = np.argsort(-np.concatenate(priorities), kind="stable")
+    return np.concatenate(cells)[order[:n]]
 
 
 def progress(state: AuditState) -> Progress:
     candidates = state.candidates
     answered, found = int(candidates.answered.sum()), int((candidates.answers == 1).sum())
-    next_50 = float(candidates.p_error[next_cells(state, _LOOKS_AHEAD, "errors")].sum())
+    next_50 = float(state.probabilities[next_cells(state, _LOOKS_AHEAD, "errors")].sum())
     left = all_errors_left(state).tolist() if state.has_sample else [None] * 3
     return Progress(answered, found, next_50, *left)
 

@@ -7,16 +7,14 @@ from typing import TYPE_CHECKING, Any, get_args
 import polars as pl
 
 from tagmend import parallel
-from tagmend.auditing.fitting import Fit
-from tagmend.auditing.policy import GatedScores
+from tagmend.auditing.policy import Permission
 from tagmend.auditing.reviewing.goals import Goal, next_cells
 from tagmend.auditing.reviewing.journal import Entry, Kind
 from tagmend.auditing.reviewing.session import Session
 from tagmend.auditing.reviewing.standing import Standing
-from tagmend.decisions.facts import VERSION
 from tagmend.decisions.keys import line_keys
-from tagmend.decisions.matching import Decisions, match_decisions
-from tagmend.decisions.table import FORMAT
+from tagmend.decisions.matching import match_decisions
+from tagmend.decisions.table import format_cell
 from tagmend.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,9 +24,7 @@ if TYPE_CHECKING:
 class Review:
     """What `Audit.review` returns. Ask it for the next cells, decide them, and ask again."""
 
-    def __init__(
-        self, session: Session, new_audit: Callable[[GatedScores, Fit, Decisions], "Audit"]
-    ) -> None:
+    def __init__(self, session: Session, new_audit: Callable[..., "Audit"]) -> None:
         self._session, self._new_audit = session, new_audit
         self._latest: tuple[Standing, Audit] | None = None
 
@@ -73,10 +69,12 @@ class Review:
         """An `Audit` with all answers so far. Nothing is fitted again."""
         standing = self._session.standing()
         if self._latest is None or self._latest[0] is not standing:
-            gated = standing.gated
+            permission = standing.permission
             if standing.answers.unasked:
-                gated = GatedScores.apply(gated.state.with_answers(standing.decisions.verified()))
-            self._latest = standing, self._new_audit(gated, self._session.fit, standing.decisions)
+                state = standing.state.with_answers(standing.decisions.verified())
+                permission = Permission.of(state)
+            audit = self._new_audit(permission, self._session.fit, decisions=standing.decisions)
+            self._latest = standing, audit
         return self._latest[1]
 
     @property
@@ -100,7 +98,7 @@ class Review:
             if not isinstance(row, int) or not 0 <= row < len(data):
                 raise InputError(f"There is no row {row!r}. Rows go from 0 to {len(data) - 1}.")
         cells = {name: table[name].to_list() for name in columns}
-        known = {"key": line_keys(data, rows), "format": [FORMAT.format(VERSION)] * len(rows)}
+        known = {"key": line_keys(data, rows), "format": [format_cell(data)] * len(rows)}
         return pl.DataFrame(cells | known, strict=False)
 
     def __repr__(self) -> str:

@@ -11,14 +11,12 @@ import scipy.sparse as sp
 from tagmend.arrays import Array, Sparse, column_sums
 from tagmend.auditing.output.ranking import default_list
 from tagmend.auditing.output.suggestions import Suggestions, list_suggestions
-from tagmend.auditing.policy import GatedScores
+from tagmend.auditing.policy import Permission
 from tagmend.auditing.reviewing.answers import Answers
 from tagmend.auditing.reviewing.goals import Goal, Progress, progress
 from tagmend.auditing.state import AuditState
 from tagmend.data.dataset import Dataset
 from tagmend.decisions.matching import Decisions
-from tagmend.decisions.table import facts_table
-from tagmend.settings import AUTO_ABOVE
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +45,12 @@ class Standing:
         return self.start.with_answers(decisions.verified())
 
     @cached_property
-    def gated(self) -> GatedScores:
-        return GatedScores.apply(self.state)
+    def permission(self) -> Permission:
+        return Permission.of(self.state)
+
+    @property
+    def gated(self) -> Permission:
+        return self.permission
 
     @cached_property
     def tags(self) -> Sparse:
@@ -79,7 +81,7 @@ class Standing:
     @cached_property
     def listed(self) -> Array:
         """Positions of the open candidates that are worth listing, the likeliest first."""
-        (listed, copies), candidates = default_list(self.gated), self.state.candidates
+        (listed, copies), candidates = default_list(self.state), self.state.candidates
         cells = zip(
             candidates.rows[listed].tolist(), candidates.labels[listed].tolist(), strict=True
         )
@@ -91,7 +93,7 @@ class Standing:
     @cached_property
     def allowed(self) -> Array:
         """Positions of the open candidates that `fix --auto` may apply."""
-        return np.flatnonzero(self.is_open & (self.gated.probabilities > AUTO_ABOVE))
+        return np.flatnonzero(self.is_open & self.permission.allowed)
 
     @cached_property
     def progress(self) -> Progress:
@@ -100,7 +102,7 @@ class Standing:
         counted = asked._replace(answered=len(facts), found=sum(fact.accepted for fact in facts))
         if not self.answers.unasked:
             return counted
-        p_error = self.state.candidates.p_error
+        p_error = self.state.probabilities
         ahead = -np.sort(-p_error[self.is_open])[:50]
         taken = float(p_error[self.mask(self.answers.unasked)].sum())
         left, low, high = (
@@ -128,15 +130,13 @@ class Standing:
         return self._audited_labels.get(self.decisions.column_of(name))
 
     def suggestions(self, chosen: Array) -> Suggestions:
-        return list_suggestions(self.gated, chosen)
+        return list_suggestions(self.permission, chosen)
 
     @cached_property
     def table(self) -> pl.DataFrame:
         """A decisions file: every agreed answer, and then what `fix --auto` may apply."""
-        carried = list(self.decisions.carried())
-        decided = facts_table([c.fact for c in carried], [float(c.is_error) for c in carried])
         # In the order of the data, so that two versions of the file differ in few lines.
-        decided = decided.sort("row", "label", nulls_last=True, maintain_order=True)
+        decided = self.decisions.table().sort("row", "label", nulls_last=True, maintain_order=True)
         return pl.concat([decided, self.suggestions(self.allowed).table])
 
     @cached_property
