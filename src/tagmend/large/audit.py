@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from tagmend import devices, parallel
 from tagmend.arrays import Array, Matrix, normalize
 from tagmend.auditing.fitting import Fit
-from tagmend.checking.checker import Checker
+from tagmend.checking.scoring import able_to_check
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset, features_of, labels_of
 from tagmend.data.features import Features
@@ -27,6 +27,7 @@ from tagmend.large.fix import describe_as_part, with_count_as_tags
 from tagmend.large.gathering import at_positions, key_suffixes, rows_of_lines
 from tagmend.large.sampling import draw_sample
 from tagmend.methods.channel.classifier import ChannelClassifier
+from tagmend.methods.channel.method import ChannelMethod
 from tagmend.methods.chunks import chunks_of
 from tagmend.neighbours import Index
 from tagmend.sources.excerpt import Rows
@@ -42,7 +43,7 @@ _SPARE = 1.5  # The threshold is only an estimate, so it lets more rows pass tha
 class Scorer:
     """All that a worker needs in order to score rows. The model's labels are `names`."""
 
-    model: Checker
+    model: ChannelMethod
     merged: Sequence[int]  # For each label of the data, its place among `names`, or -1.
     names: list[str]
     untagged_are_waiting: bool
@@ -73,7 +74,7 @@ class Scorer:
             cells = TrainingLabels.from_labels(labels.in_rows(rows))  # type: ignore[arg-type]
             cells = replace(cells, suggest_for_untagged=self.untagged_are_waiting)
             chunk = replace(features, values=features.values[rows])
-            part = self.model.score(chunk, cells, np.zeros(len(chunk), int)).candidates
+            part = self.model._score_rows(chunk, cells, np.zeros(len(chunk), int)).candidates
             parts.append(replace(part, rows=part.rows + np.int32(rows.start)))
         return CandidateCells.joined(parts)
 
@@ -101,7 +102,7 @@ class SampleFit(NamedTuple):
         places[scope.columns] = np.arange(len(scope.columns))
         merged = places[scope.rules.targets[: len(data.label_names)]].tolist()
         waiting = fit.cells.suggest_for_untagged
-        scorer = Scorer(Checker.of(fit.model), merged, fit.cells.names, waiting)
+        scorer = Scorer(able_to_check(fit.model), merged, fit.cells.names, waiting)
         return cls(rows, fit.cells, fit.scores(), scorer)
 
 
