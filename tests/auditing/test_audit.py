@@ -35,7 +35,7 @@ def test_it_finds_the_planted_errors(tickets_audit):
 
 def test_suggestions_describe_their_cells(tickets, tickets_audit):
     table, tags = tickets_audit.suggestions(), tags_of(tickets)
-    assert table.columns == COLUMNS
+    assert table.columns == [*COLUMNS, "auto"]
     assert tickets_audit.suggestions(min_probability=0.1)["probability"].is_sorted(descending=True)
     assert (table["probability"] < 0.5).sum() >= 100
     for line in table.iter_rows(named=True):
