@@ -10,7 +10,7 @@ import numpy as np
 
 from tagmend.arrays import Array
 from tagmend.sources.folders.many_files import ManyFiles
-from tagmend.sources.formats.table import Cell, CellTable, Changes, Rewritten, StreamedFiles
+from tagmend.sources.formats.table import Cell, CellTable, Changes, Rewritten
 
 
 class Rows(NamedTuple):
@@ -51,9 +51,9 @@ class Whole(Protocol):
 
     def place(self, position: int, line: int) -> str: ...
 
-    def rewritten(self, changes: Changes) -> dict[Path, Iterable[bytes]]: ...
+    def rewritten(self, changes: Changes) -> Rewritten: ...
 
-    def copied(self, path: Path, *, as_stored: bool) -> Iterable[bytes]: ...
+    def copied(self, path: Path, target: Path) -> Iterable[bytes]: ...
 
 
 @dataclass(kw_only=True)
@@ -72,13 +72,24 @@ class Excerpt(CellTable):
     def paths(self) -> list[Path]:
         return self.whole.paths()
 
+    def copies(self, out: Path) -> dict[Path, Path]:
+        folder = self.whole.folder
+        return super().copies(out) if folder is None else folder.copies(out)
+
+    def as_read(self) -> dict[Path, bytes]:
+        """Nothing is kept. The contents check that the files are unchanged as they are written."""
+        return {}
+
+    def copied(self, targets: Mapping[Path, Path]) -> Rewritten:
+        return {path: self.whole.copied(path, target) for path, target in targets.items()}
+
     def place(self, row: int) -> str:
         return self.whole.place(int(self.positions[row]), self.lines[row])
 
     def rewritten(self, changes: Changes, new_column: str | None = None) -> Rewritten:
         assert new_column is None
         placed = {int(self.positions[row]): cells for row, cells in changes.items()}
-        return StreamedFiles(self.whole.rewritten(placed))
+        return self.whole.rewritten(placed)
 
 
 class ExcerptWithLists(Excerpt):

@@ -8,7 +8,7 @@ from tagmend.sources.column_names import ID, RATER, named
 from tagmend.sources.columns.roles import Choices, ColumnRoles
 from tagmend.sources.formats import AnyTable
 from tagmend.sources.formats.places import numbers
-from tagmend.sources.formats.table import Cell, CellTable, Changes, Copy, cell_text
+from tagmend.sources.formats.table import Cell, CellTable, Changes, Copy, Rewritten, cell_text
 from tagmend.sources.tags.list_columns import ListColumns
 from tagmend.wording import counted
 
@@ -35,7 +35,7 @@ class LongTable(CellTable):
     def place(self, row: int) -> str:
         return self.base.place(self.members[row][0])
 
-    def rewritten(self, changes: Changes, new_column: str | None = None) -> bytes:
+    def rewritten(self, changes: Changes, new_column: str | None = None) -> Rewritten:
         """A removed tag takes its line with it, and an added one gets a copy of the first line."""
         column, cells = self.tag_column, self.base.columns[self.tag_column]
         blank = None if self.base.holds_lists else ""
@@ -49,7 +49,7 @@ class LongTable(CellTable):
             new = new or [(lines[0], blanks | {column: blank})]  # The row stays, without a tag.
             replacements |= {line: new[k : k + 1] for k, line in enumerate(lines)}
             replacements[lines[-1]] = new[len(lines) - 1 :]
-        return self.base.with_rows_replaced(replacements)
+        return {self.file.path: [self.base.with_rows_replaced(replacements)]}
 
 
 class LongColumn(ListColumns):

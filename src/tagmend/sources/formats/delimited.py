@@ -13,7 +13,7 @@ from tagmend.errors import InputError, error_at
 from tagmend.sources.column_names import is_usual
 from tagmend.sources.formats.file import format_suffix
 from tagmend.sources.formats.grid import Record, fill_columns, header_position, read_grid, sample_of
-from tagmend.sources.formats.table import Cell, Changes, TextTable
+from tagmend.sources.formats.table import Cell, Changes, Rewritten, TextTable
 from tagmend.sources.formats.text_file import TextFile
 
 _DELIMITERS = ",;\t|"
@@ -27,12 +27,12 @@ class DelimitedTable(TextTable):
     quoted: bool = True
     header_span: tuple[int, int] = (0, 0)
 
-    def rewritten(self, changes: Changes, new_column: str | None = None) -> bytes:
+    def rewritten(self, changes: Changes, new_column: str | None = None) -> Rewritten:
         edits = self._edits(changes)
         if new_column is not None:
             header = self.file.text[slice(*self.header_span)]
             edits[self.header_span] = self._patched(header, {new_column: new_column})
-        return self.file.edited(edits)
+        return {self.file.path: [self.file.edited(edits)]}
 
     def _patched(self, record: str, cells: Mapping[str, Cell]) -> str:
         plain = rf"[^{re.escape(self.delimiter)}\r\n]*"

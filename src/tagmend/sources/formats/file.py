@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tagmend import storage
@@ -97,6 +97,21 @@ def chunks_of(file: File, size: int) -> Iterator[bytes]:
             raise InputError(
                 f"{path}: the {name} data is damaged or cut short. Copy or compress it again."
             ) from None
+
+
+def copy_of(path: Path, target: Path, stored: bytes | None = None) -> Iterator[bytes]:
+    """A file's bytes for `target`, from the disk unless they are given as `stored`.
+
+    They stay packed where the target's name allows it, since packing anew could give other bytes.
+    """
+    if stored is None:
+        file = file_on_disk(path) or read_file(path)[0]
+    else:
+        file = File(path, storage.compression_of(stored), stored, len(stored))
+    if target.suffix.lower() in (file.compression, path.suffix.lower()):
+        file = replace(file, compression=None)
+    if file.size:
+        yield from chunks_of(file, _CHUNK)
 
 
 def open_zip(file: File, contents: bytes) -> zipfile.ZipFile:

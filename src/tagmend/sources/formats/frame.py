@@ -11,7 +11,7 @@ from tagmend.data.missing import is_missing
 from tagmend.errors import InputError
 from tagmend.sources.formats.file import File
 from tagmend.sources.formats.places import numbers
-from tagmend.sources.formats.table import Cell, CellTable, Changes, Copy
+from tagmend.sources.formats.table import Cell, CellTable, Changes, Copy, Rewritten
 
 _NO_FILE = (
     "This data was read from a data frame, so there is no file to write again. Take the mended "
@@ -27,7 +27,10 @@ class FrameTable(CellTable):
     def paths(self) -> list[Path]:
         return []
 
-    def rewritten(self, changes: Changes, new_column: str | None = None) -> bytes:
+    def rewritten(self, changes: Changes, new_column: str | None = None) -> Rewritten:
+        raise InputError(_NO_FILE)
+
+    def copies(self, out: Path) -> dict[Path, Path]:
         raise InputError(_NO_FILE)
 
     def can_replace_rows(self) -> bool:

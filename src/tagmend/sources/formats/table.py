@@ -4,24 +4,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 from tagmend.errors import InputError
-from tagmend.sources.formats.file import File
+from tagmend.sources.formats.file import File, copy_of
 from tagmend.sources.formats.places import Numbers, Span, Spans, numbers
 from tagmend.sources.formats.text_file import TextFile
 
-
-class StreamedFiles(NamedTuple):
-    """Of data that stays on the disk, the files that change, each made as it is written."""
-
-    contents: dict[Path, Iterable[bytes]]
-
-
 Cell: TypeAlias = Any  # A string in CSV; any JSON value in JSON, and None for a missing key.
 Changes: TypeAlias = Mapping[int, Mapping[str, Cell]]  # {row: {column: new value}}
-# For several files, those that change.
-Rewritten: TypeAlias = bytes | dict[Path, bytes] | StreamedFiles
+# The new contents of the files that change, in chunks and before any compression.
+Rewritten: TypeAlias = Mapping[Path, Iterable[bytes]]
 Copy: TypeAlias = tuple[int, Mapping[str, Cell]]  # A row, with new values in some of its cells.
 
 TRUE_LABELS = "true_labels"
@@ -62,9 +55,18 @@ class Table:
     has_room: bool = True  # Whether a column can be added.
     sheet: str | None = field(default=None, kw_only=True)  # Of a workbook, if the user chose it.
 
-    def files(self, out: Path, content: bytes) -> dict[Path, bytes]:
-        """All that must be written for `out` to be read again, given the rewritten file."""
-        return {out: content}
+    def copies(self, out: Path) -> dict[Path, Path]:
+        """Where each file must be copied to, so that `out` can be read in the table's place."""
+        return {self.file.path: out}
+
+    def as_read(self) -> dict[Path, bytes]:
+        """The files that give the rows, as they were on disk."""
+        return {self.file.path: self.file.stored}
+
+    def copied(self, targets: Mapping[Path, Path]) -> Rewritten:
+        """The contents for unchanged copies of these files."""
+        stored = self.as_read()
+        return {path: copy_of(path, target, stored.get(path)) for path, target in targets.items()}
 
     def paths(self) -> list[Path]:
         """The files that were read."""
@@ -111,8 +113,8 @@ class TextTable(CellTable):
     def _patched(self, record: str, cells: Mapping[str, Cell]) -> str:
         """One row's text with `cells` replaced, and every other character kept."""
 
-    def rewritten(self, changes: Changes, new_column: str | None = None) -> bytes:
-        return self.file.edited(self._edits(changes))
+    def rewritten(self, changes: Changes, new_column: str | None = None) -> Rewritten:
+        return {self.file.path: [self.file.edited(self._edits(changes))]}
 
     def can_replace_rows(self) -> bool:
         # In a format that marks its own tags, a row isn't simply one stretch of the text.

@@ -10,7 +10,7 @@ from tagmend.errors import InputError
 from tagmend.sources.formats.file import without_compression
 from tagmend.sources.formats.headerless import space_unless_listed
 from tagmend.sources.formats.places import Span
-from tagmend.sources.formats.table import Cell, Changes, TextTable
+from tagmend.sources.formats.table import Cell, Changes, Rewritten, TextTable
 from tagmend.sources.formats.text_file import Line, TextFile
 from tagmend.wording import counted
 
@@ -24,19 +24,23 @@ class TextLinesTable(TextTable):
 
     tag_file: TextFile | None = None
 
-    def rewritten(self, changes: Changes, new_column: str | None = None) -> bytes:
+    def rewritten(self, changes: Changes, new_column: str | None = None) -> Rewritten:
         assert self.tag_file is not None  # Only then is there a column that can be written.
         edits = {self.spans[row]: self._patched("", cells) for row, cells in changes.items()}
         last = self.spans[-1]
         if edits.get(last) == "" and last[1] == len(self.tag_file.text):
             edits[last] = "\n"  # An empty last line counts only if it is ended.
-        return self.tag_file.edited(edits)
+        return {self.tag_file.path: [self.tag_file.edited(edits)]}
 
     def _patched(self, record: str, cells: Mapping[str, Cell]) -> str:
         return cells["labels"]
 
-    def files(self, out: Path, content: bytes) -> dict[Path, bytes]:
-        return {out: self.file.edited({}), _names_of_tag_file(out)[0]: content}
+    def copies(self, out: Path) -> dict[Path, Path]:
+        assert self.tag_file is not None
+        return {self.file.path: out, self.tag_file.path: _names_of_tag_file(out)[0]}
+
+    def as_read(self) -> dict[Path, bytes]:
+        return {file.path: file.stored for file in (self.file, self.tag_file) if file}
 
     def paths(self) -> list[Path]:
         return [file.path for file in (self.file, self.tag_file) if file]

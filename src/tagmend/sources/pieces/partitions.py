@@ -24,7 +24,7 @@ from tagmend.sources.formats import stored_pieces
 from tagmend.sources.formats.delimited import DelimitedTable
 from tagmend.sources.formats.detection import TELLING_BYTES, binary_format
 from tagmend.sources.formats.exports import export_of
-from tagmend.sources.formats.file import File, chunks_of, file_on_disk
+from tagmend.sources.formats.file import File, chunks_of, copy_of, file_on_disk
 from tagmend.sources.formats.layout import Layout
 from tagmend.sources.formats.pieces import PieceSize, Repeatable
 from tagmend.sources.formats.places import numbers
@@ -174,10 +174,8 @@ class Partitioned:
             by_file.setdefault(path, {})[position - firsts[path].start] = changes[position]
         return {path: self._checked(_rewritten(firsts[path], by_file[path])) for path in by_file}
 
-    def copied(self, path: Path, *, as_stored: bool) -> Iterator[bytes]:
-        file = _file(path)
-        file = replace(file, compression=None) if as_stored else file
-        return self._checked(chunks_of(file, _PROBED_BYTES))
+    def copied(self, path: Path, target: Path) -> Iterator[bytes]:
+        return self._checked(copy_of(path, target))
 
     def _checked(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
         self.check_unchanged()

@@ -37,7 +37,7 @@ class Tags(ABC):
 
     @abstractmethod
     def rewritten(self, Y: Sparse, *, with_original: bool) -> Rewritten:
-        """The file with the tags `Y`, and if wanted the present ones as `true_labels`."""
+        """The files that change for the tags `Y`, and if wanted the old ones as `true_labels`."""
 
     def changes(self, Y: Sparse) -> Iterator[tuple[int, list[str], list[str]]]:
         """Each row that `Y` changes, with the tags to add and to remove. Every writer asks here."""
@@ -84,7 +84,7 @@ class TagColumns(Tags):
             row: self._changed_cells(row, add, remove) for row, add, remove in self.changes(Y)
         }
         if not with_original:
-            return self._table.rewritten(changes)
+            return self._table.rewritten(changes) if changes else {}
         for row, names in enumerate(tag_lists(self.labels.given, self.labels.names)):
             cell = self._as_cell(names)
             # An empty cell of a reference could also mean "not checked".
@@ -120,10 +120,14 @@ class MatrixTags(Tags):
     def describe(self) -> str:
         return f"a matrix from {listed(self.columns, 5)}"
 
-    def rewritten(self, Y: Sparse, *, with_original: bool) -> bytes:
+    def rewritten(self, Y: Sparse, *, with_original: bool) -> Rewritten:
         changes = sp.csr_matrix(Y - self.labels.given)
         changes.eliminate_zeros()
-        return self._table.retagged(self._block, changes, self._absent, with_original=with_original)
+        if not (changes.nnz or with_original):
+            return {}
+        table = self._table
+        content = table.retagged(self._block, changes, self._absent, with_original=with_original)
+        return {table.file.path: [content]}
 
 
 def unassessed_notes(labels: Labels) -> list[str]:

@@ -16,7 +16,7 @@ from tagmend.errors import InputError, MissingExtraError
 from tagmend.sources.formats.excel.cells import Value, cell_name, uncomputed_formulas, with_cells
 from tagmend.sources.formats.file import File, damage_explained, open_zip, zip_with
 from tagmend.sources.formats.grid import Record, fill_columns, read_grid
-from tagmend.sources.formats.table import CellTable, Changes
+from tagmend.sources.formats.table import CellTable, Changes, Rewritten
 from tagmend.wording import did_you_mean, listed
 
 WORKBOOK = "xl/workbook.xml"
@@ -35,7 +35,7 @@ class ExcelTable(CellTable):
     margin: int = 0  # Empty columns to the left of the table.
     typed: set[int] = field(default_factory=set)  # Columns with numbers or booleans in them.
 
-    def rewritten(self, changes: Changes, new_column: str | None = None) -> bytes:
+    def rewritten(self, changes: Changes, new_column: str | None = None) -> Rewritten:
         numbers = {name: n for n, name in enumerate([*self.columns, new_column], self.margin + 1)}
         typed = any(numbers[name] in self.typed for cells in changes.values() for name in cells)
         values = {
@@ -48,7 +48,7 @@ class ExcelTable(CellTable):
             archive = open_zip(self.file, self.contents)
             sheet = archive.read(self.sheet_part).decode()
             sheet = with_cells(self.file.path, sheet, values)
-            return zip_with(self.contents, {self.sheet_part: sheet.encode()})
+            return {self.file.path: [zip_with(self.contents, {self.sheet_part: sheet.encode()})]}
 
 
 def read_excel(file: File, contents: bytes, sheet: str | None, header: bool | None) -> ExcelTable:

@@ -7,7 +7,7 @@ from typing import Any
 from tagmend.data.labels import tag_key
 from tagmend.sources.formats.exports.view import View
 from tagmend.sources.formats.json_table import JsonTable
-from tagmend.sources.formats.table import Cell, CellTable, Changes, cell_text
+from tagmend.sources.formats.table import Cell, CellTable, Changes, Rewritten, cell_text
 from tagmend.wording import counted, listed
 
 _ANSWERS = ("accept", "reject", "ignore")
@@ -53,7 +53,7 @@ class BinaryAnswers(View):
     stored: JsonTable
     questions: list[dict[str, list[int]]]  # For each row and label, the lines that ask about it.
 
-    def rewritten(self, changes: Changes, new_column: str | None = None) -> bytes:
+    def rewritten(self, changes: Changes, new_column: str | None = None) -> Rewritten:
         """An answer is turned round where it stands. A tag that nobody asked about gets a line."""
         turned: dict[int, dict[str, Cell]] = {}
         added: dict[int, list[dict[str, Any]]] = defaultdict(list)
@@ -67,7 +67,7 @@ class BinaryAnswers(View):
                 else:
                     record = self.stored.record(last) | {"label": after[key]} | answer
                     added[last].append({k: record[k] for k in record if k not in _OF_THE_QUESTION})
-        return self.stored.with_records(turned, added)
+        return {self.file.path: [self.stored.with_records(turned, added)]}
 
     @property
     def tags(self) -> list[list[str]]:

@@ -53,13 +53,13 @@ class ArffTable(MatrixTable):
     def paths(self) -> list[Path]:
         return [self.file.path, *filter(None, [self.xml])]
 
-    def files(self, out: Path, content: bytes) -> dict[Path, bytes]:
+    def copies(self, out: Path) -> dict[Path, Path]:
         """The copy needs the list of labels too, unless it finds the same one."""
         found = xml_beside(out)
-        labels = self.xml and read_file(self.xml)[1]
-        if not labels or (found and read_file(found)[1] == labels):
-            return {out: content}
-        return {out: content, out.with_name(without_compression(out)).with_suffix(".xml"): labels}
+        if self.xml is None or (found and read_file(found)[1] == read_file(self.xml)[1]):
+            return {self.file.path: out}
+        beside = out.with_name(without_compression(out)).with_suffix(".xml")
+        return {self.file.path: out, self.xml: beside}
 
     def label_block(self, selection: Selection, option: str) -> Block:
         path = self.file.path

@@ -15,7 +15,7 @@ from tagmend.sources.formats.file import File, damage_explained
 from tagmend.sources.formats.parquet.writing import with_cells
 from tagmend.sources.formats.pieces import PieceSize
 from tagmend.sources.formats.places import numbers
-from tagmend.sources.formats.table import Cell, CellTable, Changes, Copy
+from tagmend.sources.formats.table import Cell, CellTable, Changes, Copy, Rewritten
 
 _BATCH_ROWS = 500
 _WHOLE = PieceSize(rows=sys.maxsize, characters=sys.maxsize)
@@ -28,9 +28,9 @@ class ParquetTable(CellTable):
 
     contents: bytes = field(default=b"", repr=False)
 
-    def rewritten(self, changes: Changes, new_column: str | None = None) -> bytes:
+    def rewritten(self, changes: Changes, new_column: str | None = None) -> Rewritten:
         with damage_explained(self.file.path, "Parquet file"):
-            return with_cells(self.file.path, self.contents, changes)
+            return {self.file.path: [with_cells(self.file.path, self.contents, changes)]}
 
     def can_replace_rows(self) -> bool:
         return True
