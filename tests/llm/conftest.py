@@ -10,10 +10,21 @@ from tests.cli.conftest import run  # noqa: F401
 
 @pytest.fixture
 def server(monkeypatch):
-    """A mock on the loopback address. `respond` returns a reply's text, or a status and a body."""
-    pytest.importorskip("openai")
+    pytest.importorskip("httpx2")
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    mock = SimpleNamespace(requests=[], keys=set(), headers={"retry-after-ms": "1"})
+    yield from mock_server()
+
+
+@pytest.fixture
+def proxy():
+    yield from mock_server()
+
+
+def mock_server():
+    """A mock on the loopback address. `respond` returns a reply's text, or a status and a body."""
+    mock = SimpleNamespace(
+        requests=[], keys=set(), seen_headers=[], headers={"retry-after-ms": "1"}
+    )
     mock.respond = lambda request: '{"reason": "It is <b>plain</b>.", "answer": "yes"}'
 
     class Handler(BaseHTTPRequestHandler):
@@ -21,6 +32,7 @@ def server(monkeypatch):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             mock.requests.append(request)
             mock.keys.add(self.headers["Authorization"])
+            mock.seen_headers.append(dict(self.headers))
             reply = mock.respond(request)
             if isinstance(reply, str):
                 reply = 200, json.dumps({"choices": [{"message": {"content": reply}}]})

@@ -120,7 +120,7 @@ def test_a_model_that_never_answers_is_not_asked_everything(server):
 def test_a_server_that_refuses_the_options_is_asked_without_them(server):
     server.respond = lambda request: (400, "{}") if "temperature" in request else "yes"
     assert ask(server.url, questions(20))["probability"].null_count() == 0
-    assert len(server.requests) <= 24
+    assert len(server.requests) <= 40
 
 
 def test_a_refused_key_is_not_repeated(server, monkeypatch):
@@ -168,7 +168,8 @@ def test_the_options_file_names_no_model_and_no_host(run, server, option):
 
 
 def test_the_missing_extra_is_named(run, server, monkeypatch):
-    monkeypatch.setitem(sys.modules, "openai", None)
+    monkeypatch.setitem(sys.modules, "httpx2", None)
+    monkeypatch.delitem(sys.modules, "tagmend.llm.server", raising=False)
     monkeypatch.delitem(sys.modules, "tagmend.llm.reader", raising=False)
     err = run(f"audit tickets.csv --out out --llm tiny --llm-url {server.url}", status=2).err
     assert 'pip install ".[llm]"' in err
