@@ -92,7 +92,7 @@ def test_fix_warns_when_it_breaks_a_rule_without_exceptions(run, write):
     rows = [f"text {n},{'rye;bread' if n < 10 else 'soup'}" for n in range(60)]
     data = tagmend.read(write("d.csv", "\n".join(["text,tags", *rows])))
     line = f"{row_keys(data, [0])[0]},bread,remove,0.9,"
-    write("s.csv", f"key,label,action,probability,decision\n{line}\n")
+    write("s.csv", f"key,label,action,probability,decision,auto\n{line},true\n")
     fix = "fix d.csv --decisions s.csv --auto --dry-run"
     assert "'rye implies bread' in 1 row" in run(fix).err
     write("r.txt", "rye implies bread")

@@ -1,6 +1,7 @@
 """Which of the changes that nobody has checked are made."""
 
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -8,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from tagmend.arrays import Array, Sparse, cells_to_matrix, row_entries
+from tagmend.curating.enforcing import changed_tags
 from tagmend.curating.scope import Scope
 from tagmend.errors import InputError
 from tagmend.settings import AUTO_ABOVE
@@ -84,9 +86,8 @@ def apply_changes(
         order = sorted(wanted.keys() - decided, key=lambda j: (-round(abs(wanted[j]), _PLACES), j))
         adds = [label for label in order if wanted[label] > 0 and label not in before]
         removals = [label for label in order if wanted[label] < 0 and label in before]
-        tags = _enforce_rules(
-            scope, before, decided, adds, removals, may_add=options.only != "remove"
-        )
+        may_add = partial(_may_add, scope, options, decided)
+        tags = changed_tags(rules, before, adds, removals, may_add)
         held_by_rules += len(set(adds) - tags) + len(tags.intersection(removals))
         if keep_one and removals and not tags:
             tags = rules.with_parents(removals[-1]) & before
@@ -101,22 +102,5 @@ def apply_changes(
     )
 
 
-def _enforce_rules(
-    scope: Scope,
-    before: set[int],
-    decided: set[int],
-    adds: list[int],
-    removals: list[int],
-    *,
-    may_add: bool,
-) -> set[int]:
-    """One row's tags. No change breaks a rule, and a tag brings its parents where it may."""
-    rules, kept = scope.rules, before.difference(removals)
-    tags = {parent for label in kept for parent in rules.with_parents(label)} & before
-    lacking = {parent for label in kept for parent in rules.with_parents(label)} - before
-    for label in [*sorted(lacking), *adds]:
-        family = rules.with_parents(label)
-        free = all(may_add and scope.chosen[new] and new not in decided for new in family - before)
-        if free and rules.allows(label, tags):
-            tags |= family
-    return tags
+def _may_add(scope: Scope, options: AutoFixOptions, decided: set[int], label: int) -> bool:
+    return options.only != "remove" and scope.chosen[label] and label not in decided

@@ -1,6 +1,7 @@
 """Writes an audit's folder, without losing what a person has typed into it."""
 
 import json
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset
 from tagmend.decisions.table import holds_typing, to_csv
 from tagmend.errors import warn
+from tagmend.report.content import Holdings
 from tagmend.report.rendering import page_html
 from tagmend.sources.source import source_of
 
@@ -30,7 +32,9 @@ def save_audit(
     summary: dict[str, Any],
     suggestions: Suggestions,
     sample: Suggestions | None,
-) -> None:
+    show: str | Sequence[str] | None = None,
+) -> dict[Path, Holdings]:
+    """Returns what of the data each page holds."""
     lists = {(SUGGESTIONS_FILE, REPORT_FILE): suggestions}
     if sample is not None:
         lists[REVIEW_FILE, REVIEW_PAGE] = sample
@@ -38,11 +42,14 @@ def save_audit(
     contents = {folder / SUMMARY_FILE: f"{as_json}\n".encode()}
     if not advice.is_users_own(folder / RULES_FILE, scope.rules):
         contents[folder / RULES_FILE] = advice.rules_file(summary["rules"], summary["lookalikes"])
+    holdings = {}
     for (table, page), listed in lists.items():
         contents[folder / table] = to_csv(listed.whole)
-        content = page_content(scope.whole, listed, is_sample=listed is sample)
+        content = page_content(scope.whole, listed, is_sample=listed is sample, show=show)
+        holdings[folder / page] = content.holdings
         contents[folder / page] = page_html(summary, content)
     write_lists(folder, [name for name, _ in lists], contents)
+    return holdings
 
 
 def write_lists(folder: Path, lists: list[str], contents: dict[Path, bytes]) -> None:
