@@ -17,9 +17,9 @@ def settled(scope, proposals, answers=None, **controls):
     verified = sp.csr_matrix(scope.whole.Y.shape if answers is None else answers, dtype=np.int8)
     signed = np.zeros(verified.shape)
     signed[tuple(np.transpose(list(proposals)))] = list(proposals.values())
-    return apply_changes(
-        scope, verified, verified, sp.csr_matrix(signed), AutoFixOptions(**controls)
-    )
+    options = AutoFixOptions(**controls)
+    signed *= options.selects(abs(signed), allowed=abs(signed) > 0.5)
+    return apply_changes(scope, verified, verified, sp.csr_matrix(signed), options)
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,9 @@ from tagmend.auditing.auto_fix import auto_fixed
 from tagmend.auditing.output.suggestions import list_suggestions
 from tagmend.decisions.keys import row_keys
 from tagmend.decisions.matching import match_decisions, match_facts
-from tagmend.decisions.table import facts_table, new_fact, to_csv
+from tagmend.decisions.table import answers_table, to_csv
 from tagmend.mending.changes import AutoFixOptions
+from tests.answering import decided, new_fact
 from tests.samples import EXAMPLES, tags_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::tagmend.TagmendWarning")
@@ -47,11 +48,11 @@ def version_1(write):
 
 
 @pytest.fixture
-def version_2(write):
-    def version_2(data, *answers, name="v2.csv"):
-        return write(name, to_csv(facts_table(new_fact(data, *answer) for answer in answers)))
+def as_file(write):
+    def as_file(data, *answers, name="v2.csv"):
+        return write(name, to_csv(decided(data, *answers)))
 
-    return version_2
+    return as_file
 
 
 @pytest.fixture(scope="module")
@@ -112,10 +113,10 @@ def test_merged_labels_keep_their_answers_under_their_own_names(tickets, reviewe
     assert (by_list.Y != audit.corrected()).nnz == 0
 
 
-def test_answers_apply_before_the_rules_merge(read, version_2, write):
+def test_answers_apply_before_the_rules_merge(read, as_file, write):
     data = read("text,tags", "one,a", "two,a;b", "three,c", "four,a", "five,b")
     facts = [(0, "a", False), (1, "a", False), (2, "a", True), (3, "b", False), (4, "a", False)]
-    decisions, rules = version_2(data, *facts), write("r.txt", "a becomes b")
+    decisions, rules = as_file(data, *facts), write("r.txt", "a becomes b")
     assert mended(data, decisions, rules=rules) == ["", "b", "b;c", "b", "b"]
 
 
@@ -127,15 +128,15 @@ def test_a_label_that_the_data_lacks_is_carried_but_not_created(tickets, version
     assert tagmend.fix(tickets, tmp_path / "suggestions.csv").label_names == tickets.label_names
 
 
-def test_the_removal_of_a_labels_last_tag_fits_the_mended_file_too(read, version_2):
-    decisions = version_2(read("text,tags", "one,a;b", "two,a"), (0, "b", False))
+def test_the_removal_of_a_labels_last_tag_fits_the_mended_file_too(read, as_file):
+    decisions = as_file(read("text,tags", "one,a;b", "two,a"), (0, "b", False))
     assert mended(read("text,tags", "one,a", "two,a"), decisions) == ["a", "a"]
 
 
-def test_a_rejection_changes_the_data_only_from_version_2_on(read, version_1, version_2):
+def test_a_rejection_changes_the_data_only_from_version_2_on(read, version_1, as_file):
     data = read("text,tags", "one,a", "two,b")
     old = version_1(data, (0, "add", "b", "reject"), (1, "remove", "b", "reject"))
-    new = version_2(data, (0, "b", False), (1, "b", True))
+    new = as_file(data, (0, "b", False), (1, "b", True))
     later = read("text,tags", "one,a;b", "two,a")
     with pytest.warns(TagmendWarning, match="2 changes that the decisions reject.*changes nothing"):
         assert mended(later, old) == ["a;b", "a"]
@@ -172,11 +173,11 @@ def test_a_twin_is_found_by_its_tags_after_a_row_is_inserted(read, version_1):
     assert mended(later, decisions) == ["login", "login", "billing", "login", "bug"]
 
 
-def test_twins_with_equal_tags_are_told_apart_or_refused(read, version_1, version_2):
+def test_twins_with_equal_tags_are_told_apart_or_refused(read, version_1, as_file):
     bob = "twice,bug,bob"
     data = read(HEAD, ANN, bob, CY, DEE)
     old = version_1(data, (2, "add", "login", "accept"), (3, "add", "login", "reject"))
-    new = version_2(data, (2, "login", True), (3, "login", False))
+    new = as_file(data, (2, "login", True), (3, "login", False))
     later = read(HEAD, NEW, ANN, bob, CY, DEE)
     assert mended(later, new)[2:4] == ["bug", "bug;login"]
     with pytest.raises(InputError, match="line 2: it may mean any of the duplicates at rows 2, 3"):
@@ -185,19 +186,19 @@ def test_twins_with_equal_tags_are_told_apart_or_refused(read, version_1, versio
         assert mended(read(HEAD, ANN, bob, DEE), new) == ["login", "bug", "bug"]
 
 
-def test_a_twin_that_is_appended_later_gets_no_answer(read, version_2):
-    decisions = version_2(read(HEAD, ANN, CY), (1, "login", True))
+def test_a_twin_that_is_appended_later_gets_no_answer(read, as_file):
+    decisions = as_file(read(HEAD, ANN, CY), (1, "login", True))
     assert mended(read(HEAD, ANN, CY, "twice,bug,bob"), decisions)[1:] == ["bug;login", "bug"]
 
 
-def test_twins_keep_their_answers_when_another_column_changes(read, version_2):
-    decisions = version_2(read(HEAD, ANN, "twice,bug,bob", CY), (2, "login", True))
+def test_twins_keep_their_answers_when_another_column_changes(read, as_file):
+    decisions = as_file(read(HEAD, ANN, "twice,bug,bob", CY), (2, "login", True))
     later = read(HEAD, ANN, "twice,bug,Bob", "twice,bug,Cy")
     assert mended(later, decisions) == ["login", "bug", "bug;login"]
 
 
-def test_rows_that_nothing_tells_apart_share_an_answer_once_they_move(read, version_2):
-    decisions = version_2(read("text,tags", "x,a", "x,a", "x,c", "y,b"), (0, "b", True))
+def test_rows_that_nothing_tells_apart_share_an_answer_once_they_move(read, as_file):
+    decisions = as_file(read("text,tags", "x,a", "x,a", "x,c", "y,b"), (0, "b", True))
     with pytest.warns(TagmendWarning, match="1 decision to several rows"):
         assert mended(read("text,tags", "y,b", "x,c", "x,a", "x,a"), decisions)[1:] == [
             "c",
@@ -214,13 +215,13 @@ def test_an_answer_reaches_the_copies_that_its_line_stands_for(with_ids, tmp_pat
     rows.write_csv(tmp_path / "d.csv")
     rows.reverse().write_csv(tmp_path / "reversed.csv")
     data, backwards = (tagmend.read(tmp_path / name) for name in ("d.csv", "reversed.csv"))
-    gated, stands_for = tagmend.audit(data)._gated, {367: [500, 501]}
-    chosen = np.flatnonzero(gated.state.candidates.rows < 500)
-    table = list_suggestions(gated, chosen, stands_for).whole
+    permission, stands_for = tagmend.audit(data)._permission, {367: [500, 501]}
+    chosen = np.flatnonzero(permission.state.candidates.rows < 500)
+    table = list_suggestions(permission, chosen, stands_for).whole
     assert table.filter(pl.col("copies").is_not_null())["row", "copies"].unique().rows() == [
         (367, 2)
     ]
-    expected = auto_fixed(gated, AutoFixOptions(), stands_for)
+    expected = auto_fixed(permission, AutoFixOptions(), stands_for)
     assert (tagmend.fix(data, table, auto=True).Y != expected).nnz == 0
 
     line = table.filter(row=367, label="bug").with_columns(decision=pl.lit("accept"))
@@ -239,10 +240,10 @@ def test_an_answer_reaches_the_copies_that_its_line_stands_for(with_ids, tmp_pat
 
 
 def test_a_line_does_not_stand_for_a_copy_that_has_its_own_answer(tickets):
-    own = facts_table([new_fact(tickets, 1, "account", False)])
+    own = decided(tickets, (1, "account", False))
     audit = tagmend.audit(tickets, decisions=own)
     chosen = np.flatnonzero(audit._state.candidates.rows == 0)
-    table = list_suggestions(audit._gated, chosen, {0: [1, 2]}, audit._decisions).whole
+    table = list_suggestions(audit._permission, chosen, {0: [1, 2]}, audit._decisions).whole
     assert table.filter(label="account")["row", "copies"].rows() == [(0, 1), (1, None)]
 
 
@@ -251,9 +252,9 @@ def test_a_line_does_not_stand_for_a_copy_that_has_its_own_answer(tickets):
 ROWS = ["id,text,tags", "1,the app crashes at once,bug", "2,charged twice,bill", "3,too slow,bug"]
 
 
-def test_an_edited_row_is_found_by_its_id(read, version_1, version_2):
+def test_an_edited_row_is_found_by_its_id(read, version_1, as_file):
     data = read(*ROWS)
-    files = version_1(data, (0, "add", "bill", "accept")), version_2(data, (0, "bill", True))
+    files = version_1(data, (0, "add", "bill", "accept")), as_file(data, (0, "bill", True))
     later = read(ROWS[0], ROWS[2], "1,the app crashes at once!,bug", ROWS[3])
     for decisions in files:
         with pytest.warns(TagmendWarning, match="matched 1 row by id.*has changed.*'1'"):
@@ -263,22 +264,22 @@ def test_an_edited_row_is_found_by_its_id(read, version_1, version_2):
 def test_an_edit_ends_a_suggestion_but_not_a_decision(read):
     data = read(*ROWS)
     facts = [new_fact(data, 0, "bug", False), new_fact(data, 0, "bill", True)]
-    table = facts_table(facts).with_columns(decision=pl.Series(["", "accept"]))
+    table = answers_table(data, facts).with_columns(decision=pl.Series(["", "accept"]))
     later = read(ROWS[0], "1,the app crashes at once!,bug", *ROWS[2:])
     assert mended(later, table, auto=True)[0] == "bill;bug"
 
 
-def test_renumbered_ids_are_refused(read, version_2):
-    decisions = version_2(read(*ROWS), (0, "bill", True), (1, "bug", True))
+def test_renumbered_ids_are_refused(read, as_file):
+    decisions = as_file(read(*ROWS), (0, "bill", True), (1, "bug", True))
     later = read(*ROWS[:2], "2,a new row,bill", "3,charged twice,bill", "4,too slow,bug")
     with pytest.raises(InputError, match=r"line 3: .* renumbered"):
         tagmend.fix(later, decisions)
 
 
-def test_renumbering_is_told_from_edits_among_similar_texts(read, version_2):
+def test_renumbering_is_told_from_edits_among_similar_texts(read, as_file):
     rows = [f"{n},the report of day {n // 2},a" for n in range(24)]
     data = read("id,text,tags", *rows, "99,other,b")
-    decisions = version_2(data, *[(n, "b", True) for n in range(0, 24, 2)])
+    decisions = as_file(data, *[(n, "b", True) for n in range(0, 24, 2)])
     edited = [row.replace(",a", ".,a") if n in (0, 2) else row for n, row in enumerate(rows)]
     assert mended(read("id,text,tags", *edited, "99,other,b"), decisions)[:24] == ["a;b", "a"] * 12
     shifted = [f"{n},the report of day {(n - 1) // 2},a" for n in range(24)]
@@ -286,22 +287,22 @@ def test_renumbering_is_told_from_edits_among_similar_texts(read, version_2):
         tagmend.fix(read("id,text,tags", *shifted, "99,other,b"), decisions)
 
 
-def test_other_data_with_the_same_ids_is_refused(read, version_2):
-    decisions = version_2(read(*ROWS), (0, "bill", True), (1, "bug", True))
+def test_other_data_with_the_same_ids_is_refused(read, as_file):
+    decisions = as_file(read(*ROWS), (0, "bill", True), (1, "bug", True))
     with pytest.raises(InputError, match="made for other data"):
         tagmend.fix(read(ROWS[0], "1,where is my parcel,bug", "2,hello,bill"), decisions)
 
 
-def test_neither_a_position_nor_a_repeated_id_finds_an_edited_row(read, version_2):
+def test_neither_a_position_nor_a_repeated_id_finds_an_edited_row(read, as_file):
     for head, one, two in (("text,tags", "", ""), ("id,text,tags", "7,", "8,")):
         rows = [f"{one}first text,a", f"{one}first test,a", f"{two}other,b"]
-        decisions = version_2(read(head, *rows), (0, "b", True), (2, "a", True))
+        decisions = as_file(read(head, *rows), (0, "b", True), (2, "a", True))
         assert mended(read(head, *rows[1:]), decisions) == ["a", "a;b"]
 
 
 def test_a_copied_line_with_another_id_is_refused(read):
     data = read(*ROWS)
-    table = facts_table([new_fact(data, 0, "bill", True)]).with_columns(id=pl.lit("3"))
+    table = decided(data, (0, "bill", True)).with_columns(id=pl.lit("3"))
     with pytest.raises(InputError, match="its id is '3', but its key is that of the row '1'"):
         tagmend.fix(data, table)
     assert mended(data, table.with_columns(key=None))[2] == "bill;bug"
@@ -333,17 +334,17 @@ def test_the_rest_of_an_old_file_may_show_which_number_is_meant(read, version_1)
 @pytest.mark.parametrize(
     ("label", "saved"), [("1.10", "1.1"), ("1.1", "1.1"), ("007", "7"), ("1-2", "02-Jan")]
 )
-def test_a_new_list_knows_its_labels_whatever_a_spreadsheet_does(read, version_2, label, saved):
+def test_a_new_list_knows_its_labels_whatever_a_spreadsheet_does(read, as_file, label, saved):
     data = read(*VERSIONS)
-    path = version_2(data, (2, label, True))
+    path = as_file(data, (2, label, True))
     path.write_bytes(path.read_bytes().replace(f",{label},add".encode(), f",{saved},add".encode()))
     for decisions in (path, pd.read_csv(path)):
         assert set(mended(data, decisions)[2].split(";")) == {label, "2.3"}
 
 
-def test_a_label_that_a_person_retyped_is_taken_as_typed(read, version_2):
+def test_a_label_that_a_person_retyped_is_taken_as_typed(read, as_file):
     data = read(*VERSIONS)
-    path = version_2(data, (3, "1.10", True))
+    path = as_file(data, (3, "1.10", True))
     path.write_bytes(path.read_bytes().replace(b",1.10,add", b",2.3,add"))
     assert "2.3" in mended(data, path)[3]
 
@@ -383,10 +384,10 @@ def test_without_ids_a_typed_id_is_a_position(read, write):
         assert mended(data, write("t.csv", f"{TYPED}1,a,add,accept")) == ["a", "a;b"]
 
 
-def test_several_files_are_merged(read, version_2):
+def test_several_files_are_merged(read, as_file):
     data = read(*ROWS)
-    ann = version_2(data, (0, "bill", True, "ann"), (1, "bug", True, "ann"))
-    bob = facts_table([new_fact(data, 0, "bill", True, "bob"), new_fact(data, 2, "bug", False)])
+    ann = as_file(data, (0, "bill", True, "ann"), (1, "bug", True, "ann"))
+    bob = decided(data, (0, "bill", True, "bob"), (2, "bug", False))
     assert mended(data, [ann, bob]) == ["bill;bug", "bill;bug", ""]
     facts = [one.fact for one in match_decisions(data, [ann, bob]).carried()]
     assert [fact.reviewer for fact in facts] == ["ann; bob", "ann", ""]

@@ -15,12 +15,12 @@ import pytest
 import tagmend
 from tagmend import InputError
 from tagmend.data import limits
-from tagmend.decisions.table import facts_table, new_fact
 from tagmend.large.fix import excerpt_to_fix
 from tagmend.sources.formats.layout import Layout
 from tagmend.sources.formats.pieces import PieceSize
 from tagmend.sources.pieces.large_data import LargeData
 from tagmend.sources.pieces.partitions import Partitioned
+from tests.answering import decided
 
 TAGS = ["billing", "bug", "café", "login", "rare"]
 WORDS = ["card", "crash", 'a "quote"', "two\nlines", "naïve", "x, y", "refund", "slow"]
@@ -61,7 +61,7 @@ def save(rows, path):
 
 def some_decisions(rng, data):
     cells = {(rng.randrange(len(data)), rng.choice(data.label_names)) for _ in range(12)}
-    table = facts_table(new_fact(data, *cell, rng.random() < 0.5) for cell in sorted(cells))
+    table = decided(data, *((*cell, rng.random() < 0.5) for cell in sorted(cells)))
     is_open = pl.Series([rng.random() < 0.3 for _ in cells])
     decision = pl.when(is_open).then(pl.lit("")).otherwise("decision")
     return table.with_columns(decision=decision, probability=0.9)
@@ -156,7 +156,7 @@ def test_renumbered_ids_are_noticed_though_the_row_has_moved_out_of_sight(tmp_pa
     rows = plain_rows()
     rows[41]["text"] = "something else altogether"
     save(rows, path := tmp_path / "a.csv")
-    decisions = facts_table(new_fact(tagmend.read(path), row, "bug", True) for row in (2, 41))
+    decisions = decided(tagmend.read(path), (2, "bug", True), (41, "bug", True))
     del rows[20]
     save([row | {"id": f"r{number}"} for number, row in enumerate(rows)], path)
     with pytest.raises(InputError, match="seem to have been renumbered"):

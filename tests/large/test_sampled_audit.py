@@ -12,9 +12,9 @@ import pytest
 import tagmend
 from benchmarks.generated import generate
 from tagmend.auditing.reviewing.review import session_of
-from tagmend.auditing.reviewing.session import stored_lines
 from tagmend.data import limits
 from tagmend.decisions.keys import line_keys
+from tagmend.decisions.review_folder import stored_lines
 from tagmend.large.audit import excerpt_to_audit
 from tagmend.large.sampling import draw_sample
 from tagmend.server.review.mended_copy import MendedCopy

@@ -10,7 +10,8 @@ import polars as pl
 
 import tagmend
 from tagmend.decisions.keys import spell_copies
-from tagmend.decisions.table import facts_table, new_fact, to_csv
+from tagmend.decisions.table import answers_table, to_csv
+from tests.answering import new_fact
 
 AUDITED = """id,text,tags,desk
 a,charged twice,bill,north
@@ -59,7 +60,7 @@ def main(folder):
     first, *rest = (new_fact(data, *answer) for answer in ANSWERS)
     first = first._replace(key=" ".join([first.key, *spell_copies(data, [4])]))
     copies = pl.Series([1] + [None] * len(rest))
-    table = facts_table([first, *rest]).with_columns(copies=copies)
+    table = answers_table(data, [first, *rest]).with_columns(copies=copies)
     (folder / "decisions.csv").write_bytes(to_csv(table))
 
 

@@ -26,6 +26,7 @@ STEPS = [
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         session = session_of(tagmend.audit(HERE / "v1" / "text.csv").review(folder))
+        session.record_rules("third", "Rules", ["retire misc", "py becomes python"], "request 1")
         for reviewer, kind, answers in STEPS:
             session.record(
                 reviewer, kind, f"A step of {reviewer}", session.entries(reviewer, answers)

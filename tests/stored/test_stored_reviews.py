@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import tagmend
-from tagmend.auditing.reviewing.journal import FORMAT_VERSION
 from tagmend.auditing.reviewing.review import session_of
+from tagmend.decisions.journal import FORMAT_VERSION
 
 HERE = Path(__file__).parent
 
@@ -30,3 +30,6 @@ def test_a_stored_review_has_its_answers_its_dispute_and_its_undo(version, tmp_p
     assert list(session_of(review).standing().answers.disputed) == [(2, "refund")]
     session_of(review).undo("first")
     assert review.progress["answered"] == 6
+    if version >= 2:
+        assert session_of(review).rule_steps() == [["retire misc", "py becomes python"]]
+        assert session_of(review).has_request("request 1")

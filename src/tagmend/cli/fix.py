@@ -15,7 +15,7 @@ from tagmend.cli.options.curating import (
     Vocabulary,
 )
 from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
-from tagmend.cli.terminal import say, say_bytes, say_command, say_json, say_table
+from tagmend.cli.terminal import say, say_bytes, say_command, say_json, say_table, show_notice
 from tagmend.errors import InputError
 from tagmend.wording import counted
 
@@ -60,10 +60,11 @@ def fix(
     dry_run
         Only print what would change.
     """
+    from tagmend.decisions.review_folder import reading_options
     from tagmend.large.fix import excerpt_to_fix
     from tagmend.large.sizes import opened_if_large
     from tagmend.mending.fix import fix
-    from tagmend.sources.reading import label_file_in, read
+    from tagmend.sources.reading import label_file_in, read_with
     from tagmend.sources.writing import written_files
 
     n_targets = (out is not None) + diff + in_place
@@ -75,10 +76,9 @@ def fix(
         raise InputError("--diff and --json both print to standard output. Choose one.")
     out, in_place = (None, False) if dry_run else (out, in_place)
     options = vars(vocabulary) | vars(unchecked)
-    if unchecked.min_probability == DEFAULT_UNCHECKED.min_probability:
-        options["min_probability"] = None
-    if (large := opened_if_large(data, reading.keywords(), None)) is None:
-        dataset = read(data, **reading.keywords())
+    how = reading_options(reading.keywords(), decisions, say=show_notice)
+    if (large := opened_if_large(data, how, None)) is None:
+        dataset = read_with(data, how)
     elif diff:
         raise InputError(f"{data} is too large for a diff in this memory. Use --out or --in-place.")
     else:

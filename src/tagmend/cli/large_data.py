@@ -9,6 +9,7 @@ from cyclopts import Parameter, validators
 from tagmend.cli.options.curating import Vocabulary
 from tagmend.cli.options.fitting import Fitting
 from tagmend.cli.options.reading import Reading
+from tagmend.cli.terminal import show_notice
 from tagmend.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,21 +43,22 @@ def read_to_audit(
     review_folder: Path | None = None,
 ) -> ToAudit:
     """`check_targets` is called before any long work."""
+    from tagmend.decisions.review_folder import reading_options, stored_lines
     from tagmend.large.sizes import opened_if_large, sample_size
-    from tagmend.sources.reading import read
+    from tagmend.sources.reading import read_with
 
     reading, fitting, vocabulary = options
     can_sample = fitting.method == "channel" and not refit
     if sample is not None and not can_sample:
         raise InputError("--sample-rows works only with the default method, and without --refit.")
-    large = opened_if_large(path, reading.keywords(), sample) if can_sample else None
+    how = reading_options(reading.keywords(), fitting.decisions, review_folder, show_notice)
+    large = opened_if_large(path, how, sample) if can_sample else None
     chosen = {"decisions": fitting.decisions, **vars(vocabulary)}
     if large is None:
-        dataset = read(path, **reading.keywords())
+        dataset = read_with(path, how)
         check_targets(dataset)
         return ToAudit(dataset, chosen | fitting.for_audit() | {"cache": cache})
 
-    from tagmend.auditing.reviewing.session import stored_lines
     from tagmend.large.audit import excerpt_to_audit
 
     check_targets(large.dataset(large.census.examples))

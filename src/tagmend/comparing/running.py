@@ -14,7 +14,6 @@ from tagmend.comparing.bootstrap import resampled
 from tagmend.comparing.checked_sample import read_checked
 from tagmend.comparing.plain import plain_margins
 from tagmend.comparing.result import GIVEN, MENDED, NOISE_AWARE, Comparison
-from tagmend.curating.provenance import holds_unchecked
 from tagmend.curating.rules import RulesPath
 from tagmend.curating.scope import Scope, TagChoice
 from tagmend.data.dataset import Dataset, as_dataset, features_of, labels_of, name_of
@@ -28,10 +27,8 @@ from tagmend.evidence.base import assign_folds
 from tagmend.mending.changes import AutoFixOptions, Only
 from tagmend.methods.base import TagClassifier
 from tagmend.methods.registry import as_estimator
-from tagmend.settings import AUTO_ABOVE
 from tagmend.sources.reading import read
 from tagmend.sources.side_files.definitions import Definitions, with_definitions
-from tagmend.sources.source import source_of
 from tagmend.wording import counted, listed
 
 _FEWEST_SCORED_ROWS = 20
@@ -53,7 +50,7 @@ def compare(
     tags: TagChoice = None,
     min_count: int = 0,
     only: Only = None,
-    min_probability: float = AUTO_ABOVE,
+    min_probability: float | None = None,
     keep_one: bool | None = None,
     n_jobs: int | None = None,
     random_state: int | None = 0,
@@ -142,11 +139,6 @@ def _scored_rows(data: Dataset, test: Any, checked: Any) -> Dataset:
         scored = _dataset(test)
     else:
         scored = _pair(test, len(data.label_names))
-    if (source := source_of(scored)) and holds_unchecked(source.table.paths()):
-        warn(
-            f"{source.path} holds tags that tagmend changed by itself, so the scores flatter it. "
-            "Score on the original file, or on a checked --sample."
-        )
     if len(scored) < _FEWEST_SCORED_ROWS:
         raise InputError(
             f"Only {counted(len(scored), 'row')} to score on. Give {_FEWEST_SCORED_ROWS} at the "

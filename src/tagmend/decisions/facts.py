@@ -20,6 +20,7 @@ class Fact(NamedTuple):
         place: where the answer was read, for messages, such as "decisions.csv, line 7".
         version: that of its file. A rejection of version 1 never changes the data, and a line of
             version 1 with a key never creates a tag.
+        is_retyped: whether a person has changed the decision since tagmend wrote its line.
     """
 
     key: str
@@ -33,6 +34,7 @@ class Fact(NamedTuple):
     text: str = ""
     place: str = "An answer"
     version: int = VERSION
+    is_retyped: bool = False
 
     @property
     def accepted(self) -> bool:

@@ -3,13 +3,15 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tagmend.data.missing import is_missing
+from tagmend.data.reading_record import ReadingRecord
 from tagmend.decisions.facts import Fact
 from tagmend.decisions.keys import parse_copies
-from tagmend.decisions.table import COLUMNS, FORMAT, LIST_VERSION
+from tagmend.decisions.table import COLUMNS, FORMAT, LIST_VERSION, reading_in, was_retyped
 from tagmend.errors import InputError
 from tagmend.settings import AUTO_ABOVE
 from tagmend.sources.formats import read_table
@@ -27,7 +29,10 @@ _TRUTH = {
     **dict.fromkeys(("true", "yes", "1", "wahr", "vrai", "verdadero", "vero", "waar"), True),
     **dict.fromkeys(("false", "no", "0", "falsch", "faux", "falso", "onwaar", ""), False),
 }
-_STAMP = re.compile(FORMAT.format(r"(?P<version>[0-9]{1,4})(-(?P<label>[0-9a-f]{6}))?"))
+_STAMP = re.compile(
+    FORMAT.format(r"(?P<version>[0-9]{1,4})(-(?P<label>[0-9a-f]{6})(-(?P<line>[0-9a-f]{8}))?)?")
+)
+_CONFLICT = re.compile(rb"^<{7} ", re.MULTILINE)
 _POSITION = re.compile(r"([0-9]{1,18})(\.0)?")
 _SAMPLED_LINES = 1000
 
@@ -72,8 +77,23 @@ class Line(NamedTuple):
 
 
 class DecisionsFile(NamedTuple):
+    """`readings` say how the data was read for the lines. Joined files have several."""
+
     name: str
     lines: list[Line]
+    readings: Sequence[ReadingRecord] = ()
+
+
+class _Sheet(NamedTuple):
+    name: str
+    columns: dict[str, list[Any]]
+    place_of: Callable[[int], str]
+    is_frame: bool
+
+    def readings(self) -> list[ReadingRecord]:
+        cells = map(_text, self.columns.get("format", []))
+        queries = {cell.partition(" ")[2]: cell for cell in cells if _STAMP.match(cell)}
+        return [reading_in(cell, self.name) for query, cell in queries.items() if query]
 
 
 def is_empty(decisions: Any) -> bool:
@@ -90,27 +110,60 @@ def read_decisions(decisions: Any, *, undecided_too: bool = True) -> list[Decisi
     Without `undecided_too`, a long list gives only those undecided lines that help to place the
     decided ones.
     """
-    files, each = [], _each(decisions)
+    files = []
+    for sheet in _sheets(decisions):
+        lines = list(_lines(sheet, _wanted_lines(sheet.columns, undecided_too)))
+        files.append(DecisionsFile(sheet.name, list(_with_copies(lines)), sheet.readings()))
+    return files
+
+
+def stored_readings(decisions: Any) -> list[tuple[str, ReadingRecord]]:
+    """Each file's name, with how the data was read for it. Versions 1 and 2 don't say."""
+    # A pipe can be read only once, and its lines are still needed.
+    stored = [one for one in _each(decisions) if not any(map(Path.is_fifo, paths_among(one)))]
+    return [(sheet.name, record) for sheet in _sheets(stored) for record in sheet.readings()]
+
+
+def _sheets(decisions: Any) -> Iterator[_Sheet]:
+    each = _each(decisions)
     for number, one in enumerate(each, 1):
         if isinstance(one, str | os.PathLike):
-            table = read_table(Path(one))
-            name, place = str(one), table.place
-            columns = {name.casefold(): cells for name, cells in table.columns.items()}
+            sheet = _read_file(Path(one))
         elif hasattr(one, "columns"):
             name = f"Decisions table {number}" if len(each) > 1 else "The decisions table"
-            place = f"{name}, row {{}}".format
             wanted = {str(column).casefold(): column for column in one.columns}
             columns = {c: one[wanted[c]].to_list() for c in wanted.keys() & COLUMNS.keys()}
+            sheet = _Sheet(name, columns, f"{name}, row {{}}".format, is_frame=True)
+            _check_columns(name, columns)
         else:
             raise InputError(
                 "decisions must be the table of suggestions(), filled in, or its path, or a list "
                 "of those."
             )
-        _check_columns(name, columns)
-        numbers = _wanted_lines(columns, undecided_too)
-        lines = _lines(columns, numbers, place, is_frame=hasattr(one, "columns"))
-        files.append(DecisionsFile(name, list(_with_copies(list(lines)))))
-    return files
+        yield sheet
+
+
+def _read_file(path: Path) -> _Sheet:
+    try:
+        table = read_table(path)
+        columns = {name.casefold(): cells for name, cells in table.columns.items()}
+        _check_columns(str(path), columns)
+    except InputError:
+        _refuse_conflict(path)
+        raise
+    return _Sheet(str(path), columns, table.place, is_frame=False)
+
+
+def _refuse_conflict(path: Path) -> None:
+    content = b""
+    with suppress(OSError):
+        content = path.read_bytes()
+    if marker := _CONFLICT.search(content):
+        line = content.count(b"\n", 0, marker.start()) + 1
+        raise InputError(
+            f"{path}, line {line}: the file has an unresolved git conflict. To keep the answers of "
+            "both sides, delete only the lines that start with <<<<<<<, ======= and >>>>>>>."
+        ) from None
 
 
 def _each(decisions: Any) -> Sequence[Any]:
@@ -140,14 +193,9 @@ def _wanted_lines(columns: dict[str, list[Any]], undecided_too: bool) -> Sequenc
     return [n for n in helpful if n in decided or _text(columns["action"][n]) in _ACTIONS]
 
 
-def _lines(
-    columns: dict[str, list[Any]],
-    numbers: Sequence[int],
-    place_of: Callable[[int], str],
-    *,
-    is_frame: bool,
-) -> Iterator[tuple[Line, list[str]]]:
+def _lines(sheet: _Sheet, numbers: Sequence[int]) -> Iterator[tuple[Line, list[str]]]:
     """Each line, with what its key says of other rows that it stands for."""
+    columns = sheet.columns
 
     def texts(name: str) -> list[str]:
         cells = columns.get(name)
@@ -156,8 +204,8 @@ def _lines(
     stamps = list(map(_STAMP.match, texts("format")))
     # A line that a person added has no stamp, and goes by the rest of the file.
     newest = max((int(stamp["version"]) for stamp in stamps if stamp), default=1)
-    plain = map(texts, ("key", "label", "action", "decision", "row", "probability", "auto"))
     is_old_list = _is_old_list(columns, stamps)
+    plain = map(texts, ("key", "label", "action", "decision", "row", "probability", "auto"))
     guarded = (
         [unguarded(text) if text[:1] == "'" else text for text in texts(name)]
         for name in ("id", "reviewer", "tags", "text")
@@ -166,10 +214,17 @@ def _lines(
         keys, label, action, decision, row, probability, auto, row_id, reviewer, tags, text = cells
         if not (keys or row_id or label or action or decision):
             continue
-        place, version = place_of(n), int(stamp["version"]) if stamp else newest
+        place = sheet.place_of(n)
+        version = int(stamp["version"]) if stamp else newest
         accepted = _accepted(place, action, decision, version)
-        had_tag, position = action.casefold() == "remove", _POSITION.fullmatch(row)
+        had_tag = action.casefold() == "remove"
+        position = _POSITION.fullmatch(row)
         key, *copies = keys.split() or [""]
+        is_retyped = False
+        if accepted is not None and stamp and stamp["line"]:
+            as_saved = {name: str(column[n] or "") for name, column in columns.items()}
+            as_saved["decision"] = "accept" if accepted else "reject"
+            is_retyped = was_retyped(as_saved, stamp["line"])
         fact = Fact(
             key=key.casefold(),
             id=row_id,
@@ -178,15 +233,21 @@ def _lines(
             had_tag=had_tag,
             reviewer=reviewer,
             row=int(position[1]) if position else None,
-            tags=tags if "tags" in columns else None,
+            tags=tags if "tags" in columns and (key or tags) else None,
             text=text,
             place=place,
             version=version,
+            is_retyped=is_retyped,
         )
-        is_exact = is_frame and isinstance(columns["label"][n], str)
-        checksum = stamp["label"] if stamp else None
-        permission = None if is_old_list and version < LIST_VERSION else auto
-        yield Line(fact, accepted is not None, probability, checksum, is_exact, permission), copies
+        line = Line(
+            fact,
+            is_decided=accepted is not None,
+            probability=probability,
+            label_checksum=stamp["label"] if stamp else None,
+            is_exact=sheet.is_frame and isinstance(columns["label"][n], str),
+            auto=None if is_old_list and version < LIST_VERSION else auto,
+        )
+        yield line, copies
 
 
 def _is_old_list(columns: dict[str, list[Any]], stamps: list[re.Match[str] | None]) -> bool:

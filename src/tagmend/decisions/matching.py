@@ -22,6 +22,7 @@ from tagmend.decisions.lines import DecisionsFile, Line, read_decisions
 from tagmend.decisions.row_matching import RowIndex, RowMatch, match_rows
 from tagmend.decisions.table import answers_table, row_details
 from tagmend.errors import InputError, warn
+from tagmend.sources.stored_reading import StoredReading
 from tagmend.wording import counted, did_you_mean, listed, shortened
 
 Cell: TypeAlias = tuple[int, int]
@@ -179,6 +180,9 @@ def match_decisions(
 ) -> Decisions:
     """`decisions` is a path, a data frame, a list of those, or None for no decisions."""
     files = read_decisions(decisions, undecided_too=undecided_too)
+    for file in files:
+        for record in file.readings:
+            StoredReading(record, file.name, is_binding=True).check_same_tags(data)
     matched, outcomes = _match(data, files, rules)
     if matched.doubts:
         _refuse(matched.doubts, f"{len(matched.doubts):,} decisions can't be placed.")

@@ -3,14 +3,16 @@
 import codecs
 import io
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
+from urllib.parse import parse_qs, urlencode
 
 import polars as pl
 
-from tagmend.data.dataset import Dataset
+from tagmend.data.dataset import Dataset, reading_of
 from tagmend.data.features import caption_of
+from tagmend.data.reading_record import ReadingRecord
 from tagmend.decisions.facts import Fact
 from tagmend.decisions.keys import line_keys
 from tagmend.settings import AUTO_ABOVE
@@ -37,6 +39,8 @@ COLUMNS = SCHEMA | {"auto": pl.Boolean}
 _USERS_TEXTS = ("id", "label", "tags", "text", "reviewer")
 _CHECKED = [name for name, kind in SCHEMA.items() if kind == pl.String and name != "format"]
 _TEXT_LENGTH = 2000
+_COLUMN_LISTS = ("labels", "text")
+_MOST_CHARACTERS_OF_NAMES = 300  # Hundreds of label columns would dwarf the rest of every line.
 
 
 def present_tags(data: Dataset, rows: Sequence[int]) -> list[str]:
@@ -56,13 +60,6 @@ def row_details(data: Dataset, rows: list[int]) -> pl.DataFrame:
     return pl.DataFrame(details, schema=dict.fromkeys(details, pl.String))
 
 
-def new_fact(data: Dataset, row: int, label: str, has_tag: bool, reviewer: str = "") -> Fact:
-    """An answer about a row of `data`. The label may be one that the data doesn't have."""
-    row_id, tags, text, key = row_details(data, [row]).row(0)
-    had_tag = label in (data.label_names[column] for column in data.Y[row].indices)
-    return Fact(key, row_id, label, has_tag, had_tag, reviewer, row, tags, text)
-
-
 def facts_table(facts: Iterable[Fact], probabilities: Sequence[float] = ()) -> pl.DataFrame:
     """A decided line for each fact. `to_csv` makes a decisions file of it."""
     facts = list(facts)
@@ -75,8 +72,23 @@ def facts_table(facts: Iterable[Fact], probabilities: Sequence[float] = ()) -> p
 
 
 def format_cell(data: Dataset) -> str:
-    """What the lines about `data` hold under `format`."""
-    return FORMAT.format(LIST_VERSION)
+    """What the lines about `data` hold under `format`: the version, and how the data was read.
+
+    Each line has it, so that it outlasts any sorting and choosing of lines.
+    """
+    record = reading_of(data).to_json()
+    for name in _COLUMN_LISTS:
+        if len(",".join(record.get(name, []))) > _MOST_CHARACTERS_OF_NAMES:
+            del record[name]
+    return f"{FORMAT.format(LIST_VERSION)} {urlencode(record, doseq=True)}".rstrip()
+
+
+def reading_in(cell: str, origin: object) -> ReadingRecord:
+    """The record that `format_cell` has put into a cell. Versions 1 and 2 have an empty one."""
+    _, _, query = cell.partition(" ")
+    lists = parse_qs(query.strip(), keep_blank_values=True)
+    values = {name: one if name in _COLUMN_LISTS else one[0] for name, one in lists.items()}
+    return ReadingRecord.from_json(values, origin)
 
 
 def list_table(data: Dataset, lines: pl.DataFrame) -> pl.DataFrame:
@@ -118,8 +130,10 @@ def to_csv(table: pl.DataFrame) -> bytes:
     if "format" in table:
         # Checksums show later whether a spreadsheet altered the label, or a person the line.
         labels = table["label"].map_elements(label_checksum, pl.String)
-        stamp = pl.concat_str("format", labels, _line_checksums(written), separator="-")
-        written = written.with_columns(format=stamp)
+        version = pl.col("format").str.extract("^([^ ]*)")
+        reading = pl.col("format").str.extract("( .*)").fill_null("")
+        stamp = pl.concat_str(version, labels, _line_checksums(written), separator="-")
+        written = written.with_columns(format=stamp + reading)
     text = written.with_columns(pl.col(pl.String).replace("", None)).write_csv(float_precision=4)
     return codecs.BOM_UTF8 + text.encode()
 
@@ -139,13 +153,27 @@ def holds_typing(path: Path) -> bool:
         table = table.cast(pl.Schema(SCHEMA))
     except (pl.exceptions.PolarsError, OSError):
         return True
-    as_written = table["format"].fill_null("").str.tail(8) == _line_checksums(table)
+    checksums = table["format"].str.extract("^[^ ]*-([0-9a-f]{8})").fill_null("")
+    as_written = checksums == _line_checksums(table)
     return not as_written.all() or table["decision"].null_count() < len(table)
+
+
+def was_retyped(cells: Mapping[str, str], checksum: str) -> bool:
+    """Whether a line's checksum shows that it was written with another decision."""
+    for decision in {"", "accept", "reject"} - {cells["decision"]}:
+        texts = (decision if name == "decision" else cells.get(name, "") for name in _CHECKED)
+        if _checksum(",".join(texts).encode(errors="replace")) == checksum:
+            return True
+    return False
+
+
+def _checksum(line: bytes) -> str:
+    return f"{zlib.crc32(line):08x}"
 
 
 def _line_checksums(table: pl.DataFrame) -> pl.Series:
     cells = pl.concat_str(pl.col(_CHECKED).fill_null(""), separator=",").cast(pl.Binary)
-    checksums = (f"{zlib.crc32(line):08x}" for line in table.select(cells).to_series())
+    checksums = map(_checksum, table.select(cells).to_series())
     return pl.Series(list(checksums), dtype=pl.String)
 
 

@@ -12,7 +12,6 @@ from tagmend.arrays import Array, Sparse, cells_to_matrix, row_entries
 from tagmend.curating.enforcing import changed_tags
 from tagmend.curating.scope import Scope
 from tagmend.errors import InputError
-from tagmend.settings import AUTO_ABOVE
 
 Only: TypeAlias = Literal["add", "remove"] | None
 _PLACES = 4  # As in suggestions.csv, so that the file and the audit break ties alike.
@@ -21,7 +20,7 @@ _PLACES = 4  # As in suggestions.csv, so that the file and the audit break ties 
 @dataclass(frozen=True)
 class AutoFixOptions:
     only: Only = None
-    min_probability: float | None = AUTO_ABOVE
+    min_probability: float | None = None
     keep_one: bool | None = None
 
     def __post_init__(self) -> None:
@@ -39,10 +38,6 @@ class AutoFixOptions:
             return allowed
         return probabilities > self.min_probability
 
-    def allows(self, proposals: Array) -> Array:
-        allowed = self.only is None or (proposals > 0) == (self.only == "add")
-        return (abs(proposals) > (self.min_probability or 0)) & allowed
-
 
 class AppliedChanges(NamedTuple):
     Y: Sparse
@@ -53,18 +48,21 @@ class AppliedChanges(NamedTuple):
 def apply_changes(
     scope: Scope, accepted: Sparse, verified: Sparse, proposals: Sparse, options: AutoFixOptions
 ) -> AppliedChanges:
-    """The tags after a person's changes, which always stand, and the proposals that are allowed.
+    """The tags after a person's changes, which always stand, and the proposals that may be made.
 
     Args:
         accepted: +1 for a tag that a person added, and -1 for one that they removed.
         verified: not 0 for every cell that a person decided.
-        proposals: the probability of an error; positive for a tag to add, negative to remove.
+        proposals: the probabilities of the errors that `--auto` takes; positive for a tag to add,
+            and negative for one to remove.
     """
     given, rules = scope.whole.Y, scope.rules
     start = sp.csr_matrix((given + 2 * accepted) > 0, dtype=np.int8)
     keep_one = np.diff(given.indptr).all() if options.keep_one is None else options.keep_one
     let = proposals.copy()
-    let.data *= options.allows(let.data) & scope.chosen[let.indices]
+    let.data *= scope.chosen[let.indices]
+    if options.only is not None:
+        let.data *= (let.data > 0) == (options.only == "add")
     let.eliminate_zeros()
     signs = let.sign() - let.sign().multiply(verified != 0)
     plainly = sp.csr_matrix((start + signs) > 0, dtype=np.int8)

@@ -10,7 +10,6 @@ import polars as pl
 import scipy.sparse as sp
 
 from tagmend.arrays import Sparse, column_sums
-from tagmend.curating import provenance
 from tagmend.curating.discovery import find_rules
 from tagmend.curating.rule_file import IMPLIES
 from tagmend.curating.rules import RulesPath
@@ -19,6 +18,7 @@ from tagmend.data.dataset import Dataset, labels_of, positions_of
 from tagmend.decisions.facts import Fact
 from tagmend.decisions.lines import is_empty, paths_among
 from tagmend.decisions.matching import match_decisions
+from tagmend.decisions.review_folder import check_up_to_date
 from tagmend.errors import InputError, warn
 from tagmend.mending.changes import AutoFixOptions, Only, apply_changes
 from tagmend.mending.patching import write_in_place
@@ -28,7 +28,6 @@ from tagmend.sources.writing import (
     check_retagged_target,
     in_file_columns,
     write_retagged,
-    written_files,
 )
 from tagmend.wording import counted, listed
 
@@ -98,7 +97,7 @@ def fix(
     if source is None or source.tags is None:
         raise InputError("fix needs a tagged file from tagmend.read. For arrays, use corrected().")
     options = AutoFixOptions(only, min_probability, keep_one)
-    if not auto and options != AutoFixOptions(min_probability=None):
+    if not auto and options != AutoFixOptions():
         raise InputError("--only, --min-probability and --keep-one steer --auto. Add --auto.")
     if is_empty(decisions) and (auto or rules is None):
         raise InputError("Give an audit's suggestions.csv as --decisions. Only --rules needs none.")
@@ -109,6 +108,8 @@ def fix(
         check_retagged_target(data, Path(out), *paths_among(decisions), *inputs)
 
     matched = match_decisions(with_definitions(data, definitions, warns=False), decisions, rules)
+    for path in paths_among(decisions):
+        check_up_to_date(path, matched)
     scope = matched.scope.limited(tags, min_count)
     given, names = scope.whole.Y, scope.whole.label_names
     accepted = matched.binding()
@@ -118,16 +119,10 @@ def fix(
     _warn_of_breaches(scope, mended)
 
     target, in_file = in_file_columns(data, mended, names)
-    if out is not None or in_place:
-        is_unchecked = auto and (mended != ((given + 2 * accepted) > 0)).nnz
-        is_unchecked = is_unchecked or provenance.holds_unchecked(source.table.paths())
-        if out is None:
-            write_in_place(target, in_file)
-        else:
-            write_retagged(target, in_file, out)
-        if is_unchecked:
-            written = source.table.paths() if out is None else written_files(data, Path(out))
-            provenance.remember_unchecked(written)
+    if in_place:
+        write_in_place(target, in_file)
+    elif out is not None:
+        write_retagged(target, in_file, out)
 
     # Verifying an unassessed cell as untrue removes no tag, and so leaves the cell as it is.
     added, removed = (column_sums(cells).astype(int) for cells in (mended > given, mended < given))

@@ -1,47 +1,36 @@
 """A review's journal, kept in step with the data and with decisions.csv."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count
 from pathlib import Path
 
 from tagmend import storage
+from tagmend.arrays import row_entries
 from tagmend.auditing.fitting import Fit
 from tagmend.auditing.output.saving import check_target
-from tagmend.auditing.reviewing.answers import Answers, PlacedStep, place_steps
-from tagmend.auditing.reviewing.journal import Entry, Journal, Kind, Step
 from tagmend.auditing.reviewing.standing import Standing
 from tagmend.auditing.state import AuditState, UnansweredAudit
-from tagmend.data.dataset import Dataset, name_of, positions_of, rows_at
+from tagmend.data.access import access_of
+from tagmend.data.dataset import Dataset, name_of, positions_of, reading_of, rows_at
 from tagmend.data.labels import tag_key
 from tagmend.decisions.facts import Fact
+from tagmend.decisions.journal import Entry, Journal, Kind, Step, edited_content
 from tagmend.decisions.keys import parse_key
-from tagmend.decisions.lines import Line, read_decisions
 from tagmend.decisions.matching import Decisions, match_decisions
+from tagmend.decisions.review_folder import DECISIONS_FILE, JOURNAL_FILE
 from tagmend.decisions.row_matching import RowIndex
 from tagmend.decisions.table import row_details, to_csv
+from tagmend.decisions.tally import Claim, PlacedStep, Tally, claims_of, in_force, place_steps
 from tagmend.errors import InputError, warn
+from tagmend.sources.stored_reading import StoredReading
 from tagmend.storage.files import failure_explained
 from tagmend.wording import counted, listed
-
-JOURNAL_FILE = "review.sqlite"
-DECISIONS_FILE = "decisions.csv"
 
 
 def check_review_folder(folder: Path, data: Dataset) -> None:
     for name in (JOURNAL_FILE, DECISIONS_FILE):
         check_target(folder / name, data)
-
-
-def stored_lines(folder: Path) -> list[list[Line]]:
-    """The answers that a review in `folder` would go on from, as they are matched together."""
-    lines: defaultdict[str, list[Line]] = defaultdict(list)
-    if (folder / JOURNAL_FILE).exists():
-        for step in Journal(folder / JOURNAL_FILE).steps_after(0).values():
-            lines[step.data_digest] += [Line(entry.fact) for entry in step.entries]
-    paths = [path for path in [folder / DECISIONS_FILE] if path.exists()]
-    return [*lines.values(), *(file.lines for file in read_decisions(paths, undecided_too=False))]
 
 
 class Session:
@@ -51,52 +40,91 @@ class Session:
     """
 
     def __init__(self, state: AuditState, fit: Fit, given: Decisions, folder: Path | None) -> None:
-        self.fit, self.folder, self.scope, self.data = fit, folder, state.scope, given.data
+        self.fit = fit
+        self.folder = folder
+        self.scope = state.scope
+        self.data = given.data
         if folder is not None:
             check_review_folder(folder, self.data)
             with failure_explained(folder):
                 folder.mkdir(parents=True, exist_ok=True)
-        self._journal = Journal(folder and folder / JOURNAL_FILE)
+        self._access = access_of(self.data)
+        self._journal = Journal(folder and folder / JOURNAL_FILE, self._access)
         self._index = RowIndex(self.data, self.scope.whole)
         self._steps: dict[int, PlacedStep] = {}
-        self._standing = Standing(self.data, state, Answers())
+        self._standing = Standing(self.data, state, Tally())
+        self._mended: set[tuple[int, int]] = set()  # The cells that the fit sees as they were.
         self._exported: Standing | None = None
         self._exporting = threading.Lock()
 
         self._check_data()
         self._import_given(given)
         self._import_edited_file()
+        self._journal.note_reading(reading_of(self.data))
         self._unmend()
         self.export(self.standing())
 
     def standing(self) -> Standing:
         """With all steps so far, also those of another process."""
         if new := self._journal.steps_after(next(reversed(self._steps), 0)):
-            self._steps |= (placed := place_steps(self._index, new))
+            placed = place_steps(self._index, new)
+            self._steps |= placed
             if any(step.kind == "undo" for step in new.values()):
-                answers = Answers().after(self._in_force().values())
+                tally = Tally().after(in_force(self._steps).values())
             else:
-                answers = self._standing.answers.after(placed.values())
-            self._standing = Standing(self.data, self._standing.start, answers)
+                tally = self._standing.answers.after(placed.values())
+            self._standing = Standing(self.data, self._standing.start, tally)
+            if self._mended and not self._mended <= self._standing.decisions.decided.keys():
+                self._unmend()
         return self._standing
 
-    def record(self, reviewer: str, kind: Kind, summary: str, entries: Sequence[Entry]) -> None:
+    @property
+    def version(self) -> int:
+        """The number of the last step, which grows with every change of the review."""
+        self.standing()
+        return next(reversed(self._steps), 0)
+
+    def steps_after(self, version: int) -> dict[int, PlacedStep]:
+        """The steps in force that were taken since the review had this `version`."""
+        self.standing()
+        return in_force({number: one for number, one in self._steps.items() if number > version})
+
+    def has_request(self, request: str) -> bool:
+        return self._journal.has_request(request)
+
+    def record(
+        self, reviewer: str, kind: Kind, summary: str, entries: Sequence[Entry], request: str = ""
+    ) -> None:
+        """Nothing happens if the journal has this `request` already."""
         if entries:
-            self._journal.append(Step(reviewer, kind, summary, self.fit.digest, entries))
+            step = Step(reviewer, kind, summary, self.fit.digest, entries, request=request)
+            self._journal.append(step)
+
+    def record_rules(
+        self, reviewer: str, summary: str, lines: Sequence[str], request: str = ""
+    ) -> None:
+        """A step on the tags themselves, as lines of a rules file."""
+        if lines:
+            step = Step(reviewer, "tags", summary, self.fit.digest, request=request, rules=lines)
+            self._journal.append(step)
+
+    def rule_steps(self) -> list[Sequence[str]]:
+        """The lines of each step on the tags that is in force, in order."""
+        return [placed.step.rules for placed in self.steps_after(0).values() if placed.step.rules]
 
     def entries(
         self, reviewer: str, answers: Sequence[tuple[int, str, bool | None]]
     ) -> list[Entry]:
         """Each answer is a row, a label and whether the row has it. None withdraws an answer."""
-        whole, entries = self.scope.whole, []
+        whole = self.scope.whole
+        entries = []
         details = row_details(whole, [row for row, _, _ in answers]).iter_rows(named=True)
         for (row, label, has_tag), about in zip(answers, details, strict=True):
             column = self._standing.decisions.column_of(label)
-            given = whole.Y.indices[whole.Y.indptr[row] : whole.Y.indptr[row + 1]]
             fact = Fact(
                 label=label if column is None else whole.label_names[column],
                 has_tag=bool(has_tag),
-                had_tag=column is not None and column in given,
+                had_tag=column is not None and column in row_entries(whole.Y, row),
                 reviewer=reviewer,
                 row=int(positions_of(whole, row)),
                 **about,
@@ -106,53 +134,56 @@ class Session:
 
     def last_step(self, reviewer: str) -> tuple[int, PlacedStep] | None:
         """The step that `undo` would take back, with its number."""
-        self.standing()
-        steps = reversed(self._in_force().items())
+        steps = reversed(self.steps_after(0).items())
         return next((pair for pair in steps if pair[1].step.reviewer == reviewer), None)
 
-    def undo(self, reviewer: str) -> PlacedStep | None:
-        if not (last := self.last_step(reviewer)):
+    def undo(self, reviewer: str, request: str = "") -> PlacedStep | None:
+        """The step that was taken back. A repeated `request` takes back no further one."""
+        if self.has_request(request) or not (last := self.last_step(reviewer)):
             return None
-        self._journal.append(Step(reviewer, "undo", "", self.fit.digest, undoes=last[0]))
-        return last[1]
+        number, placed = last
+        step = Step(reviewer, "undo", "", self.fit.digest, undoes=number, request=request)
+        self._journal.append(step)
+        return placed
 
     def export(self, standing: Standing) -> None:
         """Write decisions.csv. One that someone else has written or edited is kept as a copy."""
         with self._exporting:
             if self.folder is None or standing is self._exported:
                 return
-            path, content = self.folder / DECISIONS_FILE, to_csv(standing.table)
+            path = self.folder / DECISIONS_FILE
+            content = to_csv(standing.table)
             files = {path: content}
-            if (edited := self._edited_file()) is not None:
+            if (edited := edited_content(path, self._journal)) is not None:
                 names = (self.folder / f"decisions-{number}.csv" for number in count(1))
                 copy = next(name for name in names if not name.exists())
                 files = {copy: edited, **files}
             self._journal.note_export(content)
-            storage.write_files(files)
+            storage.write_files(files, self._access)
             if edited is not None:
                 rest = "Give it as --decisions." if self._exported else "Its answers are taken in."
                 warn(f"{path} was changed outside the review, and is kept as {copy}. {rest}")
             self._exported = standing
 
-    def _in_force(self) -> dict[int, PlacedStep]:
-        undone = {placed.step.undoes for placed in self._steps.values()}
-        steps = self._steps.items()
-        return {n: placed for n, placed in steps if n not in undone and placed.step.kind != "undo"}
-
     def _check_data(self) -> None:
-        answers = self.standing().answers
-        if answers.unplaced and not answers.agreed and not answers.disputed:
+        if self.folder is None:
+            return
+        tally = self.standing().answers
+        stored = StoredReading(self._journal.reading(), self.folder, is_binding=True)
+        stored.check_same_tags(self.data)
+        if tally.unplaced and not tally.agreed and not tally.disputed:
             raise InputError(
                 f"{self.folder} holds a review of other data: none of its answers matches a row of "
                 f"{name_of(self.data)}. Choose another --out, or use the same --text, --images "
                 "and --id."
             )
-        if answers.unplaced:
+        if tally.unplaced:
             warn(
                 f"{self.folder}: the data no longer has the rows of "
-                f"{counted(len(answers.unplaced), 'answer')}. They are kept, in case those return."
+                f"{counted(len(tally.unplaced), 'answer')}. They are kept, in case those return."
             )
-        whole, facts = self.scope.whole, list(answers.agreed.items())
+        whole = self.scope.whole
+        facts = list(tally.agreed.items())
         keys = row_details(whole, [row for (row, _), _ in facts])["key"]
         pairs = zip(facts, keys, strict=True)
         if edited := {
@@ -166,42 +197,68 @@ class Session:
 
     def _import_given(self, given: Decisions) -> None:
         """An answer that the journal has ever held isn't news, and may have been revised since."""
-        steps = self._steps.values()
-        known = {(cell, entry.fact.has_tag) for step in steps for cell, entry in step.cells()}
-        self._import(one.fact for one in given.carried() if self._claim(one.fact) not in known)
+        held = claims_of(self._steps.values())
+        self._import(one.fact for one in given.carried() if self._claim(one.fact) not in held)
 
     def _import_edited_file(self) -> None:
-        if self.folder is None or self._edited_file() is None:
+        """A spreadsheet that stayed open saves answers that the review has revised meanwhile.
+
+        So a line brings such an answer back only if its decision was typed over, and only once.
+        """
+        if self.folder is None:
             return
-        path, rules = self.folder / DECISIONS_FILE, self.scope.rules.path
-        edited = match_decisions(self.data, path, rules, undecided_too=False)
-        known = {self._claim(one.fact) for one in self.standing().decisions.carried()}
-        self._import(one.fact for one in edited.carried() if self._claim(one.fact) not in known)
+        path = self.folder / DECISIONS_FILE
+        if edited_content(path, self._journal) is None:
+            return
+        edited = match_decisions(self.data, path, self.scope.rules.path, undecided_too=False)
+        standing = {self._claim(one.fact) for one in self.standing().decisions.carried()}
+        held = claims_of(self._steps.values())
+        imported = claims_of(one for one in self._steps.values() if one.step.kind == "import")
+        new = []
+        outdated = []
+        for fact, _, _ in edited.carried():
+            claim = self._claim(fact)
+            if claim in standing:
+                continue
+            is_new = claim not in held or (fact.is_retyped and claim not in imported)
+            (new if is_new else outdated).append(fact)
+        self._import(new)
+        if outdated:
+            warn(
+                f"{outdated[0].place}: left out {counted(len(outdated), 'answer')} that the review "
+                "has since changed or taken back. To restore one, give it again in the review."
+            )
 
     def _import(self, facts: Iterable[Fact]) -> None:
         self.record("", "import", "", list(map(Entry, facts)))
 
-    def _edited_file(self) -> bytes | None:
-        if self.folder is None or not (path := self.folder / DECISIONS_FILE).exists():
-            return None
-        with failure_explained(path):
-            content = path.read_bytes()
-        return None if self._journal.has_exported(content) else content
-
     def _unmend(self) -> None:
-        """If the data has been mended with the stored answers, they need the scores from before."""
-        standing, cells = self.standing(), self.fit.cells
-        if not (accepted := standing.decisions.accepted()).nnz:
+        """If the data has been mended with the stored answers, they need the scores from before.
+
+        Once such an answer is taken back, its cell counts as the data has it now.
+        """
+        was_mended = bool(self._mended)
+        self._mended = set()
+        standing = self.standing()
+        self._mended = {
+            (row, column)
+            for (row, column), fact in standing.decisions.decided.items()
+            if fact.accepted and fact.has_tag == (column in row_entries(self.scope.whole.Y, row))
+        }
+        if not (self._mended or was_mended):
             return
+        cells = self.fit.cells
+        accepted = standing.decisions.accepted()
         fit = Fit.prepare(self.fit.estimator, self.scope, accepted, cells.groups, cells.annotators)
         if (fit.cells.given != cells.given).nnz:
             unanswered = UnansweredAudit(fit.scores(), fit.cells, fit.seed)
-            opinions = standing.start.opinions
-            self.fit, start = fit, AuditState(unanswered, fit.cells, self.scope, opinions)
+            start = AuditState(unanswered, fit.cells, self.scope, standing.start.opinions)
+            self.fit = fit
             self._standing = Standing(self.data, start, standing.answers)
 
-    def _claim(self, fact: Fact) -> tuple[object, bool]:
+    def _claim(self, fact: Fact) -> Claim:
         """A carried fact's cell, as `PlacedStep.cells` gives it, and what it says of that."""
-        lost = fact.key, fact.id, fact.tags
-        row = lost if fact.row is None else int(rows_at(self.data, fact.row))
-        return (row, tag_key(fact.label)), fact.has_tag
+        label = tag_key(fact.label)
+        if fact.row is None:
+            return ((fact.key, fact.id, fact.tags), label), fact.has_tag
+        return (int(rows_at(self.data, fact.row)), label), fact.has_tag

@@ -1,8 +1,11 @@
 """The end of a live review: the changes that its answers make, and the copy that has them."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +13,20 @@ import numpy as np
 
 from tagmend.arrays import row_entries
 from tagmend.auditing.reviewing.standing import Standing
+from tagmend.data.access import access_of
 from tagmend.data.dataset import Dataset, labels_of
 from tagmend.data.labels import Labels
+from tagmend.decisions.journal import Journal
+from tagmend.decisions.review_folder import JOURNAL_FILE
 from tagmend.errors import InputError
 from tagmend.large.fix import excerpt_to_fix
 from tagmend.mending.fix import Mending, fix
 from tagmend.report.content import Decided
 from tagmend.sources.pieces.large_data import LargeData
 from tagmend.sources.source import source_of
+from tagmend.sources.writing import check_retagged_target, written_files
+from tagmend.storage.files import failure_explained
+from tagmend.storage.own_folders import check_replaceable_folder
 
 
 class MendedCopy:
@@ -29,20 +38,46 @@ class MendedCopy:
     def __init__(
         self, data: Dataset, path: Path, options: Mapping[str, Any], large: LargeData | None = None
     ) -> None:
-        self.data, self.path, self._options, self._large = data, path, options, large
+        self.data = data
+        self.path = path
+        self._options = options
+        self._large = large
         self._as_read = self._versions()
 
     def preview(self, standing: Standing, *, auto: bool) -> "Preview":
         return Preview(self.data, self._fix(standing, auto, None))
 
-    def save(self, standing: Standing, *, auto: bool) -> None:
+    def save(self, standing: Standing, *, auto: bool) -> Path | None:
+        """An earlier copy that someone has edited gets another name, which is returned."""
         for path, version in self._versions().items():
             if version != self._as_read[path]:
                 raise InputError(
                     f"{path} has changed since the review began, and a copy would lack that "
                     "change. Run tagmend review again: it keeps all your answers."
                 )
-        self._fix(standing, auto, self.path)
+        journal = Journal(self.path.with_name(JOURNAL_FILE), access_of(self.data))
+        edited = self._edited(journal)
+        with _set_aside(edited) as kept:
+            self._fix(standing, auto, self.path)
+        for path in self._files():
+            journal.note_export(_checksum(path))
+        return kept[0] if kept else None
+
+    def _files(self) -> list[Path]:
+        """Those of a copy that is there, and isn't a folder."""
+        if self.path.is_dir():
+            return []
+        return [path for path in written_files(self.data, self.path) if path.is_file()]
+
+    def _edited(self, journal: Journal) -> list[Path]:
+        """All parts of the earlier copy, if any isn't as it was saved."""
+        if self.path.is_dir():
+            try:
+                check_replaceable_folder(self.path)
+            except InputError:
+                return [self.path]
+        files = self._files()
+        return [] if all(journal.has_exported(_checksum(path)) for path in files) else files
 
     def _fix(self, standing: Standing, auto: bool, out: Path | None) -> Mending:
         data, options = self.data, dict(self._options)
@@ -55,6 +90,39 @@ class MendedCopy:
         paths = source.table.paths() if source else []
         found = {path: path.stat() if path.is_file() else None for path in paths}
         return {path: stat and (stat.st_size, stat.st_mtime_ns) for path, stat in found.items()}
+
+
+def check_copy_path(data: Dataset, path: Path) -> None:
+    """Refuse, before any work, a place where no copy can be saved. An earlier copy may be there."""
+    check_retagged_target(data, _free_name(path) if path.is_dir() else path)
+
+
+@contextmanager
+def _set_aside(paths: list[Path]) -> Iterator[list[Path]]:
+    """Renames files or folders, and undoes that if what follows fails."""
+    moved = {}
+    try:
+        for path in paths:
+            with failure_explained(path):
+                moved[path] = path.rename(_free_name(path))
+        yield list(moved.values())
+    except BaseException:
+        for path, kept in moved.items():
+            if not path.exists():
+                kept.rename(path)
+        raise
+
+
+def _free_name(path: Path) -> Path:
+    """As tickets.mended-1.csv is for tickets.mended.csv."""
+    before, word, after = path.name.rpartition("mended")
+    names = (path.with_name(f"{before}{word}-{number}{after}") for number in count(1))
+    return next(name for name in names if not name.exists())
+
+
+def _checksum(path: Path) -> bytes:
+    with failure_explained(path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest().encode()
 
 
 @dataclass(frozen=True)
