@@ -8,7 +8,7 @@ from tagmend.cli.options.common import Json
 from tagmend.cli.options.curating import DEFAULT_VOCABULARY, Vocabulary
 from tagmend.cli.options.fitting import DEFAULT_FITTING, Fitting
 from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
-from tagmend.cli.terminal import say, say_command, say_json
+from tagmend.cli.terminal import say, say_command, say_json, show_notice
 from tagmend.errors import InputError, warn
 
 
@@ -36,7 +36,8 @@ def train(
     from tagmend.auditing.audit import untagged_note
     from tagmend.auditing.fitting import Fit
     from tagmend.decisions.matching import match_decisions
-    from tagmend.sources.reading import read
+    from tagmend.decisions.review_folder import reading_options
+    from tagmend.sources.reading import read_with
     from tagmend.sources.side_files.definitions import with_definitions
 
     estimator = fitting.estimator(keep_rows=keep_rows)
@@ -45,7 +46,8 @@ def train(
         raise InputError(
             f"{out} must hold nothing but the model. Choose a --checkpoint outside it."
         )
-    dataset = read(data, **reading.keywords())
+    how = reading_options(reading.keywords(), fitting.decisions, say=show_notice)
+    dataset = read_with(data, how)
     defined = with_definitions(dataset, vocabulary.definitions)
     answers = match_decisions(defined, fitting.decisions, vocabulary.rules, undecided_too=False)
     scope = answers.scope.limited(vocabulary.tags, vocabulary.min_count)
