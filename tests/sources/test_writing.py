@@ -41,7 +41,7 @@ def test_the_original_tags_are_kept_in_a_new_column(write, tmp_path, name, befor
 def test_true_labels_are_never_written_over(write, tmp_path):
     path, out = write("d.csv", "text,tags,true_labels\nx,a,b\ny,b,a\nz,b,a\n"), tmp_path / "n.csv"
     with pytest.warns(TagmendWarning, match="kept as it is"):
-        write_retagged(tagmend.read(path), SWAPPED, out, keep_original=True)
+        write_retagged(tagmend.read(path, separator=";"), SWAPPED, out, keep_original=True)
     assert out.read_text() == "text,tags,true_labels\nx,b,b\ny,b;a,a\nz,,a\n"
     with pytest.raises(InputError, match="never written over"):
         write_retagged(tagmend.read(path, labels="true_labels"), SWAPPED, out, keep_original=True)

@@ -3,7 +3,7 @@
 import hashlib
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -41,6 +41,15 @@ class Features:
 
     def __len__(self) -> int:
         return len(self.values) if isinstance(self.values, list) else self.values.shape[0]
+
+    def take(self, rows: slice | Sequence[int] | Array) -> "Features":
+        """Some of the rows, given as a slice or by their positions."""
+        values = self.values
+        if isinstance(rows, slice):
+            return replace(self, values=values[rows])
+        if isinstance(values, list):
+            return replace(self, values=[values[row] for row in rows])
+        return replace(self, values=values[np.asarray(rows, np.int64)])
 
     def digests(self, rows: Iterable[int] | None = None, *, by_path: bool = False) -> list[bytes]:
         """A hash of each row, the same whether it is stored dense or sparse.

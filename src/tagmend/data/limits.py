@@ -1,12 +1,15 @@
 """Limits far above real use, so that a hostile or hopeless input is refused at once."""
 
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import psutil
 
+from tagmend.arrays import Sparse
 from tagmend.errors import InputError
 from tagmend.wording import counted
 
@@ -14,6 +17,8 @@ MOST_CELL_CHARACTERS = 20_000_000
 MOST_LABELS = 1_000_000
 MOST_FEATURES = 2**24
 MOST_NESTING = 100
+MOST_PAIRS_A_TAG = 500  # Of tags that share a row.
+FREE_PAIRS = 10_000_000  # Any data may have so many.
 MOST_EXPANSION = 200  # Times the size on disk.
 FREE_EXPANSION = 250_000_000  # Bytes that any file may expand to.
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -37,6 +42,21 @@ def check_count(place: object, count: int, noun: str, most: int) -> None:
             f"{place}: there are {counted(count, noun)}, and the limit is {most:,}. "
             f"Check the file, or leave out the rarest {noun}s."
         )
+
+
+def check_pairs(tags: Sparse, place: Callable[[int], str] | None = None) -> None:
+    """Learning which labels go together takes memory for each pair of tags that share a row."""
+    sizes = np.diff(tags.indptr).astype(np.int64)
+    n_pairs = min(int(sizes @ sizes), tags.shape[1] ** 2)
+    most = max(FREE_PAIRS, MOST_PAIRS_A_TAG * tags.nnz)
+    if n_pairs <= most:
+        return
+    row = int(sizes.argmax())
+    problem = (
+        f"this row has {sizes[row]:,} tags. With it, {n_pairs:,} pairs of tags share a row, and "
+        f"the limit for this data is {most:,}. Mend or remove such rows."
+    )
+    raise InputError(f"{place(row)}: {problem}") if place else InputError(problem, row=row)
 
 
 def most_expanded(size: int) -> int:

@@ -60,6 +60,9 @@ _ADDRESS = re.compile(r"://[^\s<>|;,]*")  # Its # is no separator.
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ITEM = re.compile(rf"(np\.\w+)\(({_STRING}|[^()'\"]*+)\)|u?({_STRING})")
 _ITEMS = re.compile(rf"(?:[,\s]|{_ITEM.pattern})*+")
+_NESTING = re.compile(r"(^|,)\s*[\[{]")
+# The start of a list or an object of JSON or Python. Cut at a separator, it would give false tags.
+_STRUCTURE = re.compile(rf"\[\s*[\[{{]|[\[{{]\s*(?:{_STRING})\s*[,:\]}}]|\{{\}}")
 _DOUBLE_QUOTED = r'"(?:[^"\\]|\\.|"")*+"'
 
 
@@ -101,6 +104,8 @@ class ListStyle:
             return []
         if brackets and _is_enclosed(text, brackets):
             return self._in_brackets(_inside(text, brackets))
+        if _STRUCTURE.match(text):
+            raise ValueError("Write the list as the other rows do.")
         if self.bare_single:
             return _split(text, "")
         if brackets and text.startswith(brackets.opening):
@@ -136,7 +141,9 @@ class ListStyle:
             return self.parse([_literal(i) if i[:1] in ("'", '"') else i for i in items])
         if self.brackets == _BRACES and re.match(rf"(?:{_STRING})\s*:", inner):
             raise ValueError("Give the tags as a list of names, or give each label a column.")
-        if inner.startswith("'" if not self.quote else ("'", '"')):
+        if _STRUCTURE.match(inner) or (self.quote and _NESTING.search(inner)):
+            raise ValueError("Give the tags as one flat list of names.")
+        if inner.startswith("'") or (self.quote and re.search(r"""(^|,)\s*['"]""", inner)):
             raise ValueError("Put quotes around every tag in the list, or around none.")
         return _split(inner, self.separator)
 
@@ -179,7 +186,7 @@ def find_style(
     if separator is None:
         separator = _best_known_separator(texts, known) if known else _find_separator(texts)
     if not separator:
-        return ListStyle(joiner=safe_separator(texts))  # A mended row may get a second tag.
+        return ListStyle(joiner=safe_separator(texts))  # Only `true_labels` is joined so.
     before, after = (
         separator * all(has(text, separator) for text in texts) * bool(texts)
         for has in (str.startswith, str.endswith)

@@ -9,7 +9,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from tagmend.arrays import BLOCK_CELLS, Array, Sparse, column_sums, dense, row_blocks
-from tagmend.data.dataset import Dataset, definitions_of, labels_of
+from tagmend.data import limits
+from tagmend.data.dataset import Dataset, definitions_of, labels_of, origin_of
 from tagmend.data.features import Features
 from tagmend.data.labels import Labels
 from tagmend.data.missing import is_missing
@@ -51,6 +52,7 @@ class TrainingLabels:
         annotators: Any = None,
         probabilities: Any = None,
     ) -> Self:
+        limits.check_pairs(labels.given)
         shape = labels.given.shape
         answers = sp.csr_matrix(shape, dtype=np.int8) if verified is None else _answers(verified)
         if answers.shape != shape:
@@ -80,6 +82,8 @@ class TrainingLabels:
         probabilities: Any = None,
     ) -> Self:
         """What isn't given here is taken from the data."""
+        if (origin := origin_of(data)) is not None:
+            limits.check_pairs(data.Y, origin.place)
         cells = cls.from_labels(
             labels_of(data),
             verified,

@@ -20,7 +20,7 @@ UNNAMED = "unnamed column"
 SURE_ID = re.compile(r"id|fname|file_?name|image_name")  # Even with a value twice.
 ID = re.compile(rf"{SURE_ID.pattern}|(.*_)?(id|uuid|guid|uid)|ids|idx|key")
 TAGS = (  # In order of preference.
-    re.compile(r"(given_|noisy_)?(labels|tags)"),
+    re.compile(r"(given_|noisy_)?(labels|tags)(_(edges|nodes|data|items|results))?"),
     re.compile(r"(given_|noisy_)?(label|tag)"),
     re.compile(r"categor(y|ies)|cats|topics?|genres?|class(es)?|keywords|intents?|targets?"),
     re.compile(r".*_(labels|tags)|(label|tag)_(names|list|ids)|target_ind"),
@@ -110,9 +110,14 @@ def matching(selection: Selection, names: list[str], option: str, path: Path) ->
 
 
 def column_and_key(selection: Selection, names: list[str]) -> tuple[Selection, str | None]:
-    """For `labels.name`, the column `labels` and the key `name` of the objects in it."""
+    """For `labels.name`, the column `labels` and the key `name` of the objects in it.
+
+    The key may have dots itself, as in `labels.edges.node.name`.
+    """
     only, *others = [selection] if isinstance(selection, str) else selection or [""]
-    column, _, key = only.rpartition(".")
-    is_column = any(name == only or name.startswith(f"{only}.") for name in names)
-    is_key = column in names and not others and not is_column and re.fullmatch(r"[^*?,\[]+", key)
+    if others or any(name == only or name.startswith(f"{only}.") for name in names):
+        return selection, None
+    column = max((name for name in names if only.startswith(f"{name}.")), key=len, default=None)
+    key = only.removeprefix(f"{column}.")
+    is_key = column is not None and ".." not in only and re.fullmatch(r"[^*?,\[]+", key)
     return (column, key) if is_key else (selection, None)

@@ -80,6 +80,9 @@ class Source:
         """Every file that was read."""
         return [*self.table.paths(), *filter(None, (self.features_path, self.probabilities_path))]
 
+    def place(self, row: int) -> str:
+        return self.table.place(row)
+
     def column_names(self) -> list[str]:
         return self.table.names()
 

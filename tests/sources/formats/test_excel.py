@@ -51,7 +51,7 @@ def test_a_sheet_with_a_title_a_margin_and_a_formula(workbook):
 
 
 def test_all_else_in_a_workbook_stays(workbook):
-    out = retagged(workbook)
+    out = retagged(workbook, separator=";")
     with zipfile.ZipFile(workbook) as old, zipfile.ZipFile(out) as new:
         differing = [name for name in old.namelist() if old.read(name) != new.read(name)]
     before, after = (openpyxl.load_workbook(path)["Rows"] for path in (workbook, out))

@@ -180,7 +180,7 @@ def test_pandas_reads_its_index_and_its_types_back(tmp_path, tags, keep_original
     frame["size"] = pd.Categorical(list("SLS"), categories=list("SML"), ordered=True)
     frame["month"] = pd.period_range("2024-01", periods=3, freq="M")
     frame.to_parquet(tmp_path / "d.parquet")
-    out = retagged(tmp_path / "d.parquet", keep_original=keep_original)
+    out = retagged(tmp_path / "d.parquet", separator=";", keep_original=keep_original)
     others = [name for name in frame if name != "tags"]
     pd.testing.assert_frame_equal(pd.read_parquet(out)[others], frame[others])
     assert tagmend.read(out).Y.toarray().tolist() == NEW.tolist()
@@ -204,7 +204,7 @@ def test_the_tag_column_keeps_its_type_where_the_tags_fit(tmp_path, tags, kind):
     others = {"text": list("xyz"), "day": [datetime.date(2024, 3, 1)] * 3, "raw": [b"\0"] * 3}
     frame = pl.DataFrame({**others, "tags": tags})
     frame.write_parquet(tmp_path / "d.parquet", metadata={"origin": "test"})
-    out = retagged(tmp_path / "d.parquet")
+    out = retagged(tmp_path / "d.parquet", separator=";")
     assert pl.read_parquet(out).drop("tags").equals(frame.drop("tags"))
     assert pl.read_parquet_schema(out)["tags"] == kind
     assert pl.read_parquet_metadata(out)["origin"] == "test"

@@ -40,6 +40,8 @@ def same_features(first, second):
 @given(TAGS)
 def test_any_tags_come_back(name, tags):
     before, after = (np.vstack([START, part]) for part in tags)
+    if name.startswith("argilla"):  # It takes no response without labels.
+        after[:, 0] |= ~after.any(axis=1)
     with tempfile.TemporaryDirectory() as folder:
         path = writers.write_sample(Path(folder), name, before)
         data, out = tagmend.read(path), Path(folder, "new", name)
@@ -71,7 +73,7 @@ def test_real_files_give_their_counts_and_take_new_tags(shared, tmp_path, name):
             tagmend.read(path)
         return
     with warnings.catch_warnings(action="ignore", category=TagmendWarning):
-        data = tagmend.read(path)
+        data = tagmend.read(path, separator="#" if name == "doccano/export_example.csv" else None)
         summary = data.summary()
         assert [summary[k] for k in ("rows", "features", "labels", "tags")] == [*expected.values()]
 

@@ -47,7 +47,6 @@ def retagged(path, Y, **options):
             '{"text": "x", "cats": {"a": 0.0, "b": 1.0}}\n'
             '{"text": "y", "cats": {"b": 1.0, "a": 1.0}}\n',
         ),
-        ("doccano.csv", "id,text,label\n1,x,a\n2,y,b\n", "id,text,label\n1,x,b\n2,y,b;a\n"),
     ],
     ids=lambda value: value[:12],
 )

@@ -12,7 +12,7 @@ from tagmend.arrays import Array, without_nan
 from tagmend.data.features import Features, first_unusable, float_matrix
 from tagmend.data.numbers import LARGEST, MAYBE_THOUSANDS, as_number
 from tagmend.errors import InputError
-from tagmend.sources.formats.matrix_table import Block, MatrixTable
+from tagmend.sources.formats.matrix_table import MatrixBlock, MatrixTable
 from tagmend.sources.formats.table import Cell, Table, cell_text
 from tagmend.wording import shortened
 
@@ -101,7 +101,7 @@ def read_numbers(
     return matrix, list(by_feature)
 
 
-def matrix_features(table: MatrixTable, block: Block) -> Features:
+def matrix_features(table: MatrixTable, block: MatrixBlock) -> Features:
     values = float_matrix(block.values)
     if unusable := first_unusable(without_nan(values) if block.has_missing_values else values):
         row, column, value = unusable

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import chain
 
 from tagmend.data.missing import is_missing
@@ -12,7 +12,7 @@ from tagmend.sources.columns.numbers import looks_numeric
 from tagmend.sources.formats import AnyTable
 from tagmend.sources.formats.table import Cell, cell_text
 from tagmend.sources.tags.flag_columns import MOSTLY, flag_share
-from tagmend.sources.tags.list_columns import name_key
+from tagmend.sources.tags.objects import name_in, name_key
 
 _MOST_SAMPLED_ROWS = 1500
 _PROSE_WORDS = 3
@@ -191,13 +191,16 @@ def as_text(cell: Cell) -> str | None:
 
 
 def _as_tags(cells: list[Cell]) -> list[list[str]]:
-    """Each cell's tags, or no rows at all if some cell can't hold tags."""
-    try:
-        rows = list(map(find_style(cells).parse, cells))
-    except ValueError:
-        return []
+    """Each cell's tags, or no rows at all if many cells can't hold tags."""
+    style = find_style(cells)
+    rows = []
+    for cell in cells:
+        with suppress(ValueError):
+            rows.append(style.parse(cell))
+    n_unread = len(cells) - len(rows)
     objects = [tag for row in rows for tag in row if isinstance(tag, dict)]
-    if (key := name_key(objects)) is None:
+    key = name_key(objects)
+    if key is None or n_unread > (1 - MOSTLY) * (n_unread + sum(map(bool, rows))):
         return []
-    names = ([cell_text(t[key] if isinstance(t, dict) else t) for t in row] for row in rows)
-    return [list(filter(None, row)) for row in names]
+    names = ([name_in(tag, key) if isinstance(tag, dict) else tag for tag in row] for row in rows)
+    return [list(filter(None, map(cell_text, row))) for row in names]

@@ -18,7 +18,7 @@ _MARKS = {
 }
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
 _SAMPLE_BYTES = 200_000
-_TIE = 0.02  # A few accents fit many code pages about equally well. Then the commonest is meant.
+_TIE = 0.02  # The commonest code page wins a near tie, or "£20" would be read as "Ł20".
 _MOST_STRAY_NULS = 4  # More of them among the first bytes mean UTF-16, or no text at all.
 
 
@@ -65,15 +65,16 @@ def find_encoding(path: Path, chunks: Iterable[bytes], named: str | None) -> Enc
 
 
 def decoded(path: Path, chunks: Iterable[bytes], encoding: str, mark: bytes) -> Iterator[str]:
-    done = 0
+    feeds = 0
     try:
         for text in codecs.iterdecode(_after(chunks, len(mark)), encoding):
-            done += len(text)
+            feeds += text.count("\n")
             yield text
     except UnicodeError as error:
-        line = _line_of_fault(_after(chunks, len(mark)), encoding, done, error)
+        if isinstance(error, UnicodeDecodeError):
+            feeds += error.object[: error.start].count(b"\n")
         remedy = "Mend that line, or name the file's encoding with --encoding."
-        raise error_at(path, line, f"these bytes aren't valid {encoding}. {remedy}") from None
+        raise error_at(path, feeds + 1, f"these bytes aren't valid {encoding}. {remedy}") from None
 
 
 def _sample_unless_utf8(chunks: Iterable[bytes]) -> bytes | None:
@@ -95,18 +96,6 @@ def _sample_unless_utf8(chunks: Iterable[bytes]) -> bytes | None:
             break
         done += len(chunk)
     return None
-
-
-def _line_of_fault(chunks: Iterable[bytes], encoding: str, done: int, error: UnicodeError) -> int:
-    """`done` characters came before the chunk that has the fault."""
-    if isinstance(error, UnicodeDecodeError):
-        done += len(error.object[: error.start].decode(encoding, errors="replace"))
-    feeds = returns = 0
-    for text in codecs.iterdecode(chunks, encoding, "replace") if done else ():
-        feeds, returns = feeds + text.count("\n", 0, done), returns + text.count("\r", 0, done)
-        if (done := done - len(text)) <= 0:
-            break
-    return 1 + (feeds or returns)
 
 
 def _after(chunks: Iterable[bytes], start: int) -> Iterator[bytes]:

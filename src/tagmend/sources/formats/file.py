@@ -142,10 +142,34 @@ def damage_explained(path: Path, kind: str) -> Iterator[None]:
     except (TagmendError, MemoryError):
         raise
     except Exception as error:  # These libraries pass on the errors of all that they use.
-        detail = " ".join(str(error).split())[:120] or type(error).__name__
+        if isinstance(error, ImportError) or "unexpected keyword argument" in str(error):
+            raise _library_fault(path, kind, error) from error
         raise InputError(
-            f"{path}: this {kind} is damaged or cut short ({detail}). Copy or save it again."
+            f"{path}: this {kind} is damaged or cut short ({_detail(error)}). "
+            "Copy or save it again."
         ) from None
+
+
+@contextmanager
+def writing_explained(path: Path, kind: str) -> Iterator[None]:
+    """A file that was read whole is sound, so a library that can't write it is itself at fault."""
+    try:
+        yield
+    except (TagmendError, MemoryError):
+        raise
+    except Exception as error:
+        raise _library_fault(path, kind, error) from error
+
+
+def _library_fault(path: Path, kind: str, error: Exception) -> InputError:
+    return InputError(
+        f"{path}: the library that handles a {kind} failed ({_detail(error)}), and nothing was "
+        "written. Upgrade that library, or save the data in another format."
+    )
+
+
+def _detail(error: Exception) -> str:
+    return " ".join(str(error).split())[:120] or type(error).__name__
 
 
 @contextmanager

@@ -4,13 +4,13 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, TypeAlias
 
 from tagmend.data import limits
 from tagmend.errors import InputError
-from tagmend.sources.formats.json_text import Found, Route, Style, indent_of_lists, with_value
+from tagmend.sources.formats.json_editing import ListLayout, Style, list_layouts, with_value
+from tagmend.sources.formats.json_text import Found, Route
 from tagmend.sources.formats.pieces import in_batches
 from tagmend.sources.formats.table import Cell, Changes, TextTable
 from tagmend.sources.formats.text_file import TextFile
@@ -19,6 +19,7 @@ from tagmend.sources.formats.text_file import TextFile
 Shape: TypeAlias = dict[str, "Shape | None"]
 
 _MOST_SHARED_LISTS = 50_000
+_MODEL_ROWS = 200  # Whose lists show how a new one is laid out.
 
 
 @dataclass
@@ -29,6 +30,7 @@ class JsonTable(TextTable):
 
     routes: dict[str, Route] = field(default_factory=dict)
     _lists: dict[tuple[str, ...], list[str]] = field(default_factory=dict, repr=False)
+    _layouts: dict[Route, list[ListLayout]] = field(default_factory=dict, repr=False)
 
     def _patched(self, record: str, cells: Mapping[str, Cell]) -> str:
         for column, value in cells.items():
@@ -48,15 +50,22 @@ class JsonTable(TextTable):
         return self.routes.get(column, (column,))
 
     def _with_value(self, record: str, route: Route, value: Any) -> str:
-        return with_value(record, route, value, self._style(record))
+        others = self._list_layouts(route) if isinstance(value, list) else []
+        return with_value(record, route, value, self._style(record, others))
 
-    def _style(self, record: str) -> Style:
+    def _style(self, record: str, others: Sequence[ListLayout] = ()) -> Style:
         ascii_only = not self.file.encoding.startswith("utf")
-        return Style.of(record, ascii_only=ascii_only, indent=self._indent)
+        return Style.of(record, ascii_only=ascii_only, others=others)
 
-    @cached_property
-    def _indent(self) -> str | None:
-        return None if self.format == "JSON Lines" else indent_of_lists(self.file.text)
+    def _list_layouts(self, route: Route) -> list[ListLayout]:
+        if self.format.startswith("JSON Lines"):  # It has no layout, and may be huge.
+            return []
+        if route not in self._layouts:
+            cells = self.columns.get(".".join(map(str, route)))
+            rows = (row for row in range(len(self)) if cells is None or cells[row])
+            records = (self.file.text[slice(*self.spans[row])] for row in islice(rows, _MODEL_ROWS))
+            self._layouts[route] = list_layouts(records, route)
+        return self._layouts[route]
 
     def record(self, row: int) -> dict[str, Any]:
         return json.loads(self.file.text[slice(*self.spans[row])])

@@ -1,10 +1,9 @@
-"""Finds the objects in JSON text, and changes one value while every other character stays."""
+"""Finds the objects in JSON text, and where each value stands."""
 
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -21,8 +20,6 @@ _GAP = re.compile(r"[ \t\r\n]*")
 _GAP_OR_SIGNS = re.compile(r"[ \t\r\n:,]*")
 _ROW_KEYS = ("data", "rows", "records", "items", "examples", "results")
 _WRAPPER = re.compile(rf'"({"|".join(_ROW_KEYS)})":\s*\[\s*\{{')
-_INDENTED_LIST = re.compile(r'\n([ \t]*+)"[^"\n]*+": ?\[\r?\n\1([ \t]+)[^\s{]')
-_LAST_LINE_START = re.compile(r"(\r?\n[ \t]*+)[^\n]*+\Z")
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _ESCAPED_HALF = re.compile(r"\\u[dD][89a-fA-F]")
 _ONE_A_LINE = "Each line must hold one whole JSON object."
@@ -50,95 +47,22 @@ def objects_on_lines(file: TextFile) -> Iterator[Found]:
 def objects_in_list(file: TextFile) -> Iterator[Found]:
     """The objects of the list that the file is, or that its one object wraps."""
     text, line, counted_to = file.text, 1, 0
-    position = _after_gap(text, 0)
+    position = after_gap(text, 0)
     whole_file = text.startswith("[", position)
     if not whole_file:
         position = _wrapped_list(file, position)
-    position = _after_gap(text, position + 1)
+    position = after_gap(text, position + 1)
     more = not text.startswith("]", position)
     while more:
         line, counted_to = line + text.count("\n", counted_to, position), position
         record, end = _decoded(file, text, position, line, _ONE_A_ROW)
         yield _checked(file, record, text[position:end], line, _ONE_A_ROW), line, (position, end)
-        position = _after_gap(text, end)
+        position = after_gap(text, end)
         if more := text.startswith(",", position):
-            position = _after_gap(text, position + 1)
+            position = after_gap(text, position + 1)
     if not text.startswith("]", position) or (whole_file and text[position + 1 :].strip()):
         line += text.count("\n", counted_to, position)
         raise error_at(file.path, line, f"the list doesn't end where the file does. {_ONE_A_ROW}")
-
-
-@dataclass(frozen=True)
-class Style:
-    """How an object's text is written, so that new values in it look like the old ones."""
-
-    comma: str
-    colon: str
-    escaped: bool  # Whether all beyond ASCII is written with \u.
-    indent: str | None  # One step of indentation, where a list has a line for each item.
-
-    @classmethod
-    def of(cls, text: str, *, ascii_only: bool, indent: str | None) -> "Style":
-        comma, colon = (",", ":") if re.match(r'\s*{"[^"]*":\S', text) else (", ", ": ")
-        return cls(comma, colon, ascii_only or (text.isascii() and "\\u" in text), indent)
-
-    def on_one_line(self, value: Any) -> str:
-        return json.dumps(value, ensure_ascii=self.escaped, separators=(self.comma, self.colon))
-
-    def in_place_of(self, old: str, value: Any, before: str) -> str:
-        """`value` as text, where `old` stands after the text `before`."""
-        line_start = _LAST_LINE_START.search(before)
-        is_one_line = old[:1] == "[" and len(old) > len("[]") and "\n" not in old
-        if self.indent is None or line_start is None or is_one_line:
-            return self.on_one_line(value)
-        lines = json.dumps(value, ensure_ascii=self.escaped, indent=self.indent)
-        return lines.replace("\n", line_start[1])
-
-
-def indent_of_lists(text: str) -> str | None:
-    """How far the items of a key's list are indented, in a file that gives each item a line."""
-    found = _INDENTED_LIST.search(text)
-    return found[2] if found else None
-
-
-def with_value(text: str, route: Sequence[str | int], value: Any, style: Style) -> str:
-    """A valid JSON object's text with `value` at `route`, which is created where it is missing."""
-
-    def nested(rest: Sequence[str | int]) -> Any:
-        inner = value
-        for step in reversed(rest):
-            inner = {step: inner} if isinstance(step, str) else [inner]
-        return inner
-
-    start, end = _after_gap(text, 0), len(text)
-    for depth, step in enumerate(route):
-        if text[start] != ("{" if isinstance(step, str) else "["):
-            return text[:start] + style.on_one_line(nested(route[depth:])) + text[end:]
-        members = _member_spans(text, start)
-        if step not in members:
-            end = max((end for _, end in members.values()), default=start + 1)
-            key = json.dumps(step) + style.colon if isinstance(step, str) else ""
-            new = style.on_one_line(nested(route[depth + 1 :]))
-            return text[:end] + (style.comma if members else "") + key + new + text[end:]
-        start, end = members[step]
-    if (changed := _changed_members(json.loads(text[start:end]), value)) is None:
-        return text[:start] + style.in_place_of(text[start:end], value, text[:start]) + text[end:]
-    for step in changed:
-        text = with_value(text, [*route, step], value[step], style)
-    return text
-
-
-def _changed_members(old: Any, new: Any) -> list[Any] | None:
-    """The keys or positions at which two objects, or two lists of objects, differ.
-
-    None means that they have different shapes, so that the value must be written anew.
-    """
-    if type(old) is dict and type(new) is dict and list(old) == list(new):
-        return [key for key in old if old[key] != new[key]]
-    are_alike = type(old) is list and type(new) is list and len(old) == len(new)
-    if are_alike and all(type(item) is dict for item in old):
-        return [position for position, item in enumerate(old) if item != new[position]]
-    return None
 
 
 def _wrapped_list(file: TextFile, start: int) -> int:
@@ -155,7 +79,7 @@ def _wrapped_list(file: TextFile, start: int) -> int:
             "whole object on each line with no comma after it."
         )
         raise error_at(file.path, 1, problem)
-    return _member_spans(file.text, start)[lists[0]][0]
+    return member_spans(file.text, start)[lists[0]][0]
 
 
 def _decoded(file: TextFile, text: str, start: int, line: int, remedy: str) -> tuple[Any, int]:
@@ -197,21 +121,21 @@ def _check_limits(file: TextFile, record: dict[str, Any], line: int) -> None:
     raise error_at(file.path, line, f"{limits.TOO_DEEP}. Mend this object.")
 
 
-def _member_spans(text: str, opening: int) -> dict[str | int, tuple[int, int]]:
+def member_spans(text: str, opening: int) -> dict[str | int, tuple[int, int]]:
     """Where each value stands in the valid object or list that opens at `opening`."""
     spans: dict[str | int, tuple[int, int]] = {}
-    position = _after_gap(text, opening + 1)
+    position = after_gap(text, opening + 1)
     while text[position] not in "]}":
         key = len(spans)
         if text[opening] == "{":
             key, position = _DECODER.raw_decode(text, position)
-            position = _after_gap(text, position, _GAP_OR_SIGNS)
+            position = after_gap(text, position, _GAP_OR_SIGNS)
         _, end = _DECODER.raw_decode(text, position)
-        spans[key], position = (position, end), _after_gap(text, end, _GAP_OR_SIGNS)
+        spans[key], position = (position, end), after_gap(text, end, _GAP_OR_SIGNS)
     return spans
 
 
-def _after_gap(text: str, position: int, gap: re.Pattern[str] = _GAP) -> int:
+def after_gap(text: str, position: int, gap: re.Pattern[str] = _GAP) -> int:
     match = gap.match(text, position)
     return match.end() if match else position
 

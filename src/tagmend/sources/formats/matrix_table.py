@@ -10,7 +10,7 @@ from tagmend.sources.formats.table import Table
 
 
 @dataclass(frozen=True)
-class Block:
+class MatrixBlock:
     """A matrix with the data's rows, and NaN where the file has no value."""
 
     values: Matrix
@@ -25,15 +25,19 @@ class MatrixTable(Table, ABC):
     """`columns` holds only what else the file has for each row, such as ids or texts."""
 
     @abstractmethod
-    def label_block(self, selection: Selection, option: str) -> Block:
+    def label_block(self, selection: Selection, option: str) -> MatrixBlock:
         """The labels that the user names, or else those that the format marks as such."""
 
     @abstractmethod
-    def feature_block(self, taken: Collection[str], wanted: Sequence[str] | None) -> Block | None:
+    def feature_block(
+        self, taken: Collection[str], wanted: Sequence[str] | None
+    ) -> MatrixBlock | None:
         """The features, from the parts that aren't `taken`; `wanted` are those of a model."""
 
     @abstractmethod
-    def retagged(self, block: Block, changes: Sparse, absent: int, *, with_original: bool) -> bytes:
+    def retagged(
+        self, block: MatrixBlock, changes: Sparse, absent: int, *, with_original: bool
+    ) -> bytes:
         """The file with tags added (+1) to a block of labels, and removed (-1) from it.
 
         `absent` is the number, 0 or -1, that stands for an absent tag.

@@ -28,6 +28,7 @@ class Roles:
     labels: list[str] | None = None
     text: list[str] | None = None
     separator: str | None = None
+    usual_separator: str | None = None  # For a file in which no cell shows one.
     label_names: dict[str, str] = field(default_factory=dict)  # Where not the column's own.
     offered: list[Cell] = field(default_factory=list)  # Labels that exist, even if never used.
     writable: list[str] | None = None  # Where not all columns can take new tags.

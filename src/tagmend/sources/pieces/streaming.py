@@ -1,7 +1,7 @@
 """An untagged file as pieces of features, of which only one is in memory at a time."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from tagmend.data.dataset import Dataset, features_of
@@ -57,7 +57,7 @@ class Stream:
             for start in range(0, len(data), self._most_rows):
                 part = slice(start, start + self._most_rows)
                 rows = range(done, done + len(data))[part]
-                own = replace(features, values=features.values[part])
+                own = features.take(part)
                 names = ids[part] if ids else list(map(str, rows))
                 yield Piece(Dataset(own, no_labels(len(rows)), source), rows, names, source, start)
             self.summary = data.summary()

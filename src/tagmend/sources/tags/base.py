@@ -31,6 +31,8 @@ class Tags(ABC):
     notes: list[str]
     # The rows whose tags aren't understood, each with a message that has the place and remedy.
     unread: Mapping[int, str] = {}
+    # New names by the `tag_key` of the old. Where a row swaps the two, the tag keeps its place.
+    renames: Mapping[str, str] = {}
 
     @abstractmethod
     def describe(self) -> str: ...
@@ -48,6 +50,10 @@ class Tags(ABC):
                     "nothing was written."
                 )
             yield row, add, remove
+
+    def as_typed(self) -> list[list[str]]:
+        """Each row's tags as the file spells them, which tells 'Pests' from 'pests'."""
+        return tag_lists(self.labels.given, self.labels.names)
 
     def separator(self) -> str | None:
         """The value of --separator that splits the cells as they were split, if there is one."""

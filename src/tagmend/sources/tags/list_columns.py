@@ -14,16 +14,23 @@ from tagmend.data import limits
 from tagmend.data.labels import UNKNOWN_TAG, from_tag_names, tag_key
 from tagmend.data.misreading import misreading
 from tagmend.data.tag_cells import ListStyle, find_style, name_of_separator
+from tagmend.errors import InputError
 from tagmend.sources.formats.table import Cell, CellTable, cell_text
 from tagmend.sources.tags.base import TagColumns, Tags
+from tagmend.sources.tags.objects import (
+    TagObject,
+    keys_of_names,
+    name_in,
+    name_key,
+    named_object,
+    overlaid,
+    varying_keys,
+    without_keys,
+)
 from tagmend.wording import counted, listed, shortened
 
-# Where a tag is an object, its name is under the first of these keys that every object has.
-_NAME_KEYS = (
-    *("name", "label", "tag", "label_name", "tag_name", "display_name", "title", "term", "text"),
-    *("value", "category", "topic", "slug", "code", "uri", "id"),
-)
-_SPAN_KEYS = {"start", "start_offset", "begin", "span", "bbox"}
+# Where more rows than this share can't be understood, the column as a whole is misread.
+_MOST_UNREAD = 0.1
 
 
 class ListColumns(TagColumns):
@@ -42,37 +49,48 @@ class ListColumns(TagColumns):
 
         Where the tags are objects, `key` is that of their names. With `like`, nothing is guessed.
         """
+        self.columns = columns
+        self._table = table
+        # Few rows have tags like no other, so only the first of each kind is read.
+        firsts, self._kinds = _kinds_of_rows([table.columns[column] for column in columns])
+        uses = np.bincount(self._kinds).tolist()
+        cells = [table.columns[column][row] for column in columns for row in firsts]
         self._style: ListStyle
         self._as_lists: bool
-        self.key: str | None
-        self.columns, self._table = columns, table
-        # Few rows have tags like no other, so only the first of each kind is read.
-        firsts, kinds = _kinds_of_rows([table.columns[column] for column in columns])
-        uses = np.bincount(kinds).tolist()
-        cells = [table.columns[column][row] for column in columns for row in firsts]
         if like is not None:
-            self._style, self._as_lists = like._style, like._as_lists
+            self._style = like._style
+            self._as_lists = like._as_lists
         else:
             self._style = find_style(cells, separator, list(map(_name, known)), uses * len(columns))
-            has_strings = any(isinstance(cell, str) and cell.strip() for cell in cells)
-            self._as_lists = table.holds_lists and (
-                any(isinstance(cell, list) for cell in cells) or not has_strings
-            )
-        typed = [[tag for column in columns for tag in self._tags(row, column)] for row in firsts]
+            usual = table.roles.usual_separator
+            if usual and not (separator or self._style.separator) and usual not in repr(cells):
+                self._style = find_style(cells, usual)
+            self._as_lists = table.holds_lists and _are_lists(cells)
+
+        problems: dict[int, tuple[str, str]] = {}  # By kind: a column, and what is wrong in it.
+        typed = [self._tags_of_row(row, kind, problems) for kind, row in enumerate(firsts)]
+        objects = [tag for row in typed for tag in row if isinstance(tag, dict)]
+        if key and not objects and like is None:
+            raise table.error(0, columns[0], f"holds no objects. Use --labels {columns[0]}.")
+        self.key: str | None = None
+        if objects:
+            self.key = key or (name_key(objects) if like is None else like.key)
+            problems |= self._nameless_objects(typed)
+        typed = [[] if kind in problems else row for kind, row in enumerate(typed)]
+        self.unread = self._unread_rows(problems, may_refuse=like is None)
+
         self._has_lists = any(len(row) > 1 for row in typed)
         objects = [tag for row in typed for tag in row if isinstance(tag, dict)]
-        key = like.key if like is not None and objects else key
-        self.key = self._checked_key(key, objects, firsts, typed) if objects or key else None
-        if self.key:
-            typed = [[t[self.key] if isinstance(t, dict) else t for t in row] for row in typed]
+        typed = [list(map(self._bare, row)) for row in typed]
         name_of = {tag: _name(tag) for tag in chain(known, set(chain.from_iterable(typed)))}
         limits.check_count(table.file.path, len(name_of), "label", limits.MOST_LABELS)
         self._as_typed = {name: tag for tag, name in sorted(name_of.items(), key=repr)}
         self._are_numbers = all(type(tag) is int for tag in name_of if tag != UNKNOWN_TAG)
         self._as_typed |= _model_objects(objects, self.key) if self.key else {}
         rows = [[name_of[tag] for tag in row] for row in typed]
+        self._names_of_kinds = rows
         labels, self.notes = from_tag_names(rows, [name_of[tag] for tag in known], uses)
-        self.labels = labels.in_rows(kinds)
+        self.labels = labels.in_rows(self._kinds)
         if n_unsure := sum(n for row, n in zip(rows, uses, strict=True) if UNKNOWN_TAG in row):
             self.notes.append(
                 f"A ? is no tag. In the {counted(n_unsure, 'row')} with one, the tags that aren't "
@@ -88,6 +106,15 @@ class ListColumns(TagColumns):
         syntax = "as lists" if self._as_lists else self._style.describe()
         named_by = f" of objects, named by their {self.key!r}" if self.key else ""
         return f"{listed(self.columns)}, {syntax}{named_by}"
+
+    def as_typed(self) -> list[list[str]]:
+        of_kinds = [
+            [n for n in names if n not in ("", UNKNOWN_TAG)] for names in self._names_of_kinds
+        ]
+        has_tags = np.diff(self.labels.given.indptr) > 0
+        return [
+            of_kinds[kind] if has else [] for kind, has in zip(self._kinds, has_tags, strict=True)
+        ]
 
     def separator(self) -> str | None:
         style = self._style
@@ -129,32 +156,59 @@ class ListColumns(TagColumns):
             name != name.strip()
             or name == UNKNOWN_TAG
             or not name.isprintable()
+            or (not is_quoted and name.startswith("{"))
             or re.search(f"[\n{re.escape(signs)}]", name)
         ):
             raise ValueError("it would be read back as other tags. Choose a plainer name")
         wider, tag = copy(self), int(name) if self._are_numbers else name
         wider.labels = self.labels.in_columns([*self.labels.names, name])
-        wider._as_typed = self._as_typed | {name: {self.key: tag} if self.key else tag}
+        wider._as_typed = self._as_typed | {name: named_object(self.key, tag) if self.key else tag}
         return wider
 
     def _changed_cells(self, row: int, add: list[str], remove: list[str]) -> dict[str, Cell]:
         # A ? stays until the row is given a tag.
         removed = {tag_key(name) for name in [*remove, *([UNKNOWN_TAG] if add else [])]}
         before = {column: self._tags(row, column) for column in self.columns}
-        after = {
-            column: [tag for tag in tags if self._identity(tag) not in removed]
-            for column, tags in before.items()
-        }
-        present = {self._identity(tag) for tags in after.values() for tag in tags}
-        for name in (name for name in add if tag_key(name) not in present):
+        kept = {self._identity(tag) for tags in before.values() for tag in tags} - removed
+        waiting = {name: self._as_typed[name] for name in add if tag_key(name) not in kept}
+
+        after: dict[str, list[Cell]] = {column: [] for column in self.columns}
+        for column, tags in before.items():
+            for tag in tags:
+                identity = self._identity(tag)
+                if identity not in removed:
+                    after[column].append(tag)
+                elif self.renames.get(identity) in waiting:
+                    new = waiting.pop(self.renames[identity])
+                    are_objects = isinstance(tag, dict) and isinstance(new, dict)
+                    after[column].append(overlaid(tag, new) if are_objects else new)
+        for tag in waiting.values():
             free = next((column for column in self.columns if not after[column]), self.columns[-1])
-            after[free].append(self._as_typed[name])
-        return {
-            column: self._spelled(tags) for column, tags in after.items() if tags != before[column]
-        }
+            after[free].append(tag)
+
+        changed = {column: tags for column, tags in after.items() if tags != before[column]}
+        for column, tags in changed.items():
+            self._check_room(row, column, tags)
+        return {column: self._spelled(tags) for column, tags in changed.items()}
+
+    def _check_room(self, row: int, column: str, tags: list[Cell]) -> None:
+        """Any separator that the file doesn't show could be one that its program misreads."""
+        style = self._style
+        if len(tags) < 2 or self._as_lists or style.separator or style.choices:
+            return
+        problem = (
+            f"would get {len(tags)} tags ({listed(map(self._bare, tags))}), but no cell shows what "
+            "stands between two. Name the sign that this file's program expects, as in "
+            "--separator ',' or --separator space. Nothing was written."
+        )
+        raise self._table.error(row, column, problem)
+
+    def _bare(self, tag: Cell) -> Cell:
+        """The tag itself, or the name within an object."""
+        return name_in(tag, self.key) if isinstance(tag, dict) and self.key else tag
 
     def _identity(self, tag: Cell) -> str:
-        return tag_key(_name(tag[self.key] if isinstance(tag, dict) else tag))
+        return tag_key(_name(self._bare(tag)))
 
     def _as_cell(self, names: list[str]) -> Cell:
         return self._spelled([self._as_typed[name] for name in names])
@@ -165,58 +219,68 @@ class ListColumns(TagColumns):
         return tags if self._as_lists else self._style.spell(tags)
 
     def _tags(self, row: int, column: str) -> list[Cell]:
-        cell = self._table.columns[column][row]
-        try:
-            return self._style.parse(cell)
-        except ValueError as remedy:
-            problem = f"holds {shortened(str(cell), 60)!r}, which is no list of tags. {remedy}"
-            raise self._table.error(row, column, problem) from None
+        return self._style.parse(self._table.columns[column][row])
 
-    def _checked_key(
-        self, key: str | None, objects: list[Cell], rows: list[int], typed: list[list[Cell]]
-    ) -> str:
-        column, key = self.columns[0], key or name_key(objects)
-        if key and not objects:
-            raise self._table.error(0, column, f"holds no objects. Use --labels {column}.")
-        for row, tags in zip(rows, typed, strict=True):
-            for tag in (tag for tag in tags if isinstance(tag, dict) and not _has_name(tag, key)):
-                problem = (
-                    f"holds an object with the keys {listed(tag)}, which is no list of tags. "
-                    f"Name the key that holds the tag, as in --labels {column}.KEY."
-                )
-                if key:
-                    problem = f"holds an object without a name under {key!r}. Mend it, or choose "
-                    problem += f"one of its keys ({listed(tag)}), as in --labels {column}.KEY."
-                raise self._table.error(row, column, problem)
-        assert key is not None
-        return key
+    def _tags_of_row(self, row: int, kind: int, problems: dict[int, tuple[str, str]]) -> list[Cell]:
+        """A row with a cell that isn't understood has none, and is entered in `problems`."""
+        tags = []
+        for column in self.columns:
+            try:
+                tags += self._tags(row, column)
+            except ValueError as remedy:
+                cell = shortened(str(self._table.columns[column][row]), 60)
+                problems[kind] = column, f"holds {cell!r}, which is no list of tags. {remedy}"
+                return []
+        return tags
+
+    def _nameless_objects(self, typed: list[list[Cell]]) -> dict[int, tuple[str, str]]:
+        column = self.columns[0]
+        problems = {}
+        for kind, tags in enumerate(typed):
+            for tag in tags:
+                if not isinstance(tag, dict) or (self.key and name_in(tag, self.key) is not None):
+                    continue
+                keys = listed(list(keys_of_names(tag)) or tag)
+                if self.key:
+                    problem = f"holds an object without a name under {self.key!r}. Mend it, or "
+                    problem += f"choose one of its keys ({keys}), as in --labels {column}.KEY."
+                else:
+                    problem = f"holds an object with the keys {keys}, which is no list of tags. "
+                    problem += f"Name the key that holds the tag, as in --labels {column}.KEY."
+                problems[kind] = column, problem
+                break
+        return problems
+
+    def _unread_rows(
+        self, problems: dict[int, tuple[str, str]], *, may_refuse: bool
+    ) -> dict[int, str]:
+        def error(row: int) -> InputError:
+            return self._table.error(row, *problems[self._kinds[row]])
+
+        rows = np.flatnonzero(np.isin(self._kinds, list(problems))).tolist() if problems else []
+        if may_refuse and len(rows) > _MOST_UNREAD * len(self._kinds):
+            raise error(rows[0])
+        return {row: str(error(row)) for row in rows}
 
 
-def name_key(objects: list[dict[str, Cell]]) -> str | None:
-    """The key of the tags' names. None for objects that mark a part of a text or an image."""
-    if any(_SPAN_KEYS & tag.keys() for tag in objects):
-        return None
-    return next((key for key in _NAME_KEYS if all(_has_name(tag, key) for tag in objects)), None)
+def _are_lists(cells: list[Cell]) -> bool:
+    """Whether new tags are written as a list, in a format that can also spell one in a string."""
+    has_strings = any(isinstance(cell, str) and cell.strip() for cell in cells)
+    return any(isinstance(cell, list) for cell in cells) or not has_strings
 
 
-def _has_name(tag: dict[str, Cell], key: str | None) -> bool:
-    return key is not None and type(tag.get(key)) in (str, int, float)
-
-
-def _model_objects(objects: list[dict[str, Cell]], key: str) -> dict[str, Cell]:
+def _model_objects(objects: list[TagObject], key: str) -> dict[str, Cell]:
     """The object with which each tag is added: what belongs to the tag, such as its colour.
 
     A key whose value differs between two uses of some tag, such as a date, is left out.
     """
-    first: dict[str, Cell] = {}
+    first: dict[str, TagObject] = {}
     varying: set[str] = set()
     for tag in objects:
-        model = first.setdefault(_name(tag[key]), tag)
-        varying.update(name for name in model if name != key and tag.get(name) != model[name])
-    return {
-        name: {k: value for k, value in model.items() if k not in varying}
-        for name, model in first.items()
-    }
+        model = first.setdefault(_name(name_in(tag, key)), tag)
+        varying.update(varying_keys(model, tag))
+    varying.discard(key)
+    return {name: without_keys(model, varying) for name, model in first.items()}
 
 
 def _kinds_of_rows(columns: list[list[Cell]]) -> tuple[list[int], Array]:

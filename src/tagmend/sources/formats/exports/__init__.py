@@ -1,14 +1,21 @@
 """The layouts in which labelling tools and libraries export their data.
 
 A reader here takes the plain table of a JSON, Parquet or CSV file. It marks the columns' roles, or
-gives a `View` with other rows, which writes its changes back in the tool's own layout.
+gives a `ExportView` with other rows, which writes its changes back in the tool's own layout.
 """
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 from tagmend.errors import InputError
-from tagmend.sources.formats.exports import argilla, label_studio, predictions, prodigy, spacy
+from tagmend.sources.formats.exports import (
+    argilla,
+    doccano,
+    label_studio,
+    predictions,
+    prodigy,
+    spacy,
+)
 from tagmend.sources.formats.exports.class_numbers import with_class_names
 from tagmend.sources.formats.exports.placeholders import without_placeholders
 from tagmend.sources.formats.table import CellTable, Table
@@ -25,6 +32,7 @@ _EXPORTS = (
     Export(prodigy.has_answers, prodigy.read_answers, reads_pieces=False),
     Export(argilla.has_responses, argilla.read_responses, reads_pieces=False),
     Export(argilla.is_text_classification, argilla.read_text_classification, reads_pieces=True),
+    Export(doccano.is_csv_export, doccano.read_csv_export, reads_pieces=True),
     Export(label_studio.is_short_export, label_studio.read_short_export, reads_pieces=True),
     Export(spacy.has_object_of_flags, spacy.read_object_of_flags, reads_pieces=True),
     Export(predictions.is_prediction, predictions.read_prediction, reads_pieces=True),

@@ -6,9 +6,11 @@ are three parallel lists: `NAME.responses`, `NAME.responses.users` and `NAME.res
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
-from tagmend.sources.formats.exports.view import View, tag_questions
+from tagmend.errors import warn
+from tagmend.sources.formats.exports.view import ExportView, tag_questions
 from tagmend.sources.formats.table import Cell, CellTable, Changes, Rewritten
 from tagmend.wording import counted
 
@@ -20,14 +22,16 @@ _SUBMITTED = "submitted"
 
 
 @dataclass(kw_only=True)
-class Responses(View):
+class Responses(ExportView):
     origins: list[tuple[int, Person | None]]  # Each row's record, and whose responses it holds.
     questions: dict[str, str]  # The stored column of each question.
+    asked: list[str]  # The stored columns of all questions, also those that aren't about labels.
     single: set[str]  # The questions that take exactly one label.
 
     def rewritten(self, changes: Changes, new_column: str | None = None) -> Rewritten:
         stored: dict[int, dict[str, Cell]] = defaultdict(dict)
         edited: dict[tuple[int, str], dict[Person, Response]] = {}
+        dropped: list[int] = []
         for row, cells in changes.items():
             record, person = self.origins[row]
             for name, tags in cells.items():
@@ -46,6 +50,11 @@ class Responses(View):
                 responses = edited.setdefault(
                     (record, column), _responses(self.stored, column, record)
                 )
+                if not tags:
+                    self._check_may_skip(row, name)
+                    responses.pop(person, None)
+                    dropped.append(row)
+                    continue
                 old = responses.get(person) or self._new_response(column, person)
                 responses[person] = old | {"value": tags[0] if name in self.single else tags}
 
@@ -53,7 +62,30 @@ class Responses(View):
             stored[record][column] = list(responses.values())
             for key, name in _flat_columns(self.stored, column).items():
                 stored[record][name] = [response[key] for response in responses.values()]
+        if dropped:
+            warn(
+                f"{self.place(dropped[0])}: Argilla takes no response without labels, so one that "
+                f"loses its last label is left out ({counted(len(dropped), 'response')})."
+            )
         return self.stored.rewritten(stored)
+
+    def _check_may_skip(self, row: int, name: str) -> None:
+        """Argilla also refuses a person's responses if those lack a question that is required."""
+        record, person = self.origins[row]
+        others = (column for column in self.asked if column != self.questions[name])
+        has_others = any(person in _responses(self.stored, column, record) for column in others)
+        if has_others and name not in self._optional:
+            problem = (
+                "would lose its last label. Argilla takes no response without one, and this "
+                "question seems to be required. Accept another label for this row, or keep one."
+            )
+            raise self.error(row, name, problem)
+
+    @cached_property
+    def _optional(self) -> set[str]:
+        """The questions that someone has skipped."""
+        rows = [row for row, (_, person) in enumerate(self.origins) if person is not None]
+        return {name for name in self.questions if any(self.columns[name][r] is None for r in rows)}
 
     def _new_response(self, column: str, person: Person) -> Response:
         """For a person who skipped this question. It has the keys that other responses have."""
@@ -91,7 +123,9 @@ def read_responses(table: CellTable) -> CellTable:
                 values[column].append(submitted[column].get(person))
 
     records = [record for record, _ in origins]
-    view = Responses.over(table, records, origins=origins, questions={}, single=set())
+    view = Responses.over(
+        table, records, origins=origins, questions={}, asked=columns, single=set()
+    )
     view.format += " from Argilla"
     for column in columns:
         for name in {column, *_flat_columns(table, column).values()}:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tagmend.data.labels import tag_key
-from tagmend.sources.formats.exports.view import View
+from tagmend.sources.formats.exports.view import ExportView
 from tagmend.sources.formats.json_table import JsonTable
 from tagmend.sources.formats.table import Cell, CellTable, Changes, Rewritten, cell_text
 from tagmend.wording import counted, listed
@@ -47,7 +47,7 @@ def read_options(table: CellTable) -> CellTable:
 
 
 @dataclass(kw_only=True)
-class BinaryAnswers(View):
+class BinaryAnswers(ExportView):
     """The yes-or-no questions about one text are one row."""
 
     stored: JsonTable

@@ -13,7 +13,7 @@ from tagmend.wording import listed
 
 
 @dataclass(kw_only=True)
-class View(CellTable):
+class ExportView(CellTable):
     """A table whose cells of tags are lists of names, however `stored` spells them."""
 
     holds_lists = True
@@ -39,7 +39,7 @@ class View(CellTable):
 
 
 @dataclass(kw_only=True)
-class ColumnView(View):
+class ColumnView(ExportView):
     """A view that translates one column, cell by cell."""
 
     column: str

@@ -28,7 +28,7 @@ from tagmend.sources.formats.matrices.arff_syntax import (
     tokens,
     unquoted,
 )
-from tagmend.sources.formats.matrix_table import Block, MatrixTable
+from tagmend.sources.formats.matrix_table import MatrixBlock, MatrixTable
 from tagmend.sources.formats.places import Spans
 from tagmend.sources.formats.text_file import Line, TextFile
 from tagmend.wording import counted, listed, shortened
@@ -61,7 +61,7 @@ class ArffTable(MatrixTable):
         beside = out.with_name(without_compression(out)).with_suffix(".xml")
         return {self.file.path: out, self.xml: beside}
 
-    def label_block(self, selection: Selection, option: str) -> Block:
+    def label_block(self, selection: Selection, option: str) -> MatrixBlock:
         path = self.file.path
         if selection is not None:
             names = matching(selection, self.names(), option, path)
@@ -79,13 +79,17 @@ class ArffTable(MatrixTable):
                 )
         return self._block(names)
 
-    def feature_block(self, taken: Collection[str], wanted: Sequence[str] | None) -> Block | None:
+    def feature_block(
+        self, taken: Collection[str], wanted: Sequence[str] | None
+    ) -> MatrixBlock | None:
         usable = [a.name for a in self.attributes if not a.is_string and a.name not in taken]
         if wanted and self.position.keys() >= set(wanted):
             usable = list(wanted)
         return self._block(usable) if usable else None
 
-    def retagged(self, block: Block, changes: Sparse, absent: int, *, with_original: bool) -> bytes:
+    def retagged(
+        self, block: MatrixBlock, changes: Sparse, absent: int, *, with_original: bool
+    ) -> bytes:
         edits = {}
         for row in np.flatnonzero(np.diff(changes.indptr)):
             cells, line = changes[row], self.file.text[slice(*self.spans[row])]
@@ -97,10 +101,12 @@ class ArffTable(MatrixTable):
             edits[self.spans[row]] = self._patched(line, new)
         return self.file.edited(edits)
 
-    def _block(self, names: list[str]) -> Block:
+    def _block(self, names: list[str]) -> MatrixBlock:
         indices = [self.position[name] for name in names]
         nominal = (k for k, index in enumerate(indices) if len(self.attributes[index].levels) > 2)
-        return Block(self.values[:, indices], names, names, tuple(nominal), has_missing_values=True)
+        return MatrixBlock(
+            self.values[:, indices], names, names, tuple(nominal), has_missing_values=True
+        )
 
     def _spelled(self, index: int, value: int) -> str:
         attribute = self.attributes[index]

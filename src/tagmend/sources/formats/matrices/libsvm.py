@@ -14,7 +14,7 @@ from tagmend.data import limits
 from tagmend.data.labels import from_tag_names
 from tagmend.errors import InputError, error_at
 from tagmend.sources.column_names import Selection, matching
-from tagmend.sources.formats.matrix_table import Block, MatrixTable
+from tagmend.sources.formats.matrix_table import MatrixBlock, MatrixTable
 from tagmend.sources.formats.places import Spans
 from tagmend.sources.formats.text_file import Line, TextFile
 from tagmend.wording import counted
@@ -37,18 +37,20 @@ _LABELS, _FEATURES = "labels", "features"
 class LibsvmTable(MatrixTable):
     file: TextFile
     tag_spans: Spans = field(default_factory=Spans)
-    labels: Block = field(init=False)
+    labels: MatrixBlock = field(init=False)
     pairs: Sparse = field(init=False)  # Its columns are the indices as they are written.
     first_index: int = 1
 
     def names(self) -> list[str]:
         return [_LABELS, _FEATURES]
 
-    def label_block(self, selection: Selection, option: str) -> Block:
+    def label_block(self, selection: Selection, option: str) -> MatrixBlock:
         matching(selection, [_LABELS], option, self.file.path)
         return self.labels
 
-    def feature_block(self, taken: Collection[str], wanted: Sequence[str] | None) -> Block | None:
+    def feature_block(
+        self, taken: Collection[str], wanted: Sequence[str] | None
+    ) -> MatrixBlock | None:
         """Features are named by their indices, so that a model finds them in any file."""
         indices = range(self.first_index, self.pairs.shape[1])
         if wanted and all(
@@ -56,13 +58,15 @@ class LibsvmTable(MatrixTable):
         ):
             columns, pairs = [int(name) for name in wanted], self.pairs.copy()
             pairs.resize(len(self), max(*columns, pairs.shape[1]) + 1)
-            return Block(pairs[:, columns], [_FEATURES], list(wanted))
+            return MatrixBlock(pairs[:, columns], [_FEATURES], list(wanted))
         if _FEATURES in taken or not indices:
             return None
         names = list(map(str, indices)) if len(indices) <= _MOST_NAMED_FEATURES else None
-        return Block(self.pairs[:, self.first_index :], [_FEATURES], names)
+        return MatrixBlock(self.pairs[:, self.first_index :], [_FEATURES], names)
 
-    def retagged(self, block: Block, changes: Sparse, absent: int, *, with_original: bool) -> bytes:
+    def retagged(
+        self, block: MatrixBlock, changes: Sparse, absent: int, *, with_original: bool
+    ) -> bytes:
         text, edits, names = self.file.text, {}, block.names or []
         first = (text[slice(*self.tag_spans[row])] for row in range(min(len(self), 1000)))
         comma = ", " if any(", " in tags for tags in first) else ","
@@ -176,12 +180,12 @@ def _place_of_highest(table: LibsvmTable) -> str:
     return table.place(int(np.searchsorted(table.pairs.indptr, entry, side="right")) - 1)
 
 
-def _label_block(table: LibsvmTable, cells: list[str], declared: int | None) -> Block:
+def _label_block(table: LibsvmTable, cells: list[str], declared: int | None) -> MatrixBlock:
     parsed = {cell: cell.replace(",", " ").split() for cell in set(cells)}
     labels, notes = from_tag_names([parsed[cell] for cell in cells])
     table.notes += notes
     if declared is None:
-        return Block(labels.given, [_LABELS], labels.names)
+        return MatrixBlock(labels.given, [_LABELS], labels.names)
     first = int(str(declared) in labels.names and "0" not in labels.names)
     names = [str(number) for number in range(first, first + declared)]
     for name in sorted(set(labels.names) - set(names))[:1]:
@@ -192,4 +196,4 @@ def _label_block(table: LibsvmTable, cells: list[str], declared: int | None) -> 
         )
     columns = [int(name) - first for name in labels.names]
     move = cells_to_matrix(range(len(columns)), columns, (len(columns), declared))
-    return Block(labels.given @ move, [_LABELS], names)
+    return MatrixBlock(labels.given @ move, [_LABELS], names)

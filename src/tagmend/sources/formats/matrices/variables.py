@@ -15,7 +15,7 @@ from tagmend.arrays import Array, Matrix, Sparse
 from tagmend.data import limits
 from tagmend.errors import InputError
 from tagmend.sources.column_names import REFERENCE, Selection, matching, plain
-from tagmend.sources.formats.matrix_table import Block, MatrixTable
+from tagmend.sources.formats.matrix_table import MatrixBlock, MatrixTable
 from tagmend.sources.formats.table import TRUE_LABELS
 from tagmend.wording import listed
 
@@ -67,7 +67,7 @@ class VariableTable(MatrixTable):
     def names(self) -> list[str]:
         return list(dict.fromkeys(map(_whole, self.variables)))
 
-    def label_block(self, selection: Selection, option: str) -> Block:
+    def label_block(self, selection: Selection, option: str) -> MatrixBlock:
         path = self.file.path
         named = matching(selection, self.names(), option, path)
         if selection is None:
@@ -78,9 +78,11 @@ class VariableTable(MatrixTable):
                 f"Name one with {option}."
             )
         block = self._stacked(named[0], across=self.labels_lie_across)
-        return Block(block.values, block.parts, self._label_names(block.values.shape[1]))
+        return MatrixBlock(block.values, block.parts, self._label_names(block.values.shape[1]))
 
-    def feature_block(self, taken: Collection[str], wanted: Sequence[str] | None) -> Block | None:
+    def feature_block(
+        self, taken: Collection[str], wanted: Sequence[str] | None
+    ) -> MatrixBlock | None:
         free = [name for name in self._in_use(self._matrices()) if _whole(name) not in taken]
         named = [name for name in free if _FEATURES.fullmatch(_kind(name))] or [
             name
@@ -99,9 +101,11 @@ class VariableTable(MatrixTable):
         block = self._stacked(named[0], across=False)
         is_beliefs = "prob" in _kind(named[0])
         names = self._label_names(block.values.shape[1]) if is_beliefs else None
-        return Block(block.values, block.parts, names)
+        return MatrixBlock(block.values, block.parts, names)
 
-    def retagged(self, block: Block, changes: Sparse, absent: int, *, with_original: bool) -> bytes:
+    def retagged(
+        self, block: MatrixBlock, changes: Sparse, absent: int, *, with_original: bool
+    ) -> bytes:
         new, start = {}, 0
         for name in (name for name in self.variables if _whole(name) in block.parts):
             if name not in block.parts:
@@ -118,7 +122,7 @@ class VariableTable(MatrixTable):
             new[TRUE_LABELS] = block.values.T if across else block.values
         return self._with_variables(new)
 
-    def _stacked(self, example: str, *, across: bool) -> Block:
+    def _stacked(self, example: str, *, across: bool) -> MatrixBlock:
         """The variable with its other parts below it, and the views of a cell side by side."""
         rows, parts = [], list[str]()
         kin = [name for name in self._matrices() if _kind(name) == _kind(example)]
@@ -139,7 +143,7 @@ class VariableTable(MatrixTable):
             raise InputError(
                 f"{self.file.path}: {listed(parts)} differ in width. Give them the same columns."
             )
-        return Block(_joined(rows, 0), parts)
+        return MatrixBlock(_joined(rows, 0), parts)
 
     def _misfit(self, names: list[str], n_rows: int) -> InputError:
         shapes = ", ".join(str(self.variables[n].shape) for n in names if n in self.variables)

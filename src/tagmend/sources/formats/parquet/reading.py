@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from tagmend.data import limits
 from tagmend.errors import InputError
 from tagmend.sources.formats.exports import hugging_face
-from tagmend.sources.formats.file import File, damage_explained
+from tagmend.sources.formats.file import File, damage_explained, writing_explained
 from tagmend.sources.formats.parquet.writing import with_cells
 from tagmend.sources.formats.pieces import PieceSize
 from tagmend.sources.formats.places import numbers
@@ -29,7 +29,7 @@ class ParquetTable(CellTable):
     contents: bytes = field(default=b"", repr=False)
 
     def rewritten(self, changes: Changes, new_column: str | None = None) -> Rewritten:
-        with damage_explained(self.file.path, "Parquet file"):
+        with writing_explained(self.file.path, "Parquet file"):
             return {self.file.path: [with_cells(self.file.path, self.contents, changes)]}
 
     def can_replace_rows(self) -> bool:
@@ -38,7 +38,7 @@ class ParquetTable(CellTable):
     def with_rows_replaced(self, replacements: Mapping[int, Sequence[Copy]]) -> bytes:
         copies = [copy for row in range(len(self)) for copy in replacements.get(row, [(row, {})])]
         changes = {position: cells for position, (_, cells) in enumerate(copies) if cells}
-        with damage_explained(self.file.path, "Parquet file"):
+        with writing_explained(self.file.path, "Parquet file"):
             return with_cells(self.file.path, self.contents, changes, [row for row, _ in copies])
 
 

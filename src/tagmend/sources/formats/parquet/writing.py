@@ -23,7 +23,7 @@ import pyarrow.parquet as pq
 from tagmend.data import limits
 from tagmend.errors import InputError
 from tagmend.sources.formats.exports import hugging_face
-from tagmend.sources.formats.file import damage_explained
+from tagmend.sources.formats.file import writing_explained
 from tagmend.sources.formats.table import Cell, Changes
 
 _ARROW_SCHEMA = b"ARROW:schema"
@@ -65,7 +65,7 @@ def with_cells(
 
 def streamed_with_cells(path: Path, changes: Changes) -> Iterator[bytes]:
     """As `with_cells`, with one row group in memory at a time."""
-    with damage_explained(path, "Parquet file"), path.open("rb") as stream:
+    with writing_explained(path, "Parquet file"), path.open("rb") as stream:
         file, fine = (
             pq.ParquetFile(stream, coerce_int96_timestamp_unit=unit) for unit in ("us", "ns")
         )
