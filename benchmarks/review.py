@@ -21,8 +21,9 @@ from benchmarks.scoring import errors_left
 from benchmarks.tables import table, write_tables
 from tagmend.arrays import Array
 from tagmend.auditing.auto_fix import auto_fixed
+from tagmend.auditing.estimates import all_errors_left
 from tagmend.auditing.policy import Permission
-from tagmend.auditing.reviewing.goals import Goal, next_cells, progress
+from tagmend.auditing.reviewing.goals import Goal, next_cells
 from tagmend.auditing.state import AuditState, UnansweredAudit
 from tagmend.mending.changes import AutoFixOptions
 
@@ -55,18 +56,37 @@ def errors(folder: Path, /, *, sets: str, out: Path | None = None) -> None:
 
 
 @app.command
-def spot_check(folder: Path, /, *, sets: str, draws: int = 50, out: Path | None = None) -> None:
-    """The errors that are left after a spot check, over many draws of its random cells."""
+def spot_check(
+    folder: Path, /, *, sets: str, draws: int = 50, precision: float = 0.8, out: Path | None = None
+) -> None:
+    """Whether a spot check keeps its promise, over many draws of its random cells."""
     lines = []
     for name in names_in(sets):
-        data, left, asked = load_named(folder, name), [], []
-        for start in _draws(audit_of(data, data.given)._state, draws):
+        data = load_named(folder, name)
+        is_error = data.given != data.true
+        first = audit_of(data, data.given, precision=precision)._state
+        results = []
+        for start in _draws(first, draws):
             state = _asked(start, data, "auto")
-            fixed = auto_fixed(Permission.of(state), AutoFixOptions()).toarray()
-            left.append(errors_left(data, fixed != data.given))
-            asked.append(state.cells.verified.nnz)
-        lines.append((name, f"{fmean(asked):.0f}", f"{fmean(left):.2f}", f"{max(left):.2f}"))
-    header = "set", "answers", "errors left, mean", "errors left, worst"
+            permission = Permission.of(state)
+            cells = state.candidates
+            is_right = is_error[cells.rows[permission.allowed], cells.labels[permission.allowed]]
+            fixed = auto_fixed(permission, AutoFixOptions()).toarray()
+            left = errors_left(data, fixed != data.given)
+            results.append((state.cells.verified.nnz, len(is_right), is_right.sum(), left))
+        asked, allowed, right, left = np.array(results).T
+        lines.append(
+            (
+                name,
+                f"{asked.mean():.0f}",
+                f"{np.count_nonzero(allowed)}",
+                f"{np.count_nonzero(right < precision * allowed)}",
+                f"{left.mean():.2f}",
+                f"{left.max():.2f}",
+            )
+        )
+    header = ("set", "answers", "draws that allow changes", "draws that break the promise")
+    header += ("errors left, mean", "errors left, worst")
     _report(table(header, lines), out, "spot-check")
 
 
@@ -80,10 +100,11 @@ def estimate(folder: Path, /, *, sets: str, draws: int = 50, out: Path | None = 
         # Half of the estimates follow a hunt for errors, which must not bias them.
         hunted = _asked(first, data, "errors", 100, AT_A_TIME).cells.verified
         for seed, start in enumerate(_draws(first, draws)):
-            done = progress(_asked(start.with_answers(hunted * (seed % 2)), data, "estimate"))
-            true = (data.given != data.true).sum() - done.found
-            ratios.append(done.left / max(true, 1))
-            holds.append(done.left_low <= true <= done.left_high)
+            state = _asked(start.with_answers(hunted * (seed % 2)), data, "estimate")
+            left, low, high = all_errors_left(state)
+            true = (data.given != data.true).sum() - (state.candidates.answers == 1).sum()
+            ratios.append(left / max(true, 1))
+            holds.append(low <= true <= high)
         of_ratios = (f"{fmean(some):.2f}" for some in (ratios[::2], ratios[1::2]))
         lines.append((name, *of_ratios, f"{100 * fmean(holds):.0f}"))
     after = "the same, after 100 looks for errors"

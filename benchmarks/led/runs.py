@@ -17,13 +17,11 @@ from benchmarks.led.variants import VARIANTS
 from benchmarks.methods.sets import set_named
 from benchmarks.scoring import detection, errors_left
 from tagmend import InputError, LeDClassifier, baselines, metrics, noise
-from tagmend.auditing.policy import capped
 from tagmend.storage import write_file
 
 GIVEN, TRUE = "given", "true"
 _OF_A_NETWORK = ("backbone", "max_tokens", "warmup_epochs", "epochs", "checkpoint")
 _OF_LED_ALONE = {"alpha", "epsilon"}  # A rival may use these names for something else.
-_LIKELY = capped(np.array(0.5)) + 1e-6  # An audit caps LeD's probabilities, to stop `--auto`.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,7 +139,7 @@ def _scores(model: Any, data: BenchmarkSet, all_labels: bool) -> dict[str, float
     with warnings.catch_warnings(action="ignore", category=tagmend.TagmendWarning):
         audit = tagmend.audit(data.X, data.given, method=model)
     errors = audit.scores.toarray()
-    changed = (errors > _LIKELY) & model.correct
+    changed = (errors > 0.5) & model.correct
     return _test_scores(audit.model, data, all_labels) | {
         "detection": detection(data, errors) if (data.given != data.true).any() else np.nan,
         "errors left": errors_left(data, changed),

@@ -121,11 +121,11 @@ class Settings:
     min_tags_to_judge: int = 5  # A label with fewer never changes unchecked.
 
     # The spot check.
-    auto_precision: float = 0.5  # Above it, the changes remove more errors than they make.
+    auto_precision: float = 0.8  # The default share of its changes that must be right.
     auto_confidence: float = 0.9
     band_ends: tuple[float, ...] = (0.02, 0.05, 0.1, 0.2, 0.4)  # As shares of the tags.
-    spot_check_looks: tuple[int, ...] = (10, 15, 25)  # A band is judged after so many answers,
-    first_band_answers: int = 12  # and the first, which no passed band vouches for, not sooner.
+    smallest_band: int = 25
+    spot_check_looks: tuple[int, ...] = (12, 19, 26)  # A band is judged after so many answers.
     spot_check_answers: int = 50  # At most, for the removals and again for the additions.
 
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from scipy.special import expit
-from scipy.stats import beta, kstest
+from scipy.stats import betabinom, kstest
 
 from tagmend.auditing import estimates
 from tagmend.auditing.policy import Permission
-from tagmend.auditing.reviewing.goals import next_cells, progress
+from tagmend.auditing.reviewing.goals import next_cells
 from tagmend.auditing.spot_check import SpotCheck
 from tagmend.auditing.state import UnansweredAudit
 from tagmend.detection.answers.counting import answered_start, lots
@@ -63,11 +63,12 @@ def test_the_range_of_the_errors_left_holds_about_as_often_as_it_says(start, cho
     for seed in range(40):
         state, errors = case(start, seed, np.random.default_rng(seed).normal(0, 1))
         state = ask(state, errors, "errors", chosen_first)
-        assert progress(state).left is None
-        done = progress(ask(state, errors, "estimate", 1000))
-        left = errors.sum() - done.found
-        holds.append(done.left_low <= left <= done.left_high)
-        ratios.append(done.left / left)
+        assert not state.has_sample
+        state = ask(state, errors, "estimate", 1000)
+        estimate, low, high = estimates.all_errors_left(state)
+        left = errors.sum() - (state.candidates.answers == 1).sum()
+        holds.append(low <= left <= high)
+        ratios.append(estimate / left)
     assert 0.8 <= np.mean(holds) < 1
     assert np.mean(ratios) == pytest.approx(1, abs=0.08)
 
@@ -78,10 +79,10 @@ def test_with_every_cell_answered_the_range_is_the_count(start):
     state = state.with_answers(sp.csr_matrix(np.where(given != errors, 1, -1)))
     wrong = estimates.errors(state, by_label=True)[1]
     np.testing.assert_array_equal(wrong.T, np.tile((errors & (given > 0)).sum(axis=0), (3, 1)))
-    assert progress(state)[3:] == (0, 0, 0)
+    assert estimates.all_errors_left(state).tolist() == [0, 0, 0]
 
 
-@pytest.mark.parametrize(("shift", "allows"), [(2, True), (-3, False)])
+@pytest.mark.parametrize(("shift", "allows"), [(4, True), (-3, False)])
 def test_a_spot_check_allows_changes_only_where_they_are_mostly_right(start, shift, allows):
     for seed in range(10):
         state, errors = case(start, seed, shift)
@@ -91,7 +92,7 @@ def test_a_spot_check_allows_changes_only_where_they_are_mostly_right(start, shi
         allowed = Permission.of(state).allowed
         assert cells.answered.sum() <= 100
         assert (allowed.sum() > 50) == allows
-        assert errors[cells.rows[allowed], cells.labels[allowed]].sum() >= 0.5 * allowed.sum()
+        assert errors[cells.rows[allowed], cells.labels[allowed]].sum() >= 0.8 * allowed.sum()
 
 
 def test_answers_to_the_top_of_the_list_allow_nothing_further_down(start):
@@ -100,13 +101,40 @@ def test_answers_to_the_top_of_the_list_allow_nothing_further_down(start):
     assert not Permission.of(state).allowed.any()
 
 
-@pytest.mark.parametrize("right", range(11))
-def test_a_band_passes_when_scipys_posterior_says_so(right):
-    band = np.arange(100_000)
-    check = SpotCheck.judge([band], Answers(band[:12], band[:12] < right))
-    confidence = beta(1 + right, 13 - right).sf(0.5)
-    assert (len(check.passed) > 0) == (confidence > 0.9)
-    assert (check.wanted > 0) == (0.1 <= confidence <= 0.9)
+@pytest.mark.parametrize(("n_cells", "precision"), [(40, 0.5), (40, 0.8), (9000, 0.6), (9000, 0.8)])
+def test_a_band_passes_when_scipys_posterior_says_so(n_cells, precision):
+    band = np.arange(n_cells)
+    rest = n_cells - 12
+    for right in range(13):
+        check = SpotCheck.judge([band], Answers(band[:12], band[:12] < right), precision)
+        confidence = betabinom(rest, 1 + right, 13 - right).sf(np.ceil(precision * rest) - 1)
+        assert len(check.passed) == (rest if confidence > 0.9 else 0)
+        assert (check.asked, check.right) == (12, right)
+
+
+@pytest.mark.parametrize("precision", [0.5, 0.8, 0.95, 0.99])
+def test_a_band_just_under_the_precision_seldom_passes_and_a_flawless_one_does(precision):
+    band = np.arange(3000)
+
+    def passes(is_right):
+        n = 0
+        while (check := SpotCheck.judge([band], Answers(band[:n], is_right[:n]), precision)).wanted:
+            n += check.wanted
+        return len(check.passed) > 0
+
+    rng = np.random.default_rng(0)
+    share = precision - 0.2 * (1 - precision)
+    assert np.mean([passes(rng.random(3000) < share) for _ in range(100)]) <= 0.1
+    assert passes(np.ones(3000, bool))
+
+
+def test_a_skipped_cell_counts_against_its_band_and_is_never_allowed():
+    band = np.arange(1000)
+    answered = np.delete(band[:19], 5)
+    early = SpotCheck.judge([band], Answers(answered[:11], np.ones(11, bool)), 0.8)
+    assert (len(early.passed), early.wanted) == (0, 7)
+    late = SpotCheck.judge([band], Answers(answered, np.ones(18, bool)), 0.8)
+    assert late.passed.tolist() == band[19:].tolist()
 
 
 def test_lots_are_uniform_and_depend_on_the_seed(start):

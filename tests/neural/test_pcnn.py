@@ -10,7 +10,6 @@ from scipy.special import softmax
 
 import tagmend
 from tagmend import InputError, LeDClassifier
-from tagmend.auditing.policy import capped
 from tagmend.cli import main
 from tagmend.neural import pcnn
 from tagmend.neural.backbones import new_network
@@ -105,7 +104,7 @@ def test_it_learns_the_direction_of_a_relation_and_is_saved(tmp_path):
     # Counted from the words alone, which hide the direction, many tags seem wrong.
     audit = tagmend.audit(*relation_bags(200), method=model)
     model = audit.model
-    assert audit.scores.max() < capped(np.array(0.5))
+    assert audit.scores.max() < 0.5
     texts, tags = relation_bags(60, seed=1)
     assert model.score(texts, tags) > 0.95
     model.save(tmp_path / "m")

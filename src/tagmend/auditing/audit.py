@@ -12,6 +12,7 @@ from tagmend.auditing.fitting import Fit
 from tagmend.auditing.policy import Permission
 from tagmend.auditing.result import Audit
 from tagmend.auditing.second_reader import Reader, ask, check_reader
+from tagmend.auditing.spot_check import check_precision
 from tagmend.auditing.state import AuditState, UnansweredAudit
 from tagmend.curating.rules import RulesPath
 from tagmend.curating.scope import Scope, TagChoice
@@ -53,6 +54,7 @@ def audit(
     tags: TagChoice = None,
     min_count: int = 0,
     untagged: Untagged = "empty",
+    precision: float = SETTINGS.auto_precision,
     reader: Reader | None = None,
     reader_limit: int = _READER_LIMIT,
     refit: bool = False,
@@ -82,6 +84,7 @@ def audit(
         min_count: audit only the labels that are given at least this often.
         untagged: "unknown" takes a row without tags for one that hasn't been tagged yet. It then
             doesn't train the model, and gets suggestions as a new row would.
+        precision: the share of the unchecked changes that a spot check must show to be right.
         reader: a second reader, such as a language model. This function gets a polars table with
             the columns `row`, `text`, `label`, `definition` and `other_tags`, and returns for each
             line the probability that the label belongs on the row, or NaN. To give reasons too,
@@ -97,6 +100,7 @@ def audit(
         random_state: the seed.
     """
     check_reader(reader, reader_limit)
+    check_precision(precision)
     data = read(X) if isinstance(X, str | os.PathLike) and y is None else as_dataset(X, y)
     data = with_untagged(data, untagged)
     model = configured(
@@ -115,6 +119,7 @@ def audit(
         scope,
         verified,
         annotators=annotators,
+        precision=precision,
         refit=refit,
         cache=cache,
         carried=answers,
@@ -131,6 +136,7 @@ def run_audit(
     verified: Sparse,
     *,
     annotators: Any = None,
+    precision: float = SETTINGS.auto_precision,
     refit: bool = False,
     cache: bool = False,
     carried: Decisions | None = None,
@@ -144,7 +150,7 @@ def run_audit(
     scores = fit.scores(cached=cache)
     # 2. A person's answers settle their own cells, and correct the others.
     unanswered = UnansweredAudit(scores, fit.cells, fit.seed)
-    state = AuditState(unanswered, fit.cells, scope).with_answers(verified)
+    state = AuditState(unanswered, fit.cells, scope, precision=precision).with_answers(verified)
     # 3. A second reader gives its opinion on the likeliest errors.
     if reader is not None and fit.is_main_process:
         state = replace(state, opinions=ask(reader, state, reader_limit))

@@ -35,7 +35,27 @@ def errors_left(state: AuditState, *, by_label: bool = False) -> Array:
     cells = state.cells
     absent = cells.given.shape[0] - (cells.given + cells.unassessed + abs(cells.verified)).getnnz(0)
     unanswered[:size] = absent if by_label else absent.sum()
-    return (counts - found.reshape(2, size, 1)).clip(0, unanswered.reshape(2, size, 1))
+    left = counts - found.reshape(2, size, 1)
+    if not by_label:
+        # A hunt may find more than the sample showed. Its next finds are then still to come.
+        ahead = _errors_ahead(state)
+        left[:, 0, 0] = np.maximum(left[:, 0, 0], ahead)
+        left[:, 0, 2] = np.maximum(left[:, 0, 2], ahead + 2 * np.sqrt(ahead))
+    return left.clip(0, unanswered.reshape(2, size, 1))
+
+
+def _errors_ahead(state: AuditState) -> Array:
+    """The errors to expect among the 50 likeliest additions, and likewise the removals."""
+    candidates = state.candidates
+    is_open = state.offered & candidates.assessed
+    sums = []
+    for kind in (~candidates.given, candidates.given):
+        probabilities = state.probabilities[is_open & kind]
+        n_others = max(len(probabilities) - 50, 0)
+        if n_others:
+            probabilities = np.partition(probabilities, n_others)
+        sums.append(probabilities[n_others:].sum())
+    return np.array(sums)
 
 
 def all_errors_left(state: AuditState) -> Array:

@@ -12,7 +12,7 @@ from tagmend import parallel
 from tagmend.arrays import Array, Sparse
 from tagmend.auditing import cache
 from tagmend.curating.scope import Scope
-from tagmend.data.dataset import Dataset, features_of, with_tags
+from tagmend.data.dataset import Dataset, features_of, unread_rows, with_tags
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.scores import ErrorScores
 from tagmend.encoders.vision.readable import without_blank_rows
@@ -33,7 +33,7 @@ class Fit:
     cells: TrainingLabels
     # A model may be fitted long after its audit, from an array that is still the caller's.
     digest: str
-    blank_rows: Array  # Those with neither a readable picture nor a text.
+    blank_rows: Array  # Those with nothing to read, or whose tags aren't understood.
 
     @classmethod
     def prepare(
@@ -54,6 +54,7 @@ class Fit:
         mended = sp.csr_matrix((wanted > 0).multiply(data.Y) + removed, dtype="i1")
         data = with_tags(data, data.Y != mended)
         data, blank = without_blank_rows(data, estimator.n_jobs)
+        blank = np.union1d(blank, list(unread_rows(scope.whole))).astype(int)
         cells = TrainingLabels.from_dataset(data, groups=groups, annotators=annotators)
         uses, audited = scope.uses.astype(int).tolist(), set(data.label_names)
         others = zip(scope.whole.label_names, uses, strict=True)
@@ -83,6 +84,15 @@ class Fit:
 
     def scores(self, *, cached: bool = False) -> ErrorScores:
         """With `cached`, those of an earlier fit to the same data serve, and these are kept."""
+        scores = self._fitted_scores(cached)
+        # Such rows would pass for ones that are waiting for tags.
+        is_blank = np.isin(scores.candidates.rows, self.blank_rows)
+        if is_blank.any():
+            p_error = scores.candidates.p_error * ~is_blank
+            scores = replace(scores, candidates=replace(scores.candidates, p_error=p_error))
+        return scores
+
+    def _fitted_scores(self, cached: bool) -> ErrorScores:
         key = cache.key_of(self.estimator, self.digest, self.cells) if cached else None
         if key and (stored := cache.load(key)):
             return stored
@@ -103,6 +113,4 @@ class Fit:
             raise InputError("X has changed since the audit, so it gives no model. Audit it again.")
         model = self.estimator._unfitted()
         scores = model._fit_dataset(self.data, self.cells)
-        if scores and len(self.blank_rows):  # They would pass for rows that are waiting for tags.
-            scores.candidates.p_error[np.isin(scores.candidates.rows, self.blank_rows)] = 0
         return model, scores

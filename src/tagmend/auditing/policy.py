@@ -1,16 +1,42 @@
 """Which changes `fix --auto` may make although nobody has checked them."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypedDict
 
 import numpy as np
 
 from tagmend.arrays import Array
+from tagmend.auditing.spot_check import Outcome
 from tagmend.auditing.state import AuditState
 from tagmend.settings import AUTO_ABOVE, SETTINGS
 
 KINDS = ("remove", "add")
 _TINY = 1e-6
+
+
+class Kind(TypedDict):
+    """The removals, or the additions.
+
+    Attributes:
+        check: how their spot check stands. It is "open" until it has ended. It has "passed" if it
+            allows some changes, and has "failed" if too few were right. It is "used up" if they
+            were right often enough but none is left, or if there were none to check.
+        asked, right: how many answers count for the check, and how many were accepted. Only a
+            check that allows changes may be said to have drawn them at random.
+        wanted: how many more answers the next verdict needs.
+        allowed: how many undecided changes `--auto` may make.
+        allowed_by_check: those of them that the spot check vouches for. The data alone allows
+            the others.
+        obstacle: why the data alone allows none, as a clause; None if it does allow some.
+    """
+
+    check: Outcome
+    asked: int
+    right: int
+    wanted: int
+    allowed: int
+    allowed_by_check: int
+    obstacle: str | None
 
 
 @dataclass(frozen=True)
@@ -45,6 +71,35 @@ class Permission:
     def needs_review(self) -> bool:
         """Whether neither the data nor a spot check supports any kind of unchecked change."""
         return all(self.obstacles.values()) and not self.allowed.any()
+
+    def kinds(self, is_open: Array | None = None) -> dict[str, Kind]:
+        """An account of each of `KINDS`, for all that is said about `--auto`.
+
+        `is_open` limits it to some of the candidates.
+        """
+        state = self.state
+        allowed = self.allowed if is_open is None else self.allowed & is_open
+        kinds = {}
+        for kind, check in zip(KINDS, state.spot_checks, strict=True):
+            of_kind = state.candidates.given == (kind == "remove")
+            by_check = int(allowed[state.positions(check.passed)].sum())
+            outcome: Outcome = "used up"
+            if check.wanted:
+                outcome = "open"
+            elif by_check:
+                outcome = "passed"
+            elif check.has_failed:
+                outcome = "failed"
+            kinds[kind] = Kind(
+                check=outcome,
+                asked=check.asked,
+                right=check.right,
+                wanted=check.wanted,
+                allowed=int(allowed[of_kind].sum()),
+                allowed_by_check=by_check,
+                obstacle=self.obstacles[kind],
+            )
+        return kinds
 
 
 def _obstacle(state: AuditState, kind: str) -> str | None:

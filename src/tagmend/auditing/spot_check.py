@@ -2,20 +2,33 @@
 
 The removals, and likewise the additions, are cut into bands by their rank. Random cells of the
 first band are asked about until it passes or fails, and then those of the next band. A band passes
-once it is likely enough that most of its unanswered changes are right.
+once it is likely enough that the wanted share of its unanswered changes is right.
 """
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from numbers import Real
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
-from scipy.special import betaincc
+from scipy.special import betaln
 
 from tagmend.arrays import Array
 from tagmend.detection.answers.counting import answered_start
 from tagmend.detection.answers.recalibration import Answers
+from tagmend.errors import InputError
 from tagmend.settings import SETTINGS
+
+Outcome: TypeAlias = Literal["open", "passed", "failed", "used up"]
+
+
+def check_precision(precision: Any) -> None:
+    # Below one half, the changes would make more errors than they remove.
+    if not isinstance(precision, Real) or not 0.5 <= precision <= 0.99:
+        raise InputError(
+            f"--precision can't be {precision!r}. Give a share from 0.5 to 0.99, such as 0.8."
+        )
 
 
 def spot_check_bands(
@@ -23,6 +36,8 @@ def spot_check_bands(
 ) -> list[list[Array]]:
     """The bands of the removals and those of the additions. Each band is in a random order."""
     ends = np.unique(np.ceil(np.array(SETTINGS.band_ends) * given.sum()).astype(int))
+    # A sample would use up a tiny band, and leave nothing to allow.
+    ends = ends[ends >= min(SETTINGS.smallest_band, ends[-1])]
     of_kinds = []
     for kind in (given, ~given):
         cells = np.flatnonzero(kind & eligible)
@@ -32,62 +47,93 @@ def spot_check_bands(
     return of_kinds
 
 
-@dataclass(frozen=True)
+@dataclass
 class SpotCheck:
     """Of one kind of change. Cells are given by their positions among the scores' candidates.
 
     Attributes:
-        passed: the cells of the bands that have passed.
+        passed: the unanswered cells of the bands that have passed.
         to_ask: the unanswered cells of the band that is being checked, in the order to ask them.
         wanted: how many of those the next verdict needs; 0 once the check has ended.
-        asked, confirmed: how many random cells of the passed bands were answered, and accepted.
+        asked, right: how many random cells were answered, and how many were accepted.
+        has_failed: whether the check has ended at a band with too few right answers.
     """
 
     passed: Array
     to_ask: Array
-    wanted: int
-    asked: int
-    confirmed: int
+    wanted: int = 0
+    asked: int = 0
+    right: int = 0
+    has_failed: bool = False
 
     @classmethod
-    def judge(cls, bands: list[Array], answers: Answers) -> Self:
-        passed, asked, confirmed = [np.zeros(0, int)], 0, 0
-        precision = SETTINGS.auto_precision
+    def judge(cls, bands: list[Array], answers: Answers, precision: float) -> Self:
+        # A higher precision takes longer runs of right answers to show.
+        stretch = max(math.log(SETTINGS.auto_precision) / math.log(precision), 1)
+        looks = np.ceil(stretch * np.array(SETTINGS.spot_check_looks)).astype(int)
+        budget = math.ceil(stretch * SETTINGS.spot_check_answers)
+
+        check = cls(np.zeros(0, int), np.zeros(0, int))
         for band in bands:
+            sizes = np.unique(looks.clip(max=min(len(band), budget)))
+            if sizes[-1] < min(looks[0], len(band)):
+                break
             is_answered = np.isin(band, answers.cells)
-            is_error = np.isin(band, answers.cells[answers.errors])
-            start = answered_start(is_answered)
-            sample = is_error[:start][is_answered[:start]]
-            # Other answers have taken the best of the band. The sample still speaks for all of it.
-            taken, n_open = is_error[start:].sum(), np.count_nonzero(~is_answered)
-            rest = len(band) - len(sample)
-            needed = (taken + precision * n_open) / rest if rest else precision
-            least = 0 if asked else SETTINGS.first_band_answers
-            budget = SETTINGS.spot_check_answers - asked
-            size, has_passed = _verdict(sample, needed, len(band), least, budget)
-            if not has_passed:
-                wanted = max(size - len(sample), 0)
-                return cls(np.concatenate(passed), band[~is_answered], wanted, asked, confirmed)
-            passed.append(band)
-            asked, confirmed = asked + size, confirmed + int(sample[:size].sum())
-        return cls(np.concatenate(passed), passed[0], 0, asked, confirmed)
+            is_right = np.isin(band, answers.cells[answers.errors])
+            drawn = answered_start(is_answered)
+            check.asked += int(is_answered[:drawn].sum())
+            check.right += int(is_right[:drawn].sum())
+
+            size, verdict = _verdict(is_answered, is_right, drawn, sizes.tolist(), precision)
+            budget -= size
+            if verdict == "open":
+                check.to_ask = band[~is_answered]
+                check.wanted = max(int(np.count_nonzero(~is_answered[drawn:size])), 1)
+                break
+            if verdict == "failed":
+                check.has_failed = True
+                break
+            if verdict == "passed":
+                # A cell that was skipped in the sample stays out, since a person had doubts.
+                check.passed = np.append(check.passed, band[drawn:][~is_answered[drawn:]])
+        return check
 
 
 def _verdict(
-    sample: Array, needed: float, n_cells: int, least: int, budget: int
-) -> tuple[int, bool]:
-    """How many answers the verdict rests on, or has to wait for, and whether the band passes."""
-    size = 0
-    for look in SETTINGS.spot_check_looks:
-        size = min(max(look, least), n_cells, budget)
-        if len(sample) < size:
-            break
-        right = sample[:size].sum()
-        # The probability that the precision is above the needed one, under a flat prior.
-        confidence = betaincc(1 + right, 1 + size - right, needed)
-        # Of a band that is all answered, it only matters whether the next is worth checking.
-        if confidence > (0.5 if size == n_cells else SETTINGS.auto_confidence):
-            return size, True
-        if confidence < 1 - SETTINGS.auto_confidence:
-            break
-    return size, False
+    is_answered: Array, is_right: Array, drawn: int, sizes: list[int], precision: float
+) -> tuple[int, Outcome]:
+    """How many cells a band's verdict rests on or has to wait for, and that verdict.
+
+    The first `drawn` cells are the sample so far, in which a skipped cell counts as wrong. The band
+    is judged at each of the `sizes`. It is used up if other answers have taken the best of it.
+    """
+    n_chosen = np.count_nonzero(is_answered[drawn:])
+    taken = np.count_nonzero(is_right[drawn:])
+    for size in sizes:
+        if drawn < size and not is_answered[drawn:].all():
+            return size, "open"
+        right = int(is_right[:size].sum())
+        rest = len(is_right) - size
+        if is_answered[min(drawn, size) :].all():
+            return size, "used up" if is_right.mean() >= precision else "failed"
+        needed = taken + precision * (rest - n_chosen)
+        if _is_likely(needed, rest, right, size):
+            return size, "passed"
+        more = sizes[-1] - size
+        if not _is_likely(needed - precision * more, rest - more, right + more, size + more):
+            break  # Not even a run of right answers could save it.
+    return size, "used up" if _is_likely(precision * rest, rest, right, size) else "failed"
+
+
+def _is_likely(needed: float, rest: int, right: int, size: int) -> bool:
+    """Whether at least `needed` of the `rest` are right, given a sample with `right` of `size`.
+
+    Under a flat prior on the band's precision, their number is beta-binomial.
+    """
+    counts = np.arange(max(math.ceil(needed - 1e-9), 0), rest + 1)
+    wrong = size - right
+    log_ways = -np.log(rest + 1) - betaln(counts + 1, rest - counts + 1)
+    log_chances = betaln(1 + right + counts, 1 + wrong + rest - counts) - betaln(
+        1 + right, 1 + wrong
+    )
+    return bool(np.exp(log_ways + log_chances).sum() > SETTINGS.auto_confidence)

@@ -63,6 +63,7 @@ class AuditState:
     cells: TrainingLabels
     scope: Scope
     opinions: Opinions | None = None
+    precision: float = SETTINGS.auto_precision  # What a spot check must show.
 
     def with_answers(self, verified: Sparse) -> Self:
         """This state with other answers. The method isn't fitted again, so it takes milliseconds.
@@ -109,7 +110,8 @@ class AuditState:
         candidates = self.candidates
         # A label that the features can't predict gives no ground for calling its tags wrong.
         is_unfounded = candidates.given & self.scores.unpredictable[candidates.labels]
-        return ~candidates.answered & (self.probabilities > 0) & ~is_unfounded
+        is_possible = self.probabilities > np.where(candidates.assessed, 0, FLOOR)
+        return ~candidates.answered & is_possible & ~is_unfounded
 
     @cached_property
     def scored(self) -> Array:
@@ -157,7 +159,9 @@ class AuditState:
     @cached_property
     def spot_checks(self) -> list[SpotCheck]:
         """That of the removals, and that of the additions."""
-        return [SpotCheck.judge(bands, self.answers) for bands in self.unanswered.bands]
+        return [
+            SpotCheck.judge(bands, self.answers, self.precision) for bands in self.unanswered.bands
+        ]
 
     def explain(self, chosen: Array) -> Explanations:
         """The reasons for the candidates at these positions."""

@@ -33,6 +33,8 @@ def summary_of(
         "skill": round(scores.skill, 4),
         "features_predict_tags": scores.informative,
         "unpredictable_labels": list(compress(data.label_names, scores.unpredictable)),
+        "auto": permission.kinds(),
+        "precision": state.precision,
         "spot_check": spot_check_of(state),
         "method_details": scores.details,
         "confusions": confusions if scores.informative else [],
@@ -48,13 +50,13 @@ def summary_of(
 
 def spot_check_of(state: AuditState) -> dict[str, Any] | None:
     """What the changes rest on that a spot check has allowed; None if it has allowed none."""
-    checks = state.spot_checks if len(state.answers.cells) else []
-    if not any(len(check.passed) for check in checks):
+    checks = [check for check in state.spot_checks if len(check.passed)]
+    if not checks:
         return None
     return {
         "asked": sum(check.asked for check in checks),
-        "confirmed": sum(check.confirmed for check in checks),
-        "min_precision": SETTINGS.auto_precision,
+        "confirmed": sum(check.right for check in checks),
+        "min_precision": state.precision,
         "confidence": SETTINGS.auto_confidence,
     }
 

@@ -1,41 +1,22 @@
-"""Which cells a live review asks about next, and how far it has come."""
+"""Which cells a live review asks about next."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from tagmend.arrays import Array
-from tagmend.auditing.estimates import all_errors_left
 from tagmend.auditing.state import AuditState
 from tagmend.detection.odds import clipped_logit
 from tagmend.settings import SETTINGS
 
-Goal: TypeAlias = Literal["errors", "auto", "estimate"]
-_LOOKS_AHEAD = 50
-
-
-class Progress(NamedTuple):
-    """How a review stands.
-
-    Attributes:
-        answered, found: how many cells were checked, and how many of them were errors.
-        next_50: the expected number of errors among the next 50 cells of the goal "errors".
-        left, left_low, left_high: the estimated number of errors among the unchecked cells, with
-            its 90% range. They are None until enough cells are checked.
-    """
-
-    answered: int
-    found: int
-    next_50: float
-    left: float | None
-    left_low: float | None
-    left_high: float | None
+Goal: TypeAlias = Literal["errors", "auto", "estimate", "untagged"]
 
 
 def next_cells(state: AuditState, n: int, goal: Goal, exclude: Array | None = None) -> Array:
     """Positions in `state.candidates` of up to `n` unanswered cells; none once the goal is met.
 
     `exclude` is a mask of the candidates that were skipped, or that another reviewer holds.
+    The cells of the goal "untagged" are in `untagged.py`.
     """
     candidates = state.candidates
     is_open = ~candidates.answered if exclude is None else ~candidates.answered & ~exclude
@@ -50,11 +31,12 @@ def next_cells(state: AuditState, n: int, goal: Goal, exclude: Array | None = No
     if goal == "auto":
         return np.concatenate([first_open(c.to_ask, c.wanted) for c in state.spot_checks])[:n]
 
+    is_open &= state.offered & candidates.assessed  # Rows that wait for tags have their own goal.
     cells = []
     priorities = []
     is_removal_asked = state.scores.candidates.given[state.answers.cells]
     for is_removal in (True, False):
-        among = is_open & state.offered & (candidates.given == is_removal)
+        among = is_open & (candidates.given == is_removal)
         likeliest = _likeliest(state.probabilities, among, n)
         # Only answers can tell whether wrong or missing tags are the commoner, so both are tried.
         turns = np.count_nonzero(is_removal_asked == is_removal) + np.arange(len(likeliest))
@@ -63,14 +45,6 @@ def next_cells(state: AuditState, n: int, goal: Goal, exclude: Array | None = No
         priorities.append(clipped_logit(state.probabilities[likeliest]) + bonus)
     order = np.argsort(-np.concatenate(priorities), kind="stable")
     return np.concatenate(cells)[order[:n]]
-
-
-def progress(state: AuditState) -> Progress:
-    candidates = state.candidates
-    answered, found = int(candidates.answered.sum()), int((candidates.answers == 1).sum())
-    next_50 = float(state.probabilities[next_cells(state, _LOOKS_AHEAD, "errors")].sum())
-    left = all_errors_left(state).tolist() if state.has_sample else [None] * 3
-    return Progress(answered, found, next_50, *left)
 
 
 def _likeliest(p_error: Array, among: Array, n: int) -> Array:

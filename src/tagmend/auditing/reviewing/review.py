@@ -8,7 +8,7 @@ import polars as pl
 
 from tagmend import parallel
 from tagmend.auditing.policy import Permission
-from tagmend.auditing.reviewing.goals import Goal, next_cells
+from tagmend.auditing.reviewing.goals import Goal
 from tagmend.auditing.reviewing.journal import Entry, Kind
 from tagmend.auditing.reviewing.session import Session
 from tagmend.auditing.reviewing.standing import Standing
@@ -16,6 +16,7 @@ from tagmend.decisions.keys import line_keys
 from tagmend.decisions.matching import match_decisions
 from tagmend.decisions.table import format_cell
 from tagmend.errors import InputError
+from tagmend.wording import listed
 
 if TYPE_CHECKING:
     from tagmend.auditing.result import Audit
@@ -36,13 +37,14 @@ class Review:
         Args:
             n: how many cells to give. The fewer at a time, the sooner each answer is of use.
             goal: "errors" to find the most errors, "auto" for a spot check that decides which
-                changes `fix` may make unchecked, or "estimate" to count the errors that are left.
+                changes `fix` may make unchecked, "estimate" to count the errors that are left, or
+                "untagged" for the likely tags of the rows that have none, row by row.
         """
         if not isinstance(n, Integral) or n < 1:
             raise InputError(f"A review can't give {n!r} cells. Ask for a number such as 5.")
         standing, goal = self._session.standing(), checked_goal(goal)
         with parallel.threads(self._session.fit.estimator.n_jobs):
-            chosen = next_cells(standing.state, int(n), goal, ~standing.askable(goal))
+            chosen = standing.next(int(n), goal)
             return standing.suggestions(chosen).table
 
     def decide(self, table: Any) -> None:
@@ -86,7 +88,16 @@ class Review:
         remain, and `left_low` and `left_high` give its 90% range. These three are None until
         enough cells are decided.
         """
-        return self._session.standing().progress._asdict()
+        account = self._session.standing().account
+        left = account["errors_left"]
+        return {
+            "answered": account["answered"],
+            "found": account["found"],
+            "next_50": account["next_50"],
+            "left": left and left["estimate"],
+            "left_low": left and left["low"],
+            "left_high": left and left["high"],
+        }
 
     def _keyed(self, table: Any) -> Any:
         """A table that names its rows only by position gets their keys."""
@@ -102,13 +113,13 @@ class Review:
         return pl.DataFrame(cells | known, strict=False)
 
     def __repr__(self) -> str:
-        progress = self._session.standing().progress
-        return f"Review(answered={progress.answered}, found={progress.found})"
+        progress = self.progress
+        return f"Review(answered={progress['answered']}, found={progress['found']})"
 
 
 def checked_goal(goal: Any) -> Goal:
     if goal not in get_args(Goal):
-        raise InputError(f"The goal can't be {goal!r}. Choose 'errors', 'auto' or 'estimate'.")
+        raise InputError(f"The goal can't be {goal!r}. Choose one of {listed(get_args(Goal))}.")
     return goal
 
 

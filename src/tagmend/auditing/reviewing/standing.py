@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,8 +14,10 @@ from tagmend.arrays import Array, Sparse, column_sums
 from tagmend.auditing.output.ranking import default_list
 from tagmend.auditing.output.suggestions import Suggestions, list_suggestions
 from tagmend.auditing.policy import Permission
+from tagmend.auditing.reviewing.account import Account, account_of
 from tagmend.auditing.reviewing.answers import Answers
-from tagmend.auditing.reviewing.goals import Goal, Progress, progress
+from tagmend.auditing.reviewing.goals import Goal, next_cells
+from tagmend.auditing.reviewing.untagged import cells_to_tag
 from tagmend.auditing.state import AuditState
 from tagmend.data.dataset import Dataset
 from tagmend.decisions.matching import Decisions
@@ -74,7 +78,7 @@ class Standing:
         A random sample must not pass over the cells that were decided without being asked about,
         since those are the likeliest errors. So it asks about them after all.
         """
-        if goal == "errors":
+        if goal in ("errors", "untagged"):
             return self.is_open
         return ~self.state.candidates.answered & ~self.mask(self.answers.disputed)
 
@@ -96,21 +100,33 @@ class Standing:
         return np.flatnonzero(self.is_open & self.permission.allowed)
 
     @cached_property
-    def progress(self) -> Progress:
-        """With the edits and bulk decisions counted as found, and no longer as left or to come."""
-        asked, facts = progress(self.state), [*self.answers.agreed.values(), *self.answers.unplaced]
-        counted = asked._replace(answered=len(facts), found=sum(fact.accepted for fact in facts))
-        if not self.answers.unasked:
-            return counted
-        p_error = self.state.probabilities
-        ahead = -np.sort(-p_error[self.is_open])[:50]
-        taken = float(p_error[self.mask(self.answers.unasked)].sum())
-        left, low, high = (
-            None if estimate is None else max(estimate - taken, 0)
-            for estimate in (asked.left, asked.left_low, asked.left_high)
-        )
-        next_50 = min(asked.next_50, float(ahead.sum()))
-        return counted._replace(next_50=next_50, left=left, left_low=low, left_high=high)
+    def to_tag(self) -> Array:
+        """Positions of the candidates of the goal "untagged": row by row, the surest first."""
+        return cells_to_tag(self.state, self.tags, self.is_open)
+
+    def next(self, n: int, goal: Goal, among: Array | None = None) -> Array:
+        """Positions of up to `n` candidates to ask about; none once the goal is met.
+
+        `among` is a mask without those that were skipped or filtered out, or that others hold.
+        """
+        is_free = self.askable(goal) if among is None else self.askable(goal) & among
+        if goal == "untagged":
+            return self.to_tag[is_free[self.to_tag]][:n]
+        return next_cells(self.state, n, goal, ~is_free)
+
+    @cached_property
+    def account(self) -> Account:
+        facts = [*self.answers.agreed.values(), *self.answers.unplaced]
+        found = sum(fact.accepted for fact in facts)
+        return account_of(self.permission, self.is_open, self.to_tag, len(facts), found)
+
+    @property
+    def progress(self) -> Any:
+        account = self.account
+        left = account["errors_left"]
+        names = ("left", "left_low", "left_high")
+        own = dict(zip(names, left.values() if left else [None] * 3, strict=True))
+        return SimpleNamespace(**account, **own)
 
     def mask(self, cells: Iterable[tuple[int, str]]) -> Array:
         """Which candidates are among some pairs of a row and a label."""
