@@ -20,13 +20,14 @@ from tagmend.data.dataset import Dataset, as_dataset, definitions_of, with_untag
 from tagmend.data.labels import Untagged
 from tagmend.data.probabilities import as_probabilities
 from tagmend.decisions.matching import Decisions, match_decisions
+from tagmend.decisions.review_folder import reading_options
 from tagmend.encoders.views import AUTO, EncoderChoice
 from tagmend.errors import InputError, warn
 from tagmend.methods.channel.method import ChannelMethod
 from tagmend.methods.method import Method
 from tagmend.methods.registry import method_named
 from tagmend.settings import SETTINGS
-from tagmend.sources.reading import read
+from tagmend.sources.reading import read_with
 from tagmend.sources.side_files.definitions import Definitions, with_definitions
 from tagmend.sources.source import excerpt_of
 from tagmend.wording import counted, listed
@@ -101,7 +102,10 @@ def audit(
     """
     check_reader(reader, reader_limit)
     check_precision(precision)
-    data = read(X) if isinstance(X, str | os.PathLike) and y is None else as_dataset(X, y)
+    if isinstance(X, str | os.PathLike) and y is None:
+        data = read_with(X, reading_options({}, decisions))
+    else:
+        data = as_dataset(X, y)
     data = with_untagged(data, untagged)
     model = configured(
         method, encoder=encoder, device=device, n_jobs=n_jobs, random_state=random_state

@@ -9,9 +9,9 @@ import polars as pl
 from tagmend import parallel
 from tagmend.auditing.policy import Permission
 from tagmend.auditing.reviewing.goals import Goal
-from tagmend.auditing.reviewing.journal import Entry, Kind
 from tagmend.auditing.reviewing.session import Session
 from tagmend.auditing.reviewing.standing import Standing
+from tagmend.decisions.journal import Entry, Kind
 from tagmend.decisions.keys import line_keys
 from tagmend.decisions.matching import match_decisions
 from tagmend.decisions.table import format_cell

@@ -15,12 +15,12 @@ from tagmend.auditing.output.ranking import default_list
 from tagmend.auditing.output.suggestions import Suggestions, list_suggestions
 from tagmend.auditing.policy import Permission
 from tagmend.auditing.reviewing.account import Account, account_of
-from tagmend.auditing.reviewing.answers import Answers
 from tagmend.auditing.reviewing.goals import Goal, next_cells
 from tagmend.auditing.reviewing.untagged import cells_to_tag
 from tagmend.auditing.state import AuditState
 from tagmend.data.dataset import Dataset
 from tagmend.decisions.matching import Decisions
+from tagmend.decisions.tally import Tally
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Standing:
 
     data: Dataset
     start: AuditState
-    answers: Answers
+    answers: Tally
 
     @cached_property
     def decisions(self) -> Decisions:
