@@ -1,6 +1,7 @@
 """The result of an audit."""
 
 import os
+from collections.abc import Sequence
 from copy import deepcopy
 from functools import cached_property, partial
 from numbers import Integral
@@ -31,6 +32,7 @@ from tagmend.decisions.matching import Decisions
 from tagmend.detection.answers.counting import lots, sampling_order
 from tagmend.errors import InputError
 from tagmend.mending.changes import AutoFixOptions, Only
+from tagmend.report.content import Holdings
 from tagmend.report.rendering import notebook_html, page_html
 
 if TYPE_CHECKING:
@@ -148,27 +150,43 @@ class Audit:
             )
 
     def save(
-        self, folder: str | os.PathLike[str], *, review: int | None = None, only: Only = None
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        review: int | None = None,
+        only: Only = None,
+        show: str | Sequence[str] | None = None,
     ) -> None:
         """Write suggestions.csv, summary.json, report.html and rules.txt.
 
         An edited list is kept as a copy, and edited rules are left as they are.
         With `review`, also a `review_sample` of that size, as review.csv and review.html.
         With `only`, the list holds the suggestions of one kind.
+        The pages hold only the columns that the audit used, and those that `show` names.
         """
-        check_audit_folder(Path(folder), self._data)
+        self._save(Path(folder), review, only, show)
+
+    def _save(
+        self, folder: Path, review: int | None, only: Only, show: str | Sequence[str] | None
+    ) -> dict[Path, Holdings]:
+        check_audit_folder(folder, self._data)
         sample = None
         if review is not None:
             # Earlier decisions come along, so that this one file is all that the next audit needs.
             decided = np.flatnonzero(self._state.candidates.answered)
             sample = self._list(np.concatenate([self._sample(review, 0), decided]))
         with parallel.threads(self._fit.estimator.n_jobs):
-            save_audit(Path(folder), self._scope, self.summary(), self._ranked(only), sample)
+            return save_audit(folder, self._scope, self.summary(), self._ranked(only), sample, show)
 
-    def to_html(self, path: str | os.PathLike[str]) -> None:
-        """Write report.html alone: one page, for reviewing the suggestions offline."""
+    def to_html(
+        self, path: str | os.PathLike[str], *, show: str | Sequence[str] | None = None
+    ) -> None:
+        """Write report.html alone: one page, for reviewing the suggestions offline.
+
+        It holds only the columns that the audit used, and those that `show` names.
+        """
         check_target(Path(path), self._data)
-        content = page_content(self._scope.whole, self._default_list)
+        content = page_content(self._scope.whole, self._default_list, show=show)
         storage.write_file(Path(path), page_html(self.summary(), content))
 
     @property

@@ -1,9 +1,9 @@
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter, validators
 
+from tagmend.cli.auto import DEFAULT_PRECISION, Precision, precision_flags, say_what_auto_may_do
 from tagmend.cli.describing import say_how_read
 from tagmend.cli.large_data import SampleRows, read_to_audit
 from tagmend.cli.options.common import Json
@@ -11,6 +11,7 @@ from tagmend.cli.options.curating import DEFAULT_VOCABULARY, Vocabulary
 from tagmend.cli.options.fitting import DEFAULT_FITTING, Fitting
 from tagmend.cli.options.llm import NO_SECOND_READER, SecondReader, say_skill
 from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
+from tagmend.cli.pages import Show, say_holdings
 from tagmend.cli.terminal import say, say_command, say_json, say_table
 from tagmend.wording import counted, duration, listed, shortened
 
@@ -32,6 +33,8 @@ def audit(
     out: Path,
     review: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
     only: Literal["add", "remove"] | None = None,
+    precision: Precision = DEFAULT_PRECISION,
+    show: Show = None,
     refit: Annotated[bool, Parameter(show_default=False)] = False,
     cache: Annotated[bool, Parameter(negative="--no-cache")] = True,
     sample_rows: SampleRows = None,
@@ -57,21 +60,26 @@ def audit(
         Keep the evidence on disk, so that the next audit of this data is quicker.
     """
     from tagmend.auditing.audit import audit
+    from tagmend.auditing.output.cards import further_columns
     from tagmend.auditing.output.saving import check_audit_folder
+
+    def check_outputs(dataset: "Dataset") -> None:
+        further_columns(dataset, show)
+        check_audit_folder(out, dataset)
 
     reader = second_reader.keywords()
     dataset, options, large = read_to_audit(
         data,
         (reading, fitting, vocabulary),
-        partial(check_audit_folder, out),
+        check_outputs,
         sample=sample_rows,
         cache=cache,
         refit=refit,
     )
-    result = audit(dataset, refit=refit, **options, **reader)
+    result = audit(dataset, precision=precision, refit=refit, **options, **reader)
     if not result._fit.is_main_process:
         return
-    result.save(out, review=review, only=only)
+    pages = result._save(out, review, only, show)
     summary = result.summary()
     if json:
         say_json(summary)
@@ -93,10 +101,12 @@ def audit(
     _say_advice(summary, out)
     _say_top(result, only, is_text=summary["features"] is None)
     say()
+    say_holdings(pages)
+    say()
     flags = [*vocabulary.flags(), *reading.flags()]
     if review is None:
         _say_how_to_mend(data, out, flags)
-    flags = [*fitting.flags(), *second_reader.flags(), *flags]
+    flags = [*fitting.flags(), *second_reader.flags(), *precision_flags(precision), *flags]
     flags += [f"--sample-rows={sample_rows}"] if sample_rows else []
     _say_how_to_review(data, out, review, summary, flags)
     say()
@@ -130,12 +140,11 @@ def _say_how_to_review(
         say(f"Next, decide every line of {out / REVIEW_PAGE} or {out / REVIEW_FILE}.", heading=True)
         say("Then audit again, with that list or with the page's download as --decisions:")
         say_command("audit", data, "--out", out, "--decisions", out / REVIEW_FILE, *flags)
-    elif summary["auto_add"] or summary["auto_remove"]:
-        changes = f"add {counted(summary['auto_add'], 'tag')} and remove {summary['auto_remove']:,}"
-        say(f"With --auto, fix also makes the changes that are safe unchecked: it would {changes}.")
     elif summary["features_predict_tags"]:
-        say("The data alone doesn't show that any change is safe, so --auto makes none.")
-        say("A spot check of up to 100 answers, in the live review, can allow some.")
+        say_what_auto_may_do(summary["auto"], summary["precision"])
+        if any(kind["allowed"] for kind in summary["auto"].values()):
+            added = counted(summary["auto_add"], "tag")
+            say(f"In all, fix --auto would add {added} and remove {summary['auto_remove']:,}.")
 
 
 def _say_caveats(summary: dict[str, Any], dataset: "Dataset") -> None:
@@ -172,12 +181,6 @@ def _say_estimates(summary: dict[str, Any]) -> None:
             low, high = summary[f"estimated_{kind}_range"]
             estimate = counted(summary[f"estimated_{kind}"], f"{kind} tag")
             say(f"  about {estimate} (90% range {low:,} to {high:,})")
-    if check := summary["spot_check"]:
-        say(
-            f"  A spot check accepted {check['confirmed']} of {check['asked']} changes. With "
-            f"{check['confidence']:.0%} confidence, over {check['min_precision']:.0%} of those "
-            "that it allows for --auto are right."
-        )
 
 
 def _say_sources(summary: dict[str, Any]) -> None:
