@@ -41,3 +41,14 @@ def test_the_choice_reaches_the_encoder_and_is_not_saved(tickets, tmp_path, monk
             tagmend.audit(tickets, encoder=tmp_path / "encoder", device=device)
     ChannelClassifier(device="cpu").fit(tickets).save(tmp_path / "model")
     assert tagmend.load(tmp_path / "model").device is None
+
+
+def test_a_gpu_that_onnx_runtime_only_lists_is_refused(two_gpus, tickets, tmp_path, monkeypatch):
+    real = onnxruntime.InferenceSession
+    on_cpu = ["CPUExecutionProvider"]
+    monkeypatch.setattr(
+        onnxruntime, "InferenceSession", lambda *given, providers: real(*given, providers=on_cpu)
+    )
+    make_tiny_model(tmp_path / "encoder")
+    with pytest.raises(InputError, match="can't start the device 'cuda:3'"):
+        tagmend.audit(tickets, encoder=tmp_path / "encoder", device="cuda:3")

@@ -9,6 +9,8 @@ from typing import Any
 from tagmend.errors import InputError
 
 _NAME = re.compile(r"auto|cpu|mps|cuda(:\d+)?")
+_CUDA = "CUDAExecutionProvider"
+_CPU = "CPUExecutionProvider"
 _chosen: ContextVar[str] = ContextVar("device", default="auto")
 
 
@@ -34,7 +36,8 @@ def torch_device() -> str:
     import torch
 
     n_gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
-    usable = ["cuda"] * bool(n_gpus) + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    present = {"cuda": n_gpus > 0, "mps": torch.backends.mps.is_available(), "cpu": True}
+    usable = [name for name, is_there in present.items() if is_there]
     usable += [f"cuda:{number}" for number in range(n_gpus)]
     if chosen() not in ("auto", *usable):
         raise InputError(
@@ -49,12 +52,20 @@ def onnx_providers() -> list[Any]:
     import onnxruntime
 
     kind, _, number = chosen().partition(":")
-    cuda, cpu = "CUDAExecutionProvider", "CPUExecutionProvider"
-    if kind in ("auto", "cuda") and cuda in onnxruntime.get_available_providers():
-        return [(cuda, {"device_id": int(number or 0)}), cpu]
+    if kind in ("auto", "cuda") and _CUDA in onnxruntime.get_available_providers():
+        return [(_CUDA, {"device_id": int(number or 0)}), _CPU]
     if kind == "cuda":
         raise InputError(
             f"This build of ONNX Runtime can't use the device {chosen()!r}. Choose cpu, or run: "
             "pip uninstall onnxruntime && pip install onnxruntime-gpu"
         )
-    return [cpu]  # ONNX Runtime has no provider for Apple's Metal, so "mps" runs here too.
+    return [_CPU]  # ONNX Runtime has no provider for Apple's Metal, so "mps" runs here too.
+
+
+def check_onnx_session(session: Any) -> None:
+    """A build for GPUs offers CUDA on any machine, and falls back to the CPU where it fails."""
+    if chosen().startswith("cuda") and _CUDA not in session.get_providers():
+        raise InputError(
+            f"ONNX Runtime can't start the device {chosen()!r}: this machine lacks that GPU, or "
+            "the CUDA and cuDNN libraries. Install them, or choose another device, such as cpu."
+        )

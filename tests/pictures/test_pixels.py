@@ -61,6 +61,10 @@ def test_a_drawing_on_a_transparent_ground_shows(saved, mode, ink, ground):
     )
 
 
+def test_a_wholly_transparent_picture_is_white(saved):
+    assert (seen(saved(Image.new("RGBA", GREY.shape[::-1], (9, 9, 9, 0)))) == 255).all()
+
+
 def test_a_photo_beyond_pillows_limit_is_read_small(saved, monkeypatch):
     photo = Image.new("RGB", (1600, 1200), "red")
     jpeg, png = saved(photo.convert("CMYK"), "a.jpg"), saved(photo)

@@ -141,7 +141,8 @@ def _in_rgb(image: "Image") -> "Image":
         return image if image.mode == "RGB" else image.convert("RGB")
     image = image.convert("RGBA")
     alpha = image.getchannel("A")
-    is_light = ImageStat.Stat(image.convert("L"), alpha).mean[0] > _LIGHT
+    visible = ImageStat.Stat(image.convert("L"), alpha)
+    is_light = visible.sum[0] > _LIGHT * visible.count[0]  # Older Pillows have no mean of nothing.
     flat = Image.new("RGB", image.size, "black" if is_light else "white")
     flat.paste(image, mask=alpha)
     return flat

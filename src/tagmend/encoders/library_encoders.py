@@ -9,6 +9,7 @@ from tagmend import devices
 from tagmend.arrays import Array
 from tagmend.encoders.model_files import ModelFiles, digest_of, fetch_weights
 from tagmend.encoders.pipeline import CHUNK_TOKENS, prompt_of
+from tagmend.encoders.quiet import quiet_transformers
 from tagmend.errors import InputError, MissingExtraError
 
 
@@ -20,7 +21,6 @@ class TorchEncoder:
             fetch_weights(files)  # A folder without a model is no reason to install anything.
         try:
             from sentence_transformers import SentenceTransformer
-            from transformers.utils import logging
         except ImportError:
             feature = "Sentence models that don't run through ONNX"
             raise MissingExtraError(feature, "sentence-transformers") from None
@@ -28,17 +28,11 @@ class TorchEncoder:
         device = devices.torch_device()
         fetch_weights(files)
         self.files, self._prompt = files, prompt_of(files)
-        had_bars = logging.is_progress_bar_enabled()
-        logging.disable_progress_bar()
-        try:
-            with _explained(files):
-                # A folder may come with a clone, and its settings may name another model.
-                self._model = SentenceTransformer(
-                    str(files.folder), device=device, trust_remote_code=False, local_files_only=True
-                )
-        finally:
-            if had_bars:
-                logging.enable_progress_bar()
+        with _explained(files), quiet_transformers():
+            # A folder may come with a clone, and its settings may name another model.
+            self._model = SentenceTransformer(
+                str(files.folder), device=device, trust_remote_code=False, local_files_only=True
+            )
         self.cache_key = f"{digest_of(files.library_files())} torch {self._prompt!a}"
 
     def encode(self, texts: list[str], /) -> Array:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
+from urllib.parse import urlsplit
 
 from tagmend import progress
 from tagmend.errors import InputError, MissingExtraError, warn
@@ -183,8 +184,23 @@ def _download(name: str, revision: str | None, wanted: list[str]) -> ModelFiles:
                 snapshot_download(name, revision=revision, allow_patterns=wanted, tqdm_class=NoBar)
             )
     except Exception as error:  # The hub client's errors share no base across its versions.
-        raise InputError(
-            f"The encoder {name!r} can't be fetched from huggingface.co "
-            f"({type(error).__name__}). Check the name and the connection, or give a local folder."
-        ) from error
+        raise InputError(f"The encoder {name!r} can't be fetched {_why_not(error)}") from error
     return ModelFiles(name, folder.name, folder)
+
+
+def _why_not(error: Exception) -> str:
+    from huggingface_hub import constants
+    from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
+
+    if constants.HF_HUB_OFFLINE:
+        return "while HF_HUB_OFFLINE is set. Unset it for one run, or give a local folder."
+    host = urlsplit(constants.ENDPOINT).hostname
+    causes = (error, error.__cause__)  # A file's error comes wrapped in "not in the cache".
+    if any(isinstance(cause, GatedRepoError) for cause in causes):
+        return (
+            f"from {host}, where it is gated. Accept its terms on its page, and log in with "
+            "`hf auth login` or HF_TOKEN."
+        )
+    if any(isinstance(cause, RepositoryNotFoundError) for cause in causes):
+        return f"from {host}, which shows no such model. Check the name, or log in."
+    return f"from {host} ({type(error).__name__}). Check the connection, or give a local folder."

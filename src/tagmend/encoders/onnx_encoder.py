@@ -42,6 +42,7 @@ class OnnxEncoder:
             )
         except Exception as error:  # Both libraries raise plain exceptions.
             raise self._unusable(error) from None
+        devices.check_onnx_session(self._session)
         self._input_types = {
             node.name: np.int32 if "int32" in node.type else np.int64
             for node in self._session.get_inputs()

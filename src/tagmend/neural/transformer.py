@@ -1,9 +1,7 @@
 """A Hugging Face text encoder, fine-tuned under an MLP head."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from logging import ERROR
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,11 +10,11 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
-from transformers.utils import logging
 
 from tagmend import progress
 from tagmend.arrays import Array
 from tagmend.encoders.model_files import _download
+from tagmend.encoders.quiet import quiet_transformers
 from tagmend.errors import InputError
 from tagmend.neural.network import Network, padded
 from tagmend.storage import State
@@ -83,7 +81,7 @@ class Transformer(Network):
         try:
             if not any(folder.glob("*.safetensors")):
                 raise FileNotFoundError("it has no safetensors weights")
-            with progress.step(f"Loading {name}"), _quiet():
+            with progress.step(f"Loading {name}"), quiet_transformers():
                 tokenizer: Any = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
                 encoder, report = AutoModel.from_pretrained(
                     folder, use_safetensors=True, trust_remote_code=False, output_loading_info=True
@@ -152,17 +150,3 @@ def _positions(encoder: Any) -> int:
 def _untrained(config: State) -> Any:
     settings = AutoConfig.for_model(**config)
     return AutoModel.from_config(settings, trust_remote_code=False).float()
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """transformers would draw its own bars, and list the unused weights of the model's old head."""
-    level, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity(ERROR)
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(level)
-        if had_bars:
-            logging.enable_progress_bar()

@@ -75,7 +75,8 @@ def test_random_tags_are_not_learnt_by_heart():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(100, 300)), rng.random((100, 4)) < 0.3
     audit = audited(MLDNClassifier(alpha_ratio=0.02), X, y)
-    assert (audit.summary()["features_predict_tags"], audit.scores.max() <= 0.5) == (False, True)
+    assert not audit.summary()["features_predict_tags"]
+    assert not audit.suggestions()["auto"].any()
 
 
 def test_the_feature_that_drives_the_noise_is_named_first():
@@ -116,11 +117,19 @@ def test_the_word_that_drives_the_noise_is_named_first(tickets, embed):
     assert len(set(named)) == len(named) <= 20
 
 
+def test_nothing_is_named_on_true_tags():
+    X, _, true = blobs()
+    audit = audited(MLDNClassifier(beta_ratio=0.05, gamma_ratio=0.05), X, true)
+    assert audit.model.P_.any()
+    details = audit.summary()["method_details"]
+    assert (details["noise_features"], details["noise_labels"]) == ([], [])
+
+
 def test_the_commands(tmp_path, capsys):
     data, mldn = str(EXAMPLES / "tickets.csv"), ["--method", "mldn", "--out"]
     assert main(["audit", data, *mldn, str(tmp_path / "a")]) == 0
     details = json.loads((tmp_path / "a/summary.json").read_text())["method_details"]
-    assert all(details[key] for key in ("noise_features", "noise_labels"))
+    assert details["noise_features"] == []  # No word drives the planted errors.
     assert main(["train", data, *mldn, str(tmp_path / "m")]) == 0
     assert tagmend.load(tmp_path / "m").predict_tags(["I forgot my password."]) == [["login"]]
 

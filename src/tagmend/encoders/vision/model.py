@@ -15,13 +15,16 @@ import numpy as np
 from tagmend import devices, parallel, progress
 from tagmend.arrays import Array
 from tagmend.encoders.model_files import _download, digest_of
+from tagmend.encoders.quiet import quiet_transformers
 from tagmend.encoders.vision.preprocessing import Preprocessing
 from tagmend.errors import InputError, MissingExtraError
 
 DEFAULT = "dinov2"
 ALIASES = {DEFAULT: "facebook/dinov2-small"}
 _PREPROCESSOR = "preprocessor_config.json"
-_FILES = ("config.json", _PREPROCESSOR, "model*.safetensors", "model*.index.json")
+_PROCESSOR = "processor_config.json"  # Of a model for texts and pictures, such as CLIP.
+_NEEDED = ("config.json", "model*.safetensors")
+_WEIGHT_INDEX = "model*.index.json"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _CLASS_TOKENS = ("cls_token", "class_embedding")
 
@@ -49,23 +52,34 @@ class VisionModel:
                     f"The image encoder {name!r} is no folder and no known name. Use {DEFAULT!r}, "
                     "a hub name such as 'owner/model', or a folder that holds a vision model."
                 )
-            folder = _download(name, revision, list(_FILES)).folder
+            wanted = [*_NEEDED, _WEIGHT_INDEX, _PREPROCESSOR, _PROCESSOR]
+            folder = _download(name, revision, wanted).folder
             model = cls(name, folder.name, folder)
-        if lacking := [pattern for pattern in _FILES[:3] if not any(folder.glob(pattern))]:
+        needed = [*_NEEDED, model._settings_file]
+        if lacking := [pattern for pattern in needed if not any(folder.glob(pattern))]:
             raise InputError(
                 f"{name} lacks {lacking[0].replace('*', '')}. Choose a vision model that was "
                 "saved by transformers."
             )
         return model
 
+    @property
+    def _settings_file(self) -> str:
+        has_own = (self.folder / _PREPROCESSOR).exists()
+        return _PROCESSOR if not has_own and (self.folder / _PROCESSOR).exists() else _PREPROCESSOR
+
     @cached_property
     def fingerprint(self) -> str:
-        return digest_of(sorted(path for name in _FILES for path in self.folder.glob(name)))
+        patterns = [*_NEEDED, _WEIGHT_INDEX, self._settings_file]
+        return digest_of(sorted(path for name in patterns for path in self.folder.glob(name)))
 
     @cached_property
     def preprocessing(self) -> Preprocessing:
         with self._explained():
-            return Preprocessing.of(json.loads((self.folder / _PREPROCESSOR).read_bytes()))
+            settings = json.loads((self.folder / self._settings_file).read_bytes())
+            if self._settings_file == _PROCESSOR:
+                settings = settings["image_processor"]
+            return Preprocessing.of(settings)
 
     def encode(self, pixels: Array) -> Array:
         """The class token, if the model has one, and then the mean over the picture's patches.
@@ -91,7 +105,7 @@ class VisionModel:
     def _network(self) -> Any:
         from transformers import AutoModel
 
-        with self._explained(), _quiet_transformers(), progress.step(f"Loading {self.name}"):
+        with self._explained(), quiet_transformers(), progress.step(f"Loading {self.name}"):
             network, report = AutoModel.from_pretrained(
                 self.folder, trust_remote_code=False, use_safetensors=True, output_loading_info=True
             )
@@ -109,18 +123,3 @@ class VisionModel:
                 f"{self.name} doesn't run as an image encoder ({str(error).strip()[:200]}). "
                 "Fetch it again, or choose another model."
             ) from error
-
-
-@contextmanager
-def _quiet_transformers() -> Iterator[None]:
-    from transformers.utils import logging
-
-    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if had_bars:
-            logging.enable_progress_bar()

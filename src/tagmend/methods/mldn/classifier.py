@@ -152,8 +152,12 @@ class MLDNClassifier(TagClassifier):
             ExplainerInputs(features, rows, words=words),
             noise=error_model.noise,
         )
-        scores.details["noise_features"] = noise_features(self.P_, view, features, rows)
-        scores.details["noise_labels"] = strongest(self.Q_, cells.names)
+        drivers = []
+        if error_model.noise.heavy_weight():
+            drivers = noise_features(self.P_, view, features, rows, cells, held_out)
+        scores.details["noise_features"] = drivers
+        # Q also holds how the true labels go together, so by itself it is no sign of noise.
+        scores.details["noise_labels"] = strongest(self.Q_, cells.names) if drivers else []
         return scores
 
     def _scores(self, features: Features) -> Array:
