@@ -152,9 +152,7 @@ class MLDNClassifier(TagClassifier):
             ExplainerInputs(features, rows, words=words),
             noise=error_model.noise,
         )
-        drivers = []
-        if error_model.noise.heavy_weight():
-            drivers = noise_features(self.P_, view, features, rows, cells, held_out)
+        drivers = noise_features(self.P_, view, features, rows, cells, held_out)
         scores.details["noise_features"] = drivers
         # Q also holds how the true labels go together, so by itself it is no sign of noise.
         scores.details["noise_labels"] = strongest(self.Q_, cells.names) if drivers else []

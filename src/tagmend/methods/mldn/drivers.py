@@ -25,10 +25,10 @@ _MAX_NAMES = 20
 _MIN_TAGS = 10  # With fewer, a label's correlations are far from normal.
 # In standard errors of a correlation: with a row's number of tags, with the median label, and
 # the most that any label may go the other way.
-_MIN_OVERALL = 5
+_MIN_OVERALL = 8
 _MIN_MEDIAN = 1
 _MAX_AGAINST = 3
-_MIN_UNEXPLAINED = 0.8  # The share of the first that remains beside the rest of the row.
+_MIN_UNEXPLAINED = 0.85  # The share of the first that remains beside the rest of the row.
 
 
 def strongest(block: Array, names: Sequence[str]) -> list[str]:
