@@ -67,7 +67,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_examples_use_only_what_exists_and_is_promised(page):
     """Also those that can't be run."""
     options = {
-        command: {"--help", *(name for option in found for name in option.names)}
+        command: {"--help", "--help-all", *(name for option in found for name in option.names)}
         for command, found in commands.options().items()
     }
     for language, block in blocks(page):

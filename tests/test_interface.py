@@ -100,9 +100,20 @@ def test_docstrings_describe_only_parameters_that_exist():
 @pytest.mark.parametrize("command", commands.options())
 def test_the_reference_has_the_options_of_the_help(command, capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "400")
-    assert main([command, "--help"]) == 0
+    assert main([command, "--help-all"]) == 0
     listed = re.findall(r"^│ +(?:\* +)?((?:--[\w-]+ ?)+)", capsys.readouterr().out, re.MULTILINE)
     options = commands.options()[command]
     names = {name for option in options for name in option.names if name.startswith("--")}
     assert names == set(" ".join(listed).split())
     assert all(option.meaning for option in options)
+
+
+@pytest.mark.parametrize("command", commands.options())
+def test_the_help_fits_a_screen(command, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
+    assert main([command, "--help"]) == 0
+    printed = capsys.readouterr().out
+    assert len(printed.splitlines()) <= 45
+    assert all(
+        option.names[0] in printed for option in commands.options()[command] if option.is_required
+    )

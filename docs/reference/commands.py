@@ -14,7 +14,7 @@ from tagmend.cli import app
 _OWN_GROUPS = ("Arguments", "Parameters")
 _VALUES = {Path: "PATH", int: "N", float: "NUMBER", str: "TEXT"}
 _INTRODUCTION = """\
-This page lists every command and option, as `tagmend COMMAND --help` does. All of them \
+This page lists every command and option, as `tagmend COMMAND --help-all` does. All of them \
 [keep working in later releases](compatibility.md). [Input formats](input-formats.md) and \
 [Output files](output-files.md) describe the files that the commands read and write."""
 

@@ -23,6 +23,7 @@ from tagmend.cli.predict import predict
 from tagmend.cli.resources import with_resources
 from tagmend.cli.review import review
 from tagmend.cli.serve import serve
+from tagmend.cli.short_help import WHOLE_HELP, short_help
 from tagmend.cli.train import train
 from tagmend.errors import TagmendError, TagmendWarning
 
@@ -58,6 +59,10 @@ app.config = [OptionsFile(app)]
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if (text := short_help(app, arguments)) is not None:
+        print(text)
+        return 0
+    arguments = ["--help" if word == WHOLE_HELP else word for word in arguments]
     try:
         with warnings.catch_warnings(), progress.shown_by(terminal.show_step):
             warnings.simplefilter("always", TagmendWarning)
