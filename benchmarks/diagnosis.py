@@ -146,7 +146,7 @@ def main(
     tables = "\n\n".join(sections)
     print(tables)
     if out is not None:
-        write_tables(out, tables)
+        write_tables(out, tables, "noise tests")
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ def main(folder: Path, /, *, image_encoder: str | None = None, out: Path | None 
     )
     print(text)
     if out is not None:
-        write_tables(out, text)
+        write_tables(out, text, "pictures")
 
 
 def _held_out_predictions(rows: list[str], data: BenchmarkSet, strength: float) -> np.ndarray:

@@ -66,7 +66,7 @@ def speed(
     note = (
         f"With {labels:,} labels, and sizes chosen for {gigabytes:g} GB. Measured on {machine()}."
     )
-    write_tables(out, f"{table(_SPEED, lines)}\n\n{note}", "speed")
+    write_tables(out, f"{table(_SPEED, lines)}\n\n{note}", "large")
 
 
 @app.command

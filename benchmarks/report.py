@@ -40,7 +40,7 @@ def main(folder: Path, /, *, sets: str, out: Path | None = None) -> None:
     text = tables.table(_HEADER, [(name, *_figures(paths[name])) for name in sets.split(",")])
     print(text)
     if out:
-        tables.write_tables(out, text)
+        tables.write_tables(out, text, "report")
 
 
 def _figures(path: Path) -> list[str]:

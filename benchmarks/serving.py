@@ -1,6 +1,6 @@
 """How quickly `tagmend check` starts and `tagmend serve` answers, and whether replies are right.
 
-Run: python -m benchmarks.serving FOLDER --out docs/benchmarks/checking.md
+Run: python -m benchmarks.serving FOLDER --out docs/benchmarks/speed.md
 """
 
 import http.client

@@ -102,6 +102,7 @@ def test_links_lead_somewhere(page):
             )
 
 
-def test_the_readme_lists_every_page():
-    linked = re.findall(r"\]\((docs/[^)#]+\.md)\)", (ROOT / "README.md").read_text("utf-8"))
-    assert set(linked) == set(map(name_of, (ROOT / "docs").rglob("*.md")))
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/index.md"
+    linked = re.findall(r"\]\((\w[^)#]+\.md)\)", index.read_text("utf-8"))
+    assert {index, *(index.parent / name for name in linked)} == set(index.parent.rglob("*.md"))

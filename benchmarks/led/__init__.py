@@ -1,1 +1,1 @@
-"""The experiments of the LeD paper. docs/benchmarks/led.md gives the commands."""
+"""The experiments of the LeD paper. docs/benchmarks/papers.md gives the commands."""

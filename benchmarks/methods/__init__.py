@@ -1,1 +1,1 @@
-"""Compares classifiers on equal terms, under any noise. See docs/benchmarks/methods.md."""
+"""Compares classifiers on equal terms, under any noise. See docs/benchmarks/prediction.md."""

@@ -83,10 +83,10 @@ def _column(values: list[Array], best_of: Callable[..., float], gaps: list[str])
 
 
 def to_markdown(results: Results, grids: Sequence[Sequence[Case]], measures: Iterable[str]) -> str:
-    parts = ["### Means over all cases", results.overall()]
+    parts = ["#### Means over all cases", results.overall()]
     for measure in measures:
-        parts.append(f"### By case: {MEASURES[measure]}")
+        parts.append(f"#### By case: {MEASURES[measure]}")
         parts += [results.by_case(cases, measure) for cases in grids]
     if failures := results.failures():
-        parts += ["### Failures", "\n".join(failures)]
+        parts += ["#### Failures", "\n".join(failures)]
     return "\n\n".join(parts)

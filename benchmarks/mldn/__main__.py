@@ -88,7 +88,7 @@ def tables(results: Path, /, *, out: Path | None = None) -> None:
     text = to_markdown(json.loads(results.read_text()))
     print(text)
     if out is not None:
-        write_tables(out, text)
+        write_tables(out, text, "mldn experiments")
 
 
 Case = tuple[tuple[str, str, int], Callable[[], BenchmarkSet]]

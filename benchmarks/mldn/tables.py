@@ -33,7 +33,7 @@ def to_markdown(results: Results) -> str:
     for title, rows_of in tables.items():
         header, *body = rows_of(results)
         if body:
-            sections.append(f"### {title}\n\n{table(header, body)}")
+            sections.append(f"#### {title}\n\n{table(header, body)}")
     return "\n\n".join(sections)
 
 

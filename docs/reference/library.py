@@ -7,11 +7,13 @@ from typing import Any, Self, get_args, get_origin
 
 from docs.reference import surface
 from docs.reference.markdown import code, link, prose, sentence, table
+from tagmend import baselines
 from tagmend.methods.base import TagClassifier
 
 _EVERY_CLASSIFIER = "Every classifier"
 _INTRODUCTION = """\
-This page lists every public name. A program that uses only these \
+This page lists every public name but those of the [comparison methods](baselines.md). \
+A program that uses only these \
 [keeps working in later releases](compatibility.md). The guides show them in use, starting with \
 [Read your data](../guides/read.md#read-data-in-python)."""
 _OF_EVERY_CLASSIFIER = """\
@@ -22,22 +24,37 @@ fitted these attributes. The baselines can't `save`, and make no use of `annotat
 
 
 def page() -> list[str]:
-    modules = surface.modules()
-    index = [
-        (link(f"`{module.__name__}`", module.__name__), ", ".join(_links(module)))
-        for module in modules
-    ]
-    blocks = ["# Python reference", _INTRODUCTION, table(("module", "names"), index)]
+    modules = [module for module in surface.modules() if module is not baselines]
+    blocks = ["# Python reference", _INTRODUCTION, _index(modules)]
     for module in modules:
-        blocks += [f"## {module.__name__}", prose(module.__doc__)]
-        for name, value in surface.exported(module).items():
-            blocks += [f"### `{_title(module, name)}`", *_entry(_title(module, name), value)]
-        for base, heirs in _described_bases(module).items():
-            blocks += [f"### `{base.__name__}`", f"This holds for {', '.join(heirs)}."]
-            blocks += [*_text(base), *_members(base)]
+        blocks += _section(module)
         if module is modules[0]:
             blocks += [f"### {_EVERY_CLASSIFIER}", _OF_EVERY_CLASSIFIER]
             blocks += _members(TagClassifier, "model")
+    return blocks
+
+
+def baselines_page() -> list[str]:
+    blocks = ["# Comparison methods", _index([baselines]), *_section(baselines)]
+    shared = "#every-classifier)"
+    return [block.replace(f"({shared}", f"(python.md{shared}") for block in blocks]
+
+
+def _index(modules: list[ModuleType]) -> str:
+    rows = [
+        (link(f"`{module.__name__}`", module.__name__), ", ".join(_links(module)))
+        for module in modules
+    ]
+    return table(("module", "names"), rows)
+
+
+def _section(module: ModuleType) -> list[str]:
+    blocks = [f"## {module.__name__}", prose(module.__doc__)]
+    for name, value in surface.exported(module).items():
+        blocks += [f"### `{_title(module, name)}`", *_entry(_title(module, name), value)]
+    for base, heirs in _described_bases(module).items():
+        blocks += [f"### `{base.__name__}`", f"This holds for {', '.join(heirs)}."]
+        blocks += [*_text(base), *_members(base)]
     return blocks
 
 

@@ -9,7 +9,11 @@ _NOTICE = "<!-- Written from the code by `make docs`. Edit the docstrings, not t
 
 
 def generated() -> dict[Path, str]:
-    pages = {"commands": commands.page(), "python": library.page()}
+    pages = {
+        "commands": commands.page(),
+        "python": library.page(),
+        "baselines": library.baselines_page(),
+    }
     files = {
         Path(__file__).with_name(f"{name}.md"): "\n\n".join([_NOTICE, *filter(None, blocks)]) + "\n"
         for name, blocks in pages.items()
