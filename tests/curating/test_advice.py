@@ -5,7 +5,7 @@ import scipy.sparse as sp
 
 import tagmend
 from tagmend.curating import advice
-from tagmend.curating.lookalikes import find_lookalikes
+from tagmend.curating.merges.similar_rows import similar_row_links
 from tagmend.curating.rules import Rules
 from tagmend.data.dataset import as_dataset
 from tests.samples import blobs
@@ -42,37 +42,14 @@ def test_planted_rules_are_found_with_their_exceptions(write):
     assert (rules.parents, rules.rivals) == ({0: {1}}, {2: {3}, 3: {2}})
 
 
-@pytest.mark.parametrize(
-    ("common", "rare", "alike"),
-    [
-        ("ice-cream", "Ice Cream", True),
-        ("berries", "berry", True),
-        ("cookies", "cookie", True),
-        ("tomatoes", "tomato", True),
-        ("crème", "creme", True),
-        ("chocolate", "chocolaet", True),
-        ("flavour", "flavor", True),
-        ("c++", "c#", False),
-        ("python-2.7", "python-3.7", False),
-        ("1.1", "11", False),
-        ("baking", "making", False),
-        ("pan", "pane", False),
-        ("content", "context", False),
-        ("math.IT", "math.NT", False),
-    ],
-)
-def test_spelling_variants(common, rare, alike):
-    Y = sp.csr_matrix([[1, 0]] * 20 + [[0, 1]])
-    assert find_lookalikes(Y, [common, rare], np.eye(21)) == [(1, 0, "spelling")] * alike
-
-
 def test_a_tag_split_in_two_is_found_by_its_rows():
     X, _, true = blobs()
     names = ["red", "green", "blue", "black", "scarlet"]
-    assert find_lookalikes(sp.csr_matrix(true), names[:4], X) == []
+    assert list(similar_row_links(sp.csr_matrix(true), names[:4], X)) == []
     moved = true[:, 0] * (np.arange(len(X)) % 3 == 0)
     true[:, 0] -= moved
-    assert find_lookalikes(sp.csr_matrix(np.c_[true, moved]), names, X) == [(4, 0, "use")]
+    (link,) = similar_row_links(sp.csr_matrix(np.c_[true, moved]), names, X)
+    assert (link.label, link.other) == (4, 0)
 
 
 @pytest.mark.filterwarnings("ignore::tagmend.TagmendWarning")

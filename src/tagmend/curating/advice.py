@@ -1,30 +1,37 @@
 """What an audit says about the tag set itself, as JSON values and as a rules file."""
 
 import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from tagmend.arrays import Matrix, column_sums
+from tagmend.arrays import Matrix
 from tagmend.curating.discovery import find_rules
-from tagmend.curating.lookalikes import SPELLING, find_lookalikes
-from tagmend.curating.rule_file import BECOMES, EXCLUDES, IMPLIES, Rule
+from tagmend.curating.merges.links import SIMILAR_ROWS
+from tagmend.curating.merges.similar_rows import similar_row_links
+from tagmend.curating.rule_file import BECOMES, EXCLUDES, IMPLIES, RETIRE, Rule
 from tagmend.curating.rules import Rules
-from tagmend.data.dataset import Dataset, labels_of
-from tagmend.wording import counted
+from tagmend.curating.scope import Scope
+from tagmend.data.dataset import Dataset, labels_of, positions_of
+from tagmend.sources.folders.table import FolderTable
+from tagmend.sources.source import source_of
+from tagmend.wording import counted, shortened
 
 _MAX_OF_A_KIND = 30
 _MAX_EXCEPTIONS_NAMED = 10
+_LONGEST_FILE_NAME = 200
 _HEAD = f"""\
 # These rules almost always hold in the data. None is in force until you delete the # before it.
 # Add your own, and give this file as --rules.
-# A line is 'A {IMPLIES} B', 'A {EXCLUDES} B' or 'A {BECOMES} B'.
+# A line is 'A {IMPLIES} B', 'A {EXCLUDES} B', 'A {BECOMES} B' or '{RETIRE} A'.
 """
 
 
 def found_rules(data: Dataset) -> list[dict[str, Any]]:
     """The best supported rules that don't contradict each other."""
-    found, Y, unassessed = find_rules(labels_of(data)), data.Y.tocsc(), data.unassessed.tocsc()
-    found = [rule for rule in found if rule.is_convincing]
+    Y = data.Y.tocsc()
+    unassessed = data.unassessed.tocsc()
+    found = [rule for rule in find_rules(labels_of(data)) if rule.is_convincing]
     implications = [rule for rule in found if rule.verb == IMPLIES][:_MAX_OF_A_KIND]
     families = {rule.label: {rule.label} for rule in implications}
     for _ in implications:  # As often as the longest chain can need.
@@ -36,30 +43,48 @@ def found_rules(data: Dataset) -> list[dict[str, Any]]:
         if rule.verb == EXCLUDES
         and not any({rule.label, rule.other} <= family for family in families.values())
     ]
-    return [
-        {
-            "tag": data.label_names[rule.label],
-            "rule": rule.verb,
-            "other": data.label_names[rule.other],
-            "rows": rule.rows,
-            "exceptions": rule.exceptions,
-            "exception_rows": rule.broken_in(Y, unassessed)[:_MAX_EXCEPTIONS_NAMED].tolist(),
-        }
-        for rule in implications + exclusions[:_MAX_OF_A_KIND]
-    ]
+    described = []
+    for rule in implications + exclusions[:_MAX_OF_A_KIND]:
+        rows = rule.broken_in(Y, unassessed)[:_MAX_EXCEPTIONS_NAMED].tolist()
+        described.append(
+            {
+                "tag": data.label_names[rule.label],
+                "rule": rule.verb,
+                "other": data.label_names[rule.other],
+                "rows": rule.rows,
+                "exceptions": rule.exceptions,
+                "exception_rows": rows,
+                "exception_places": row_names(data, rows),
+            }
+        )
+    return described
 
 
-def found_lookalikes(data: Dataset, rows: Matrix) -> list[dict[str, Any]]:
-    names, counts = data.label_names, column_sums(data.Y)
+def row_names(data: Dataset, rows: Iterable[int]) -> list[str]:
+    """A page goes by its file, and any other row by its position."""
+    source = source_of(data)
+    if source is not None and isinstance(source.table, FolderTable):
+        return [shortened(source.table.documents[row].name, _LONGEST_FILE_NAME) for row in rows]
+    return [f"row {position}" for position in positions_of(data, list(rows)).tolist()]
+
+
+def found_lookalikes(scope: Scope | Dataset, rows: Matrix) -> list[dict[str, Any]]:
+    """The merges that `tagmend tags` recommends, and the tags that go to similar `rows`."""
+    scope = scope if isinstance(scope, Scope) else Scope.of(scope, warns=False)
+    whole = scope.whole
+    merges = scope.vocabulary.merges(similar_row_links(whole.Y, whole.label_names, rows))
+    by_use = [group for group in merges.maybe_at_once() if group.reason == SIMILAR_ROWS]
     return [
         {
-            "tag": names[pair.label],
-            "other": names[pair.other],
-            "alike_in": pair.alike_in,
-            "rows": int(counts[pair.label]),
-            "other_rows": int(counts[pair.other]),
+            "tag": rule.tag,
+            "other": rule.other,
+            "alike_in": "use" if group.reason == SIMILAR_ROWS else "spelling",
+            "reason": group.reason,
+            "rows": group.rows[rule.tag],
+            "other_rows": group.rows[rule.other],
         }
-        for pair in find_lookalikes(data.Y, names, rows)
+        for group in merges.groups + by_use
+        for rule in group.rules()
     ]
 
 
@@ -69,14 +94,14 @@ def as_rule(found: dict[str, Any]) -> Rule:
 
 def evidence_for(found: dict[str, Any]) -> str:
     if "alike_in" in found:
-        how = "spelt alike" if found["alike_in"] == SPELLING else "similar rows, never together"
-        return f"{how}; {found['rows']:,} and {counted(found['other_rows'], 'row')}"
+        return f"{found['reason']}; {found['rows']:,} and {counted(found['other_rows'], 'row')}"
     if not found["exceptions"]:
         return f"{counted(found['rows'], 'row')}, no exception"
-    rows = ", ".join(map(str, found["exception_rows"]))
-    more = ", ..." * (found["exceptions"] > len(found["exception_rows"]))
+    places = found["exception_places"]
+    if found["exceptions"] > len(places):
+        places = [*places, "..."]
     exceptions = counted(found["exceptions"], "exception")
-    return f"{counted(found['rows'], 'row')}, {exceptions}: row {rows}{more}"
+    return f"{counted(found['rows'], 'row')}, {exceptions}: {', '.join(places)}"
 
 
 def rules_file(rules: list[dict[str, Any]], lookalikes: list[dict[str, Any]]) -> bytes:

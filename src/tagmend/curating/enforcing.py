@@ -77,7 +77,7 @@ def tag_probabilities(rules: Rules, p_true: Array) -> Array:
 
     A merged tag is as likely as its likeliest part, and a parent at least as likely as its child.
     """
-    if rules.path is None:
+    if rules.text is None:
         return p_true
     merged = rules.merge_scores(p_true, 0.0)
     for child, parents in rules.parents.items():

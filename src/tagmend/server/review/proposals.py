@@ -1,4 +1,4 @@
-"""What can be settled in one step: disagreements, duplicates, merges and rules.
+"""What can be settled in one step: disagreements, duplicates and rules.
 
 All are found in the tags as the answers leave them, so whatever is settled drops off the list.
 Each choice is a step of plain answers, which decisions.csv carries like any other.
@@ -12,14 +12,13 @@ from typing import Any, TypeAlias
 
 from tagmend.arrays import row_entries
 from tagmend.auditing.duplicates import conflicting_duplicates
-from tagmend.auditing.reviewing.answers import Cell
-from tagmend.auditing.reviewing.journal import Kind
 from tagmend.auditing.reviewing.standing import Standing
 from tagmend.curating import advice
-from tagmend.curating.lookalikes import SPELLING
 from tagmend.curating.rule_file import IMPLIES
 from tagmend.data.dataset import Dataset, with_tags
 from tagmend.data.labels import tag_key
+from tagmend.decisions.journal import Kind
+from tagmend.decisions.tally import Cell
 from tagmend.report.content import Excerpt
 from tagmend.sources.source import excerpt_of
 from tagmend.wording import counted
@@ -37,19 +36,17 @@ class Proposals:
     excerpts: Callable[[list[int]], list[Excerpt]]
 
     def groups(self) -> list[Json]:
-        features = self.standing.start.scores.explainer.rows
         rules = [rule for rule in advice.found_rules(self._data) if self._exceptions(rule)]
         kinds: dict[str, tuple[Sequence[Any], Callable[[Any], Json]]] = {
             "Disagreements": (list(self.standing.answers.disputed), self._disagreement),
-            "Tags that look like one": (advice.found_lookalikes(self._data, features), self._merge),
             "Duplicates with different tags": (
                 conflicting_duplicates(self._data),
                 self._duplicates,
             ),
             "Rules with a few exceptions": (rules, self._rule),
         }
-        if excerpt_of(self._data) is not None:  # A merge or a rule would reach only some rows.
-            del kinds["Tags that look like one"], kinds["Rules with a few exceptions"]
+        if excerpt_of(self._data) is not None:  # A rule would reach only some rows.
+            del kinds["Rules with a few exceptions"]
         return [
             {"name": name, "total": len(found), "proposals": [*map(word, found[:_MAX_OF_A_KIND])]}
             for name, (found, word) in kinds.items()
@@ -94,22 +91,6 @@ class Proposals:
         return self._proposal(
             f"{len(rows):,} rows are the same", "Which tags are right?", shown, choices
         )
-
-    def _merge(self, pair: Json) -> Json:
-        rarer, commoner = pair["tag"], pair["other"]
-        choices = []
-        for old, new in ((rarer, commoner), (commoner, rarer)):
-            rows = self._rows_with(old)
-            answers = [(row, label, label == new) for row in rows for label in (old, new)]
-            name = f"Change “{old}” to “{new}” in {counted(len(rows), 'row')}"
-            choices.append(_choice(name, "merge", answers))
-        how = (
-            "spelt alike"
-            if pair["alike_in"] == SPELLING
-            else "given to similar rows, and never together"
-        )
-        title = f"Are “{rarer}” and “{commoner}” one tag?"
-        return self._proposal(title, f"They are {how}.", self._rows_with(rarer), choices)
 
     def _rule(self, rule: Json) -> Json:
         tag, other, rows = rule["tag"], rule["other"], self._exceptions(rule)

@@ -1,6 +1,7 @@
 """Reads what each tag means from a table, a mapping or a folder."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -26,12 +27,14 @@ Definitions: TypeAlias = Mapping[str, str] | str | os.PathLike[str] | None
 # The usual names of keys and columns, in order of preference.
 _NAMES = ("tag", "label", "tag_name", "label_name", "name", "title", "term", "category", "class")
 _MEANINGS = ("definition", "description", "meaning", "summary", "excerpt", "desc", "about", "text")
+_ALIASES = ("aliases", "alias", "synonyms", "synonym", "alt_labels", "alt_label", "altlabel")
+_PARENTS = ("parents", "parent", "broader", "parent_tag")
 _WRAPPERS = ("tags", "labels", "definitions", "categories")
 _MOST_WORDS_IN_A_HEADER = 2
 _MOST_ROWS_OF_A_HEADER = 3
 _FORMS = (
     "Give a table with the columns tag and definition, a YAML or JSON mapping from each tag to "
-    "its definition, or a folder with a file for each tag."
+    "its definition, a list of tags, or a folder with a file for each tag."
 )
 
 
@@ -45,7 +48,7 @@ def with_definitions(data: Dataset, definitions: Definitions, *, warns: bool = T
         raise InputError("definitions must be a dict from each tag to its definition, or a path.")
     path, labels = Path(definitions), LabelFinder(data.label_names)
     found = list(_of_folder(path) if path.is_dir() else _of_file(path, labels))
-    if not any(one.text for one in found):
+    if not found:
         raise InputError(f"{path} holds no definitions. {_FORMS}")
     return defined_by(data, found, str(path), warns=warns)
 
@@ -70,7 +73,8 @@ def _of_file(path: Path, labels: LabelFinder) -> Iterator[Definition]:
         return
     for number, record in enumerate(values if isinstance(values, list) else [], 1):
         place = f"{path}, entry {number}"
-        yield _entry([_field(record, _NAMES)], _field(record, _MEANINGS), place)
+        name = _field(record, _NAMES) if isinstance(record, Mapping) else record
+        yield _entry([name], _field(record, _MEANINGS), place, record)
 
 
 def _refuse_repeated_keys(path: Path, text: str) -> None:
@@ -92,10 +96,10 @@ def _of_mapping(mapping: Mapping[Any, Any], source: str) -> Iterator[Definition]
         place = f"{source}, under {listed([key])}"
         if not isinstance(value, Mapping):
             yield _entry([key], value, place)
-        elif value and _field(value, (*_MEANINGS, *_NAMES)) is None:
+        elif value and _field(value, (*_MEANINGS, *_NAMES, *_ALIASES, *_PARENTS)) is None:
             raise InputError(f"{place}: there is no key 'definition' or 'description'. Add one.")
         else:
-            yield _entry([key, _field(value, _NAMES)], _field(value, _MEANINGS), place)
+            yield _entry([key, _field(value, _NAMES)], _field(value, _MEANINGS), place, value)
 
 
 def _of_folder(folder: Path) -> Iterator[Definition]:
@@ -113,24 +117,27 @@ def _of_folder(folder: Path) -> Iterator[Definition]:
         if kind == MARKDOWN and not text:
             text = parts.tail[parts.body_start :]
         text = without_markup(text) if isinstance(text, str) else text
-        yield _entry([_field(values, _NAMES), stem], text, str(document.path))
+        yield _entry([_field(values, _NAMES), stem], text, str(document.path), values)
 
 
 def _of_table(path: Path, labels: LabelFinder) -> Iterator[Definition]:
-    table, first = _table_in(path), 0
-    top, columns = list(table.columns), list(table.columns.values())
-    if _is_header(top):
-        tags, texts = _named_columns(top)
-    else:
+    table = _table_in(path)
+    header = list(table.columns)
+    columns = list(table.columns.values())
+    first = 0
+    if not _is_header(header):
         columns = [cells for cells in columns if any(map(cell_text, cells))]
         heights = range(min(len(table), _MOST_ROWS_OF_A_HEADER))
         rows = [[cell_text(cells[row]) for cells in columns] for row in heights]
         if first := next((n for n, row in enumerate(rows, 1) if _is_header(row)), 0):
-            tags, texts = _named_columns(rows[first - 1])
+            header = rows[first - 1]
         else:
-            tags, texts, first = _guessed_columns(path, columns, labels)
+            header, first = _guessed_header(path, columns, labels)
     for row in range(first, len(table)):
-        yield _entry([columns[tags][row]], columns[texts][row], table.place(row))
+        record = {name: cells[row] for name, cells in zip(header, columns, strict=True)}
+        tag, text = _named_columns(header)
+        meaning = None if text is None else columns[text][row]
+        yield _entry([columns[tag][row]], meaning, table.place(row), record)
 
 
 def _table_in(path: Path) -> Table:
@@ -149,7 +156,9 @@ def _table_in(path: Path) -> Table:
 
 
 def _is_header(row: list[str]) -> bool:
-    return None not in _named_columns(row)
+    tag, text = _named_columns(row)
+    has_relations = not {*map(plain, row)}.isdisjoint(_ALIASES + _PARENTS)
+    return tag is not None and (text is not None or has_relations)
 
 
 def _named_columns(header: list[str]) -> tuple[Any, Any]:
@@ -157,10 +166,14 @@ def _named_columns(header: list[str]) -> tuple[Any, Any]:
     return _field(position, _NAMES), _field(position, _MEANINGS)
 
 
-def _guessed_columns(
+def _guessed_header(
     path: Path, columns: list[list[Any]], labels: LabelFinder
-) -> tuple[int, int, int]:
-    """The column of the tags, that of their definitions, and the first row to read."""
+) -> tuple[list[str], int]:
+    """Names for the columns, and the first row to read."""
+    if len(columns) == 1:
+        corner = cell_text(columns[0][0])
+        has_header = plain(corner) in _NAMES + _WRAPPERS and labels.find([corner]) is None
+        return ["tag"], int(has_header)
     if len(columns) != 2:
         raise InputError(
             f"{path} has {counted(len(columns), 'column')}, and none are called tag and "
@@ -177,7 +190,7 @@ def _guessed_columns(
             f"{path}: {listed(top)} is taken for the header, and not for a definition. To leave "
             "no doubt, start the file with a header of tag and definition."
         )
-    return tags, texts, int(has_header)
+    return (["tag", "definition"] if tags == 0 else ["definition", "tag"]), int(has_header)
 
 
 def _field(record: Any, keys: Sequence[str]) -> Any:
@@ -188,6 +201,17 @@ def _field(record: Any, keys: Sequence[str]) -> Any:
     return next((values[key] for key in keys if values.get(key) is not None), None)
 
 
-def _entry(names: list[Any], text: Any, place: str) -> Definition:
+def _entry(names: list[Any], text: Any, place: str, record: Any = None) -> Definition:
     spelled = (cell_text(name) for name in names if not isinstance(name, list | dict))
-    return Definition.of(spelled, text, place)
+    aliases = _several(_field(record, _ALIASES), "[,;|\n]")
+    parents = _several(_field(record, _PARENTS), "[;|\n]")
+    return Definition.of(spelled, text, place)._replace(aliases=aliases, parents=parents)
+
+
+def _several(value: Any, separator: str) -> tuple[str, ...]:
+    """The names in a list, or in a text that holds one or more."""
+    if isinstance(value, str):
+        value = re.split(separator, value)
+    items = value if isinstance(value, list) else [value]
+    names = (cell_text(item).strip() for item in items if type(item) in (str, int))
+    return tuple(filter(None, names))

@@ -1,0 +1,1 @@
+"""Finds the tags that are really one."""

@@ -1,0 +1,120 @@
+"""What the rows say of two tags: whether they go to like rows, and whether a text has a name."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Container, Sequence
+from functools import cache, cached_property
+
+import numpy as np
+
+from tagmend.arrays import Sparse, column_sums, row_entries
+from tagmend.curating.names import name_of_tag, singular, without_accents
+
+# These keep the work for a tag the same, however large the data is.
+_ROWS_OF_A_TAG = 20
+_ROWS_FOR_WORD_COUNTS = 2000
+_CHARACTERS_OF_A_ROW = 3000
+_LEAST_ROOM = 0.1
+_WORD = re.compile(r"[^\W_]+")
+
+Profile = dict[str | int, float]
+
+
+class Usage:
+    """Only the rows of the tags that it is asked about are read. `texts` may be None."""
+
+    def __init__(self, Y: Sparse, names: list[str], texts: list[str] | None) -> None:
+        self.names = names
+        self.counts: list[int] = column_sums(Y).astype(int).tolist()
+        self._by_row = Y.tocsr()
+        self._by_label = Y.tocsc()
+        self._texts = texts
+        self._words = cache(self._words_of_row)
+        self._profile = cache(self._profile_of)
+
+    def together(self, one: int, other: int) -> int:
+        """How many rows have both tags."""
+        rows = row_entries(self._by_label, one), row_entries(self._by_label, other)
+        return len(np.intersect1d(*rows, assume_unique=True))
+
+    def says(self, label: int, name: str) -> bool:
+        """Whether a text of the label's rows holds the name."""
+        form = name_of_tag(name)
+        phrases = {" ".join(map(singular, form.words)), form.singular}
+        texts = map(self._text, self._rows(label))
+        return any(f" {phrase} " in text for text in texts for phrase in phrases)
+
+    def is_written(self, word: str) -> bool:
+        """Whether the texts use a word, which a misspelling they hardly do."""
+        return singular(word) in self._rows_with_word
+
+    def likeness(self, one: int, other: int) -> float:
+        """How alike the words and other tags of two labels' rows are: 0 by chance, and up to 1."""
+        first = self._profile(one)
+        second = self._profile(other)
+        # The names' own words would make any two look-alikes seem alike.
+        own = {singular(word) for j in (one, other) for word in name_of_tag(self.names[j]).words}
+        cosine = _product(first, second, own)
+        # Common tags are on all kinds of rows, so both resemble the whole, and so each other.
+        by_chance = _product(first, self._whole) * _product(second, self._whole)
+        return (cosine - by_chance) / max(1 - by_chance, _LEAST_ROOM)
+
+    def _rows(self, label: int) -> list[int]:
+        rows = row_entries(self._by_label, label)
+        return rows[:: math.ceil(len(rows) / _ROWS_OF_A_TAG) or 1].tolist()
+
+    def _words_of_row(self, row: int) -> list[str]:
+        if self._texts is None:
+            return []
+        text = without_accents(self._texts[row][:_CHARACTERS_OF_A_ROW]).casefold()
+        return list(map(singular, _WORD.findall(text)))
+
+    @cached_property
+    def _sample(self) -> range:
+        n_rows = self._by_row.shape[0]
+        return range(0, n_rows, math.ceil(n_rows / _ROWS_FOR_WORD_COUNTS) or 1)
+
+    @cached_property
+    def _rows_with_word(self) -> dict[str, list[int]]:
+        rows = defaultdict(list)
+        for row in self._sample:
+            for word in set(self._words(row)):
+                rows[word].append(row)
+        return dict(rows)
+
+    @cached_property
+    def _whole(self) -> Profile:
+        return self._profile_of_rows(self._sample, None)
+
+    def _text(self, row: int) -> str:
+        return f" {' '.join(self._words(row))} "
+
+    def _profile_of(self, label: int) -> Profile:
+        return self._profile_of_rows(self._rows(label), label)
+
+    def _profile_of_rows(self, rows: Sequence[int], label: int | None) -> Profile:
+        """Words and tags other than `label` count half each, and both by their rarity."""
+        words = Counter(word for row in rows for word in set(self._words(row)))
+        tags = Counter(tag for row in rows for tag in row_entries(self._by_row, row).tolist())
+        del tags[label]
+        n_rows = 1 + len(self._sample)
+        by_word: Profile = {
+            word: count * math.log(n_rows / len(self._rows_with_word.get(word, [word])))
+            for word, count in words.items()
+        }
+        by_tag: Profile = {
+            tag: count * math.log((1 + self._by_row.shape[0]) / self.counts[tag])
+            for tag, count in tags.items()
+        }
+        return _unit(_unit(by_word) | _unit(by_tag))
+
+
+def _product(one: Profile, other: Profile, without: Container[str | int] = ()) -> float:
+    small, large = sorted((one, other), key=len)
+    return sum(value * large.get(key, 0) for key, value in small.items() if key not in without)
+
+
+def _unit(profile: Profile) -> Profile:
+    length = math.hypot(*profile.values())
+    return {key: value / length for key, value in profile.items()} if length else {}
