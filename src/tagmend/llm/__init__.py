@@ -1,1 +1,1 @@
-"""A language model behind an OpenAI-compatible server, as a second reader."""
+"""A language model as a reader of rows: behind a server, or through a folder of text files."""

@@ -1,27 +1,28 @@
-"""A language model's replies on disk, so that no question is paid for twice."""
+"""A language model's replies on disk, so that no row is paid for twice."""
 
+import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from tagmend.errors import InputError
-from tagmend.llm.prompt import Reply
 from tagmend.storage.cache import UNUSABLE_DATABASE, cache_database, cache_folder
 
-_SCHEMA = """CREATE TABLE IF NOT EXISTS replies
-    (question BLOB PRIMARY KEY, probability REAL NOT NULL, reason TEXT NOT NULL)"""
+_SCHEMA = "CREATE TABLE IF NOT EXISTS readings (key BLOB PRIMARY KEY, reply TEXT NOT NULL)"
 
 
-def stored_replies(keys: Iterable[bytes]) -> dict[bytes, Reply]:
-    query = "SELECT probability, reason FROM replies WHERE question = ?"
+def stored_replies(keys: Iterable[bytes]) -> dict[bytes, Any]:
+    query = "SELECT reply FROM readings WHERE key = ?"
     with _database() as database:
         found = {key: database.execute(query, (key,)).fetchone() for key in keys}
-    return {key: Reply(*row) for key, row in found.items() if row}
+    return {key: json.loads(row[0]) for key, row in found.items() if row}
 
 
-def store_reply(key: bytes, reply: Reply) -> None:
+def store_replies(replies: Mapping[bytes, Any]) -> None:
+    rows = [(key, json.dumps(reply)) for key, reply in replies.items()]
     with _database() as database:
-        database.execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", (key, *reply))
+        database.executemany("INSERT OR REPLACE INTO readings VALUES (?, ?)", rows)
 
 
 @contextmanager

@@ -1,0 +1,215 @@
+"""A reader's opinions on cells, and what they do to the error probabilities.
+
+A capable reader knows more of one cell than the statistics do, so where it suggests a change, the
+log odds of an error come mostly from its confidence. Where it has read a cell and left it, the odds
+fall by the share of the errors that it finds. Both are scaled by the trust that it has earned (see
+`trust.py`), and a person's answers go on correcting them (see `recalibration.py`).
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from tagmend.arrays import Array, Sparse, dense
+from tagmend.detection.candidates import FLOOR, CandidateCells
+from tagmend.detection.odds import clipped_logit, sigmoid
+
+
+class Weights(NamedTuple):
+    """Of the log odds that a suggested change is right, for a reader who is fully trusted."""
+
+    addition: float
+    removal: float
+    sure_addition: float  # These two multiply the `strength` of the confidence.
+    sure_removal: float
+    statistics: float  # This multiplies the log odds without the reader.
+    replacement: float  # And this the confidence of the row's surest change of the other kind.
+
+
+# `python -m benchmarks.second_reader weights` fits them.
+WEIGHTS = Weights(-2.16, -2.43, 3.16, 4.47, 0.2, 0.79)
+_LEAST_SHIFT = -1.0  # Even a doubtful suggestion says more for a change than silence does.
+RECALL = 0.88  # The share of the likely errors that a thorough reader names.
+# How far a person's answers are expected to change each of the `features`' weights.
+_SHIFT_DEVIATION = 0.25
+_LEVEL_DEVIATION = 0.5
+_STRENGTH_DEVIATION = 1.0
+
+_SURE = 0.75
+_PROBABLE = 0.4
+
+
+class Opinion(NamedTuple):
+    verdict: str  # What the reader says of the tag, such as "probably fits".
+    reason: str
+
+
+class Said(NamedTuple):
+    """A table with a line for each cell that a reader has spoken of."""
+
+    rows: Array
+    labels: Array
+    fits: Array  # Whether it says that the tag belongs on the row.
+    confidence: Array  # From 0 to 1.
+    trust: Array  # From 0, which changes nothing, to 1.
+    restraint: Array  # Up to 1. It discounts the confidence of a reader who is sure too often.
+    reasons: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Opinions:
+    """
+    Attributes:
+        recalls: for each row that was read whole, the share of its errors that the reader is
+            taken to have named. It has left the row's other cells as they are.
+        details: for summary.json.
+        new_tags: the tags that it proposes for several rows, each with those rows.
+    """
+
+    said: Said
+    recalls: dict[int, float] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
+    new_tags: dict[str, list[int]] = field(default_factory=dict)
+    weights: Weights = WEIGHTS
+
+    def joined(self, other: Self) -> Self:
+        """With the opinions of another reader on the cells that this one doesn't speak of."""
+        cells = zip(other.said.rows.tolist(), other.said.labels.tolist(), strict=True)
+        is_new = np.array([cell not in self._lines for cell in cells], bool)
+        pairs = zip(self.said, other.said, strict=True)
+        said = Said(*(np.concatenate([own, more[is_new]]) for own, more in pairs))
+        details = other.details | self.details
+        for count in {"rows_read", "suggested"} & self.details.keys() & other.details.keys():
+            details[count] += other.details[count]
+        recalls = other.recalls | self.recalls
+        return type(self)(said, recalls, details, other.new_tags | self.new_tags)
+
+    def applied(self, candidates: CandidateCells, unassessed: Sparse) -> CandidateCells:
+        """The candidates with new error probabilities, and with every suggested cell among them."""
+        candidates = self._with_suggested_cells(candidates, unassessed)
+        before = clipped_logit(candidates.p_error)
+        recalls = np.zeros(unassessed.shape[0], np.float32)
+        recalls[list(self.recalls)] = list(self.recalls.values())
+        shifts = np.log1p(-recalls)[candidates.rows]
+
+        places, said, is_change = self._on(candidates)
+        kept = said.trust * said.confidence * np.log1p(-RECALL)
+        shifts[places[~is_change]] = kept[~is_change]
+        changed = places[is_change]
+        target = np.dot(self.weights, self.predictors(candidates)[1])
+        shift = said.trust[is_change] * np.maximum(target - before[changed], _LEAST_SHIFT)
+        # A row that waits for its tags has no curator's choice to speak against a suggestion.
+        shifts[changed] = np.where(candidates.assessed[changed], shift, shift.clip(0))
+
+        is_moved = (shifts != 0) & (candidates.p_error > 0)
+        p_error = np.where(is_moved, sigmoid(before + shifts), candidates.p_error)
+        return replace(candidates, p_error=p_error.astype(np.float32))
+
+    def predictors(self, candidates: CandidateCells) -> tuple[Array, Array]:
+        """The suggested candidates, and the values that `Weights` multiply: (weights, cells)."""
+        places, said, is_change = self._on(candidates)
+        places = places[is_change]
+        confidence = said.confidence[is_change]
+        is_removal = candidates.given[places]
+        restraint = said.restraint[is_change]
+        sureness = restraint * strength(confidence)
+
+        _, rows = np.unique(candidates.rows[places], return_inverse=True)
+        surest = np.zeros((2, len(places)))
+        np.maximum.at(surest, (is_removal.astype(int), rows), confidence)
+        replacement = restraint * surest[(~is_removal).astype(int), rows]
+        statistics = clipped_logit(candidates.p_error[places].clip(FLOOR, 0.99))
+        kinds = [~is_removal, is_removal]
+        sure_kinds = [sureness * kind for kind in kinds]
+        return places, np.array([*kinds, *sure_kinds, statistics, replacement])
+
+    def features(self, before: CandidateCells, after: CandidateCells) -> list[Array]:
+        """For the answers to weigh, each with a value for every cell of `after`."""
+        places, found = before.find(after.rows, after.labels)
+        p_before = np.where(found, before.p_error[places.clip(max=len(before.rows) - 1)], FLOOR)
+        shifts = clipped_logit(after.p_error.clip(FLOOR)) - clipped_logit(p_before.clip(FLOOR))
+
+        places, said, is_change = self._on(after)
+        level = np.zeros(len(shifts), np.float32)
+        sureness = np.zeros(len(shifts), np.float32)
+        level[places] = said.trust * is_change
+        sureness[places] = level[places] * (strength(said.confidence) - 0.5)
+        return [
+            _SHIFT_DEVIATION * shifts.astype(np.float32),
+            _LEVEL_DEVIATION * level,
+            _STRENGTH_DEVIATION * sureness,
+        ]
+
+    def suggested(self, candidates: CandidateCells) -> Array:
+        """Which candidates a trusted reader wants changed."""
+        places, said, is_change = self._on(candidates)
+        mask = np.zeros(len(candidates.rows), bool)
+        mask[places] = is_change & (said.trust > 0)
+        return mask
+
+    def about(self, row: int, label: int, is_given: bool) -> Opinion | None:
+        line = self._lines.get((row, label))
+        if line is not None:
+            verdict = _verdict(self.said.fits[line], self.said.confidence[line])
+            return Opinion(verdict, self.said.reasons[line])
+        if row in self.recalls:
+            return Opinion(_verdict(is_given, _PROBABLE), "it read the row, and left this as it is")
+        return None
+
+    def summary(self) -> dict[str, Any]:
+        return dict(self.details)
+
+    def _on(self, candidates: CandidateCells) -> tuple[Array, Said, Array]:
+        """The candidates that it speaks of, its lines on them, and which of those are changes."""
+        places, found = candidates.find(self.said.rows, self.said.labels)
+        said = Said(*(column[found] for column in self.said))
+        return places[found], said, said.fits != candidates.given[places[found]]
+
+    def _with_suggested_cells(
+        self, candidates: CandidateCells, unassessed: Sparse
+    ) -> CandidateCells:
+        said = self.said
+        _, found = candidates.find(said.rows, said.labels)
+        new = np.flatnonzero(~found & said.fits & (said.trust > 0))
+        if not len(new):
+            return candidates
+        new = new[np.lexsort((said.labels[new], said.rows[new]))]
+        is_assessed = dense(unassessed[said.rows[new], said.labels[new]]).ravel() == 0
+        # Of the cells that nobody judged, only those of a row that waits for its tags are offered.
+        waiting = candidates.rows[~candidates.assessed & (candidates.p_error > 0)]
+        is_offered = is_assessed | np.isin(said.rows[new], waiting)
+        new = new[is_offered]
+
+        values: dict[str, Any] = {
+            "rows": said.rows[new],
+            "labels": said.labels[new],
+            "assessed": is_assessed[is_offered],
+            "p_error": FLOOR / 2,  # It was under the floor.
+            "p_true": FLOOR / 2,
+            "answers": np.nan,
+        }
+        places, _ = candidates.find(said.rows[new], said.labels[new])
+        fields = candidates.fields()
+        for name in fields.keys() - {"left_out"}:
+            fields[name] = np.insert(fields[name], places, values.get(name, 0))
+        return CandidateCells(**fields)
+
+    @cached_property
+    def _lines(self) -> dict[tuple[int, int], int]:
+        cells = zip(self.said.rows.tolist(), self.said.labels.tolist(), strict=True)
+        return {cell: line for line, cell in enumerate(cells)}
+
+
+def strength(confidence: Array) -> Array:
+    """Nearly all that a confidence tells lies in the last steps of its scale."""
+    return confidence**4
+
+
+def _verdict(fits: bool, confidence: float) -> str:
+    if confidence >= _SURE:
+        return "fits" if fits else "doesn't fit"
+    if confidence >= _PROBABLE:
+        return "probably fits" if fits else "probably doesn't fit"
+    return "may fit" if fits else "may not fit"
