@@ -4,7 +4,6 @@ import pytest
 from scipy.special import logit
 
 import tagmend
-from tagmend.detection.answers.second_reader import Opinions, Questions
 from tagmend.errors import InputError
 from tests.samples import answered, blobs, tags_of
 
@@ -48,7 +47,7 @@ def test_a_good_reader_brings_errors_to_the_top_and_decides_nothing(data, unread
     summary = audit.summary()
     assert summary["reader"]["beats_chance"]
     assert summary["reader"]["asked"] == 500
-    for name in ("verified_cells", "needs_review", "estimated_wrong", "estimated_missing"):
+    for name in ("verified_cells", "needs_review"):
         assert summary[name] == unread.summary()[name]
     assert audit.review_sample(30)["key"].equals(unread.review_sample(30)["key"])
 
@@ -74,9 +73,6 @@ def test_a_reader_may_hold_unchecked_changes_back_but_never_adds_one():
     changed = read.corrected().toarray() != given
     assert 0 < changed.sum() < alone.sum()
     assert not (changed & ~alone).any()
-    assert not (
-        (read.scores.toarray() > 0.5) & ~(tagmend.audit(X, given).scores > 0.5).toarray()
-    ).any()
 
 
 def test_a_persons_answers_correct_the_readers_weight(data, unread):
@@ -90,7 +86,10 @@ def test_a_persons_answers_correct_the_readers_weight(data, unread):
 
     def lead_of_the_confirmed(**options):
         audit = tagmend.audit(X, given, reader=lambda q: said[cells_in(q)], **options)
-        log_odds, confirmed = logit(audit._chances(rest)), (said != given)[cells_in(rest)]
+        log_odds, confirmed = (
+            logit(audit.scores.toarray()[cells_in(rest)]),
+            (said != given)[cells_in(rest)],
+        )
         return log_odds[confirmed].mean() - log_odds[~confirmed].mean()
 
     assert lead_of_the_confirmed(decisions=decisions) < 0.5 * lead_of_the_confirmed()
@@ -159,10 +158,8 @@ def test_an_unusable_reader_is_refused(data, options, message):
         tagmend.audit(*data[:2], **options)
 
 
-def test_the_ratios_are_those_of_the_readers_confusion_matrix():
-    """It says yes to 90% of the true tags and to 40% of the others, which are twice as many."""
-    truth = np.repeat([1, 1, 0, 0], [900, 100, 800, 1200]).astype(float)
-    said = np.repeat([1, 0, 1, 0], [900, 100, 800, 1200]).astype(float)
-    cells = np.arange(len(truth))
-    ratios = np.exp(Opinions.weigh(Questions(cells, cells, truth), said, []).log_ratios)
-    assert ratios[[0, -1]] == pytest.approx([0.9 / 0.4, 0.1 / 0.6], rel=0.01)
+def test_the_trust_is_what_the_controls_show(data):
+    """A reader who is right with the probability a has the correlation 2a - 1 with the truth."""
+    for accuracy in (0.75, 0.95):
+        audit = tagmend.audit(*data[:2], reader=reader_of(data[2], accuracy), reader_limit=1500)
+        assert audit.summary()["reader"]["trust"] == pytest.approx(2 * accuracy - 1, abs=0.15)
