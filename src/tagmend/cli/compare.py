@@ -10,7 +10,7 @@ from tagmend.cli.options.curating import (
 )
 from tagmend.cli.options.fitting import DEFAULT_FITTING, Fitting
 from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
-from tagmend.cli.terminal import say, say_command, say_json, say_table
+from tagmend.cli.terminal import say, say_command, say_json, say_table, show_notice
 from tagmend.errors import InputError, warn
 from tagmend.wording import counted
 
@@ -58,14 +58,16 @@ def compare(
         The new CSV file to write the sample to.
     """
     from tagmend.comparing import running
-    from tagmend.sources.reading import read
+    from tagmend.decisions.review_folder import reading_options
+    from tagmend.sources.reading import read_with
 
     if (sample is None) != (out is None) or (out and (test or checked)):
         raise InputError(
             "--sample and --out go together: they draw rows for you to check. To compare the "
             "models, leave both out and give --test or --checked."
         )
-    dataset = read(data, **reading.keywords())
+    how = reading_options(reading.keywords(), fitting.decisions, say=show_notice)
+    dataset = read_with(data, how)
     if sample is not None and out is not None:
         _write_sample(dataset, sample, out, fitting.seed)
         if json:
@@ -79,7 +81,7 @@ def compare(
 
     result = running.compare(
         dataset,
-        test=test and _read_test(test, reading),
+        test=test and _read_test(test, reading, dataset),
         checked=checked,
         method=fitting.estimator(),
         decisions=fitting.decisions,
@@ -99,19 +101,22 @@ def compare(
     say(result.verdict, heading=True)
 
 
-def _read_test(path: Path, reading: Reading) -> "Dataset":
+def _read_test(path: Path, reading: Reading, training: "Dataset") -> "Dataset":
     """With the options of the training file, as far as they apply."""
-    from tagmend.sources.reading import read
+    from tagmend.data.dataset import name_of, reading_of
+    from tagmend.sources.reading import read_with
+    from tagmend.sources.stored_reading import StoredReading
 
-    options = reading.keywords()
+    stored = StoredReading(reading_of(training), name_of(training), is_binding=False)
+    options = stored.merged(reading.keywords())
     options.update(group=None, annotator=None, probabilities=None)
     try:
-        return read(path, **options)
+        return read_with(path, options)
     except InputError as error:
         if "--labels" not in str(error) or reading.labels is None:
             raise
     options["labels"] = None
-    test = read(path, **options)
+    test = read_with(path, options)
     warn(f"--labels doesn't fit {path}, so its tags are {test.summary()['file']['tag_layout']}.")
     return test
 
@@ -119,12 +124,14 @@ def _read_test(path: Path, reading: Reading) -> "Dataset":
 def _write_sample(dataset: "Dataset", size: int, out: Path, seed: int) -> None:
     from tagmend import storage
     from tagmend.comparing.checked_sample import sample_to_check
+    from tagmend.data.access import access_of
     from tagmend.decisions.table import to_csv
 
     storage.check_file_target(out)
     if out.exists() or out.suffix.lower() != ".csv":
         raise InputError(f"{out}: a sample needs a new file that ends in .csv. Change --out.")
-    storage.write_file(out, to_csv(sample_to_check(dataset, size, random_state=seed)))
+    sample = sample_to_check(dataset, size, random_state=seed)
+    storage.write_file(out, to_csv(sample), access_of(dataset))
 
 
 def _say_measures(title: str, table: "pl.DataFrame", style: str) -> None:

@@ -2,10 +2,10 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,14 +14,18 @@ from tagmend.arrays import Array
 from tagmend.data.dataset import Dataset, name_of
 from tagmend.data.labels import Labels, from_tag_names, tag_key
 from tagmend.data.tag_cells import NO_TAGS
-from tagmend.decisions.keys import parse_key, row_keys
+from tagmend.decisions.facts import Fact
 from tagmend.decisions.label_matching import as_number, is_shortest
+from tagmend.decisions.lines import Line
+from tagmend.decisions.mistakes import check_same_column
+from tagmend.decisions.row_index import RowIndex
+from tagmend.decisions.row_matching import match_rows
 from tagmend.decisions.table import present_tags, row_details
 from tagmend.errors import InputError, warn
 from tagmend.sources.formats import read_table
 from tagmend.sources.formats.table import cell_text
 from tagmend.sources.reading import read
-from tagmend.sources.source import as_first_release
+from tagmend.storage.spreadsheets import unguarded
 from tagmend.wording import counted, listed
 
 ANSWER = "true_tags"
@@ -56,58 +60,87 @@ def sample_to_check(
 
 def read_checked(data: Dataset, checked: Any) -> tuple[Array, Labels]:
     """The positions of the checked rows, and their true tags."""
-    rows_with = defaultdict(list)
-    for version in (v for v in (data, as_first_release(data)) if v is not None):
-        for row, key in enumerate(row_keys(version, range(len(data)))):
-            rows_with[key].append(row)
-    known = {tag_key(name) for name in data.label_names}
-    name = str(checked) if isinstance(checked, str | os.PathLike) else "The checked table"
-    rows, tags, waiting, skipped = [], [], 0, 0
-    for place, key, given, answer in _lines(name, checked):
-        if not answer:
-            waiting += 1
+    is_file = isinstance(checked, str | os.PathLike)
+    name = str(checked) if is_file else "The checked table"
+    lines = _lines(name, checked)
+    matches = match_rows(RowIndex(data, data), [Line(line.about) for line in lines])
+    pairs = list(zip(lines, matches, strict=True))
+    check_same_column(name, data, [(one.rows[0], line.about) for line, one in pairs if one.rows])
+    known = {tag_key(label) for label in data.label_names}
+    rows = []
+    tags = []
+    for line, match in pairs:
+        if not line.answer:
             continue
-        row_key = parse_key(key.casefold()).row_key
-        if row_key not in rows_with:
+        place = line.about.place
+        if match.doubt:
+            raise InputError(f"{place}: {match.doubt}.")
+        if not match.rows:
             raise InputError(
                 f"{place} is no row of {name_of(data)}. Use the file that the sample was drawn "
                 "from, with the same --text, --images and --id."
             )
-        skipped, waiting = skipped + waiting, 0
-        rows.append(rows_with[row_key][0])
-        is_same = answer.casefold() == SAME and SAME not in known
-        if is_same and (number := as_number(given)) is not None:
-            # A spreadsheet saves a row's only tag as 1.1 where the data has 1.10.
-            own = present_tags(data, rows_with[row_key])
-            if given not in own:
-                given = next((tag for tag in own if as_number(tag) == number), given)
-        elif not is_same and isinstance(checked, str | os.PathLike):
-            _check_number(place, answer, data.label_names)
-        tags.append(_split(given if is_same else answer, known))
+        rows.append(match.rows[0])
+        if line.answer.casefold() == SAME and SAME not in known:
+            tags.append(_split(_as_drawn(data, line.about.tags or "", match.rows), known))
+            continue
+        if is_file:
+            _check_number(place, line.answer, data.label_names)
+        tags.append(_split(line.answer, known))
     if not rows:
         raise InputError(
             f"{name} has no checked row. Under {ANSWER!r}, type each row's true tags as 'a; b', "
             f"{SAME} if its tags are right, or {NO_TAGS} if it has none."
         )
-    if skipped:
+    last_answered = max(number for number, line in enumerate(lines) if line.answer)
+    if skipped := last_answered + 1 - len(rows):
         warn(f"{name} skips {counted(skipped, 'row')}. If those are the hard ones, scores flatter.")
     return np.array(rows), from_tag_names(tags)[0]
 
 
-def _lines(name: str, checked: Any) -> Iterator[tuple[str, ...]]:
+class _CheckedLine(NamedTuple):
+    about: Fact  # It finds the row, and has no label.
+    answer: str
+
+
+def _lines(name: str, checked: Any) -> list[_CheckedLine]:
     if isinstance(checked, str | os.PathLike):
         table = read_table(Path(checked))
-        columns, places = dict(table.columns), list(map(table.place, range(len(table))))
+        columns = dict(table.columns)
+        place_of = table.place
     else:
         columns = {str(c): checked[c].to_list() for c in getattr(checked, "columns", [])}
-        places = [f"{name}, row {n}" for n in range(len(columns.get("key", [])))]
-    needed = ("key", "tags", ANSWER)
-    if not columns.keys() >= set(needed):
+        place_of = f"{name}, row {{}}".format
+    if not columns.keys() >= {"key", "tags", ANSWER}:
         raise InputError(
             f"{name} lacks the columns key, tags and {ANSWER}. Draw rows with 'compare --sample'. "
             "An audit's decisions can't be scored on, since tagmend chose those cells."
         )
-    return zip(places, *(map(cell_text, columns[column]) for column in needed), strict=True)
+    lines = []
+    for number in range(len(columns["key"])):
+        cells = defaultdict(str, {c: cell_text(column[number]) for c, column in columns.items()})
+        about = Fact(
+            key=cells["key"].casefold(),
+            id=unguarded(cells["id"]),
+            label="",
+            has_tag=False,
+            had_tag=False,
+            row=int(cells["row"]) if cells["row"].isdecimal() else None,
+            tags=cells["tags"],
+            text=unguarded(cells["text"]),
+            place=place_of(number),
+        )
+        lines.append(_CheckedLine(about, cells[ANSWER]))
+    return lines
+
+
+def _as_drawn(data: Dataset, tags: str, rows: Sequence[int]) -> str:
+    """A spreadsheet saves a row's only tag as 1.1 where the data has 1.10."""
+    number = as_number(tags)
+    own = present_tags(data, rows)
+    if number is None or tags in own:
+        return tags
+    return next((tag for tag in own if as_number(tag) == number), tags)
 
 
 def _check_number(place: str, typed: str, names: list[str]) -> None:

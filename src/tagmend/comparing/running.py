@@ -16,19 +16,21 @@ from tagmend.comparing.plain import plain_margins
 from tagmend.comparing.result import GIVEN, MENDED, NOISE_AWARE, Comparison
 from tagmend.curating.rules import RulesPath
 from tagmend.curating.scope import Scope, TagChoice
-from tagmend.data.dataset import Dataset, as_dataset, features_of, labels_of, name_of
+from tagmend.data.dataset import Dataset, as_dataset, features_of, labels_of, name_of, reading_of
 from tagmend.data.features import Features
 from tagmend.data.labels import Labels
 from tagmend.data.training import TrainingLabels
 from tagmend.decisions.matching import match_decisions
+from tagmend.decisions.review_folder import reading_options
 from tagmend.encoders.views import AUTO, EncoderChoice, fit_views
 from tagmend.errors import InputError, warn
 from tagmend.evidence.base import assign_folds
 from tagmend.mending.changes import AutoFixOptions, Only
 from tagmend.methods.base import TagClassifier
 from tagmend.methods.registry import as_estimator
-from tagmend.sources.reading import read
+from tagmend.sources.reading import read_with
 from tagmend.sources.side_files.definitions import Definitions, with_definitions
+from tagmend.sources.stored_reading import StoredReading
 from tagmend.wording import counted, listed
 
 _FEWEST_SCORED_ROWS = 20
@@ -71,21 +73,24 @@ def compare(
             "Give either --test or --checked to score on. With no clean tags at hand, draw rows "
             "to check: --sample 200 --out check.csv."
         )
-    data, options = _dataset(X, y), AutoFixOptions(only, min_probability, keep_one)
+    data = _dataset(X, y, decisions)
+    options = AutoFixOptions(only, min_probability, keep_one)
     fitting = {"encoder": encoder, "n_jobs": n_jobs, "random_state": random_state}
     model = as_estimator(configured(method, **fitting))
     scored = _scored_rows(data, test, checked)
-    own_names, data = data.label_names, with_definitions(data, definitions)
+    own_names = data.label_names
+    data = with_definitions(data, definitions)
     answers = match_decisions(data, decisions, rules, undecided_too=False)
-    scope, verified, accepted = answers.scope, answers.verified(), answers.accepted()
     kept = _unrelated_rows(data, features_of(scored))
-    scope = replace(scope, whole=_some_rows(scope.whole, kept)).limited(tags, min_count)
+    scope = replace(answers.scope, whole=_some_rows(answers.scope.whole, kept)).limited(
+        tags, min_count
+    )
     truth = _truth(scored, own_names, answers.data.label_names, scope)
 
     people = {"groups": data.groups, "annotators": data.annotators}
     people = {name: values and [values[row] for row in kept] for name, values in people.items()}
-    fit = Fit.prepare(model, scope, accepted[kept], **people)
-    audit = run_audit(fit, scope, verified[kept], refit=True)
+    fit = Fit.prepare(model, scope, answers.accepted()[kept], **people)
+    audit = run_audit(fit, scope, answers.verified()[kept], refit=True)
     model = audit.model
     margins = {NOISE_AWARE: model.decision_function(scored)}
 
@@ -114,8 +119,10 @@ def compare(
     )
 
 
-def _dataset(X: Any, y: Any = None) -> Dataset:
-    return read(X) if isinstance(X, str | os.PathLike) and y is None else as_dataset(X, y)
+def _dataset(X: Any, y: Any = None, decisions: Any = None) -> Dataset:
+    if isinstance(X, str | os.PathLike) and y is None:
+        return read_with(X, reading_options({}, decisions))
+    return as_dataset(X, y)
 
 
 def _pair(test: Any, n_labels: int) -> Dataset:
@@ -135,8 +142,11 @@ def _scored_rows(data: Dataset, test: Any, checked: Any) -> Dataset:
     if checked is not None:
         rows, truth = read_checked(data, checked)
         scored = Dataset(features_of(_some_rows(data, rows)), truth)
-    elif isinstance(test, Dataset | str | os.PathLike):
-        scored = _dataset(test)
+    elif isinstance(test, Dataset):
+        scored = test
+    elif isinstance(test, str | os.PathLike):
+        training = StoredReading(reading_of(data), name_of(data), is_binding=False)
+        scored = read_with(test, training.merged({}))
     else:
         scored = _pair(test, len(data.label_names))
     if len(scored) < _FEWEST_SCORED_ROWS:
@@ -149,7 +159,8 @@ def _scored_rows(data: Dataset, test: Any, checked: Any) -> Dataset:
 
 def _unrelated_rows(data: Dataset, scored: Features) -> Array:
     """The rows that are neither scored, nor a copy or a group mate of a scored row."""
-    features, digests = features_of(data), set(scored.digests())
+    features = features_of(data)
+    digests = set(scored.digests())
     families = TrainingLabels.from_labels(labels_of(data), groups=data.groups).held_out_together(
         features
     )
@@ -164,11 +175,9 @@ def _unrelated_rows(data: Dataset, scored: Features) -> Array:
 
 
 def _some_rows(data: Dataset, rows: Array) -> Dataset:
-    features, values = features_of(data), data.X
-    values = [values[row] for row in rows] if isinstance(values, list) else values[rows]
     labels = Labels(data.Y[rows], data.unassessed[rows], data.label_names)
     beliefs = None if data.probabilities is None else data.probabilities[rows]
-    features = replace(features, values=values)
+    features = features_of(data).take(rows)
     return Dataset(features, labels, probabilities=beliefs, _definitions=data._definitions)
 
 
@@ -177,10 +186,12 @@ def _truth(scored: Dataset, own: list[str], names: list[str], scope: Scope) -> A
 
     `names` are the data's `own` labels, followed by those that definitions or decisions bring in.
     """
-    labels, rules = labels_of(scored), scope.rules
+    labels = labels_of(scored)
+    rules = scope.rules
     if labels.names == list(map(str, range(len(own)))) and not any(map(str.isdecimal, own)):
         labels = replace(labels, names=own)  # A bare matrix has the labels' order.
-    old, new = rules.merge(labels.in_columns(names)), labels.in_columns(rules.names)
+    old = rules.merge(labels.in_columns(names))
+    new = labels.in_columns(rules.names)
     truth = np.where(dense(old.given + new.given) > 0, 1, _cells(old) + _cells(new))
     if not (truth[:, scope.columns] == 1).any():
         raise InputError(
@@ -200,7 +211,8 @@ def _plain_models(
     model: TagClassifier, data: Dataset, mended: Sparse, scored: Dataset, groups: Any, seed: int
 ) -> tuple[dict[str, Array], Array]:
     """Both models' margins for the scored rows, and the first one's for its training rows."""
-    features, labels = features_of(data), labels_of(data)
+    features = features_of(data)
+    labels = labels_of(data)
     values = model._features_like_training(scored).values
     views = [(rows, view.transform(values)) for view, rows in fit_views(features, model.encoder)]
     cells = TrainingLabels.from_labels(labels, groups=groups)

@@ -170,9 +170,10 @@ class Journal:
             return _has_request(database, request)
 
     def reading(self) -> ReadingRecord:
-        """How the data was last read for this review. It is empty for a review of version 1."""
+        """How the data was read for the steps. It is empty without any, and for version 1."""
+        query = "SELECT record FROM readings WHERE EXISTS (SELECT 1 FROM steps) ORDER BY rowid DESC"
         with self._transaction("DEFERRED") as database:
-            last = database.execute("SELECT record FROM readings ORDER BY rowid DESC").fetchone()
+            last = database.execute(query).fetchone()
         return ReadingRecord.from_json(last and last[0], self._path)
 
     def note_reading(self, record: ReadingRecord) -> None:

@@ -19,7 +19,15 @@ from tagmend.decisions.facts import VERSION, Fact
 from tagmend.decisions.keys import has_ids
 from tagmend.decisions.label_matching import LabelMatch, match_labels
 from tagmend.decisions.lines import DecisionsFile, Line, read_decisions
-from tagmend.decisions.row_matching import RowIndex, RowMatch, match_rows
+from tagmend.decisions.mistakes import (
+    check_copied_lines,
+    check_same_column,
+    check_same_rows,
+    check_typed_positions,
+    reused_ids,
+)
+from tagmend.decisions.row_index import RowIndex
+from tagmend.decisions.row_matching import RowMatch, match_rows
 from tagmend.decisions.table import answers_table, row_details
 from tagmend.errors import InputError, warn
 from tagmend.sources.stored_reading import StoredReading
@@ -41,6 +49,7 @@ class Carried(NamedTuple):
     fact: Fact
     cell: Cell | None
     is_error: bool  # Whether the data says otherwise.
+    row: int | None = None  # Its index in the data, where `fact.row` is its place in the file.
 
 
 @dataclass
@@ -128,18 +137,20 @@ class Decisions:
 
     def carried(self) -> Iterator[Carried]:
         """Every fact, described by its row as that is now, so that edits don't add up."""
-        whole, rows = self.scope.whole, sorted({row for row, _ in self.placed})
+        whole = self.scope.whole
+        rows = sorted({row for row, _ in self.placed})
         details = dict(zip(rows, row_details(whole, rows).iter_rows(named=True), strict=True))
         for (row, name), fact in self.placed.items():
-            column, cell, is_error = self.column_of(fact.label), None, False
+            column = self.column_of(fact.label)
+            cell = None
+            is_error = False
             if column is not None and self.decided.get((row, column)) is fact:
                 is_error = fact.has_tag != (column in row_entries(whole.Y, row))
-                cell = (row, column) if tag_key(whole.label_names[column]) == name else None
-                had_tag = not fact.has_tag if is_error else fact.had_tag
-                fact = fact._replace(had_tag=had_tag, version=VERSION)
-            yield Carried(
-                fact._replace(row=int(positions_of(whole, row)), **details[row]), cell, is_error
-            )
+                if tag_key(whole.label_names[column]) == name:
+                    cell = row, column
+                fact = fact._replace(version=VERSION)
+            fact = fact._replace(row=int(positions_of(whole, row)), **details[row])
+            yield Carried(fact, cell, is_error, row)
         distinct: dict[tuple[object, ...], Fact] = {}
         for fact in self.unplaced:
             same = fact.key, fact.id, fact.tags, tag_key(fact.label), fact.has_tag
@@ -148,7 +159,8 @@ class Decisions:
 
     @cached_property
     def _columns(self) -> dict[str, int]:
-        names, targets = self.data.label_names, self.scope.rules.targets.tolist()
+        names = self.data.label_names
+        targets = self.scope.rules.targets.tolist()
         columns = {name: column for column, name in enumerate(self.scope.whole.label_names)}
         columns |= dict(zip(names, targets, strict=True))
         return {tag_key(name): column for name, column in columns.items()} | columns
@@ -157,7 +169,8 @@ class Decisions:
         """Whether a row that hasn't the fact's tag also lacks what the rules merge it into."""
         if self.scope.rules.path is None:
             return True
-        names, targets = self.data.label_names, self.scope.rules.targets
+        names = self.data.label_names
+        targets = self.scope.rules.targets
         parts = {tag_key(names[j]) for j in row_entries(self.data.Y, row) if targets[j] == column}
         others_stay = any((row, part) not in self.placed for part in parts)
         if tag_key(fact.label) == tag_key(self.scope.whole.label_names[column]):
@@ -165,7 +178,8 @@ class Decisions:
         return tag_key(fact.label) in parts and not others_stay
 
     def _matrix(self, facts: dict[Cell, Fact]) -> Sparse:
-        rows, labels = [row for row, _ in facts], [label for _, label in facts]
+        rows = [row for row, _ in facts]
+        labels = [label for _, label in facts]
         signs = [1 if fact.has_tag else -1 for fact in facts.values()]
         return cells_to_matrix(rows, labels, self.scope.whole.Y.shape, signs)
 
@@ -183,10 +197,17 @@ def match_decisions(
     for file in files:
         for record in file.readings:
             StoredReading(record, file.name, is_binding=True).check_same_tags(data)
-    matched, outcomes = _match(data, files, rules)
+    matched, outcomes, index = _match(data, files, rules)
     if matched.doubts:
         _refuse(matched.doubts, f"{len(matched.doubts):,} decisions can't be placed.")
     for file, outcome in zip(files, outcomes, strict=True):
+        check_typed_positions(data, [line.fact for line in file.lines])
+        check_copied_lines(data, [fact for _, fact in outcome.found])
+        remedy = "Use the file that was audited. If the rows were only rewritten, empty their keys."
+        n_found = len({row for row, _ in outcome.found})
+        check_same_rows(file.name, index, n_found, outcome.lost, remedy)
+        if not file.readings:
+            check_same_column(file.name, data, outcome.found)
         if file.lines and not outcome.n_matched:
             raise InputError(
                 f"{file.name} was made for other data: none of its lines matches a row and a label "
@@ -199,7 +220,7 @@ def match_decisions(
             f"{len(matched.conflicts):,} decisions contradict others.",
         )
     for file, outcome in zip(files, outcomes, strict=True):
-        for note in outcome.notes(data):
+        for note in outcome.notes(index):
             warn(f"{file.name}: {note}")
         if not undecided_too and not any(line.is_decided for line in file.lines):
             warn(f"{file.name} has no accept or reject, so it changes nothing.")
@@ -215,6 +236,8 @@ class _Outcome:
     """What became of the lines of one file."""
 
     n_matched: int = 0
+    found: list[tuple[int, Fact]] = field(default_factory=list)  # With the row of each.
+    lost: list[Fact] = field(default_factory=list)
     without_row: Counter[bool] = field(default_factory=Counter)  # By whether they are decided.
     without_label: list[str] = field(default_factory=list)
     changed_ids: list[str] = field(default_factory=list)
@@ -222,10 +245,17 @@ class _Outcome:
     n_spread: int = 0
     has_typed_ids: bool = False
 
-    def notes(self, data: Dataset) -> Iterator[str]:
+    def notes(self, index: RowIndex) -> Iterator[str]:
         if n_lines := self.without_row.total():
-            decided = f" ({self.without_row[True]:,} decided)" * bool(self.without_row[True])
-            yield f"left out {counted(n_lines, 'line')}{decided} for rows that the data lacks."
+            n_decided = self.without_row[True]
+            decided = f" ({n_decided:,} decided)" if n_decided else ""
+            note = f"left out {counted(n_lines, 'line')}{decided} for rows that the data lacks."
+            if ids := reused_ids(index, self.lost):
+                note += (
+                    f" The rows with the ids {listed(ids)} hold something else now. If a line "
+                    "applies all the same, empty its key."
+                )
+            yield note
         if self.without_label:
             yield (
                 f"left out {counted(len(self.without_label), 'line')} for tags that the data "
@@ -245,27 +275,28 @@ class _Outcome:
                 f"applied {counted(self.n_spread, 'decision')} to several rows each, which have "
                 "the same features and tags, and can't be told apart."
             )
-        if self.has_typed_ids and not has_ids(data):
+        if self.has_typed_ids and not has_ids(index.data):
             yield "the data has no id column, so the ids are taken as positions, counted from 0."
 
 
 def _match(
     data: Dataset, files: Sequence[DecisionsFile], rules: RulesPath
-) -> tuple[Decisions, list[_Outcome]]:
+) -> tuple[Decisions, list[_Outcome], RowIndex]:
     if label_of := labels_by_number(data):
         files = [f._replace(lines=[_by_name(line, label_of) for line in f.lines]) for f in files]
     labels = [match_labels(data.label_names, file.lines) for file in files]
     lines = [list(map(_respelled, f.lines, names)) for f, names in zip(files, labels, strict=True)]
     data = _with_new_tags(data, [line for some in lines for line in some])
     matched = Decisions(data, Scope.of(data, rules))
-    index, outcomes = RowIndex(data, matched.scope.whole), []
+    index = RowIndex(data, matched.scope.whole)
+    outcomes = []
     for file, its_lines, its_labels in zip(files, lines, labels, strict=True):
         outcome = _place(matched, its_lines, its_labels, match_rows(index, its_lines))
         typed = zip(file.lines, its_labels, strict=True)
         outcome.altered = {line.fact.label: one.name for line, one in typed if one.was_altered}
         matched.unmatched += outcome.without_row.total() + len(outcome.without_label)
         outcomes.append(outcome)
-    return matched, outcomes
+    return matched, outcomes, index
 
 
 def _by_name(line: Line, label_of: dict[str, str]) -> Line:
@@ -282,7 +313,8 @@ def _respelled(line: Line, label: LabelMatch) -> Line:
 
 def _with_new_tags(data: Dataset, lines: list[Line]) -> Dataset:
     """`data` with an empty label for each accepted addition that it lacks."""
-    known, new = set(map(tag_key, data.label_names)), dict[str, str]()
+    known = set(map(tag_key, data.label_names))
+    new: dict[str, str] = {}
     for fact in (line.fact for line in lines if line.is_decided):
         may_create = fact.accepted and fact.has_tag and (fact.version > 1 or not fact.key)
         if may_create and fact.label and tag_key(fact.label) not in known:
@@ -298,12 +330,18 @@ def _with_new_tags(data: Dataset, lines: list[Line]) -> Dataset:
 def _place(
     matched: Decisions, lines: list[Line], labels: list[LabelMatch], found: list[RowMatch]
 ) -> _Outcome:
-    outcome, spread = _Outcome(), set[tuple[object, ...]]()
+    outcome = _Outcome()
+    spread: set[tuple[object, ...]] = set()
     n_lines_about: defaultdict[tuple[str, str], int] = defaultdict(int)
     for line in lines:
         n_lines_about[line.fact.key, line.fact.label] += 1
     for line, label, match in zip(lines, labels, found, strict=True):
-        fact, doubt = line.fact, label.doubt or match.doubt
+        fact = line.fact
+        doubt = label.doubt or match.doubt
+        if match.rows:
+            outcome.found.append((match.rows[0], fact))
+        else:
+            outcome.lost.append(fact)
         # An edit may have put right what a suggestion saw, so only a decision outlasts it.
         if doubt or not match.rows or (match.has_changed and not line.is_decided):
             outcome.without_row[line.is_decided] += 1
@@ -317,8 +355,9 @@ def _place(
         # A label is gone from a mended file once all its tags have been removed.
         is_gone = line.is_decided and not fact.has_tag and line.label_checksum is not None
         outcome.n_matched += column is not None or is_gone
-        outcome.changed_ids += [fact.id] * match.has_changed
-        outcome.has_typed_ids |= not fact.key
+        if match.has_changed:
+            outcome.changed_ids.append(fact.id)
+        outcome.has_typed_ids |= not fact.key and fact.row is None
         if len(match.rows) > 1:
             # Each of a line's copies would reach all the others again.
             if (same := (fact.key, fact.tags, fact.label, fact.has_tag, line.is_decided)) in spread:
@@ -348,12 +387,15 @@ def _record(matched: Decisions, row: int, fact: Fact) -> None:
         matched.placed[cell] = earlier.merged_with(fact)
 
 
+def _signed(fact: Fact) -> str:
+    return f"{fact.place} ({shortened(fact.reviewer, 40)})" if fact.reviewer else fact.place
+
+
 def _in_words(data: Dataset, conflict: Conflict) -> str:
-    row, *facts = conflict
-    first, second = (f.place + f" ({shortened(f.reviewer, 40)})" * bool(f.reviewer) for f in facts)
-    row_id = f" (id {listed([data.ids[row]])})" * has_ids(data)
+    row, first, second = conflict
+    row_id = f" (id {listed([data.ids[row]])})" if has_ids(data) else ""
     return (
-        f"{second} contradicts {first}, on the tag {conflict.first.label!r} of row "
+        f"{_signed(second)} contradicts {_signed(first)}, on the tag {first.label!r} of row "
         f"{positions_of(data, row)}{row_id}. Keep one of the two decisions."
     )
 

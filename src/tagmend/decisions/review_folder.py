@@ -11,7 +11,7 @@ from tagmend.decisions.facts import Fact
 from tagmend.decisions.journal import Journal, edited_content
 from tagmend.decisions.lines import Line, read_decisions, stored_readings
 from tagmend.decisions.matching import Decisions
-from tagmend.decisions.row_matching import RowIndex
+from tagmend.decisions.row_index import RowIndex
 from tagmend.decisions.tally import Tally, claims_of, in_force, place_steps
 from tagmend.errors import InputError, warn
 from tagmend.sources.stored_reading import StoredReading
@@ -33,9 +33,10 @@ def reading_options(
     """
     records: list[tuple[str | Path, ReadingRecord]] = []
     if review is not None:
-        if (review / JOURNAL_FILE).is_file():
-            records.append((review, Journal.copy_of(review / JOURNAL_FILE).reading()))
-        if (review / DECISIONS_FILE).is_file():
+        stored = review / JOURNAL_FILE
+        journal = Journal.copy_of(stored) if stored.is_file() else Journal(None)
+        records.append((review, journal.reading()))
+        if edited_content(review / DECISIONS_FILE, journal) is not None:
             records += stored_readings(review / DECISIONS_FILE)
     records += stored_readings(decisions)
     for origin, record in records:

@@ -2,30 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from difflib import SequenceMatcher
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import compress
 from operator import not_
-from typing import NamedTuple, TypeVar
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from tagmend.data.dataset import Dataset, positions_of, rows_at
-from tagmend.data.features import caption_of
-from tagmend.data.labels import tag_key
 from tagmend.decisions.facts import Fact
-from tagmend.decisions.keys import has_ids, key_of, other_columns, parse_key, row_digests, row_keys
+from tagmend.decisions.keys import has_ids, key_of, other_columns, parse_key, row_keys
 from tagmend.decisions.label_matching import as_number
 from tagmend.decisions.lines import Line
+from tagmend.decisions.row_index import RowIndex, tag_set
 from tagmend.decisions.table import present_tags
-from tagmend.sources.source import as_first_release, excerpt_of
+from tagmend.sources.folders.table import FolderTable
+from tagmend.sources.source import excerpt_of, source_of
 from tagmend.wording import listed
 
-_Value = TypeVar("_Value")
-
-_SIMILAR_FROM = 0.8  # The share of characters that an edited text has kept.
-_COMPARED_CHARACTERS = 300
-_COMPARED_ROWS = 50
 _MAX_HASHES = 1_000_000
 _MAX_EDITED_COPIES = 4
+_MAX_NAMESAKES = 50
+_MAX_UNDECIDED_WITNESSES = 200
+_MOST_REWRITTEN = 0.25  # Of the rows of a file.
+_LEAST_WITH_SAME_TAGS = 0.8  # Of the changed rows, where there is no text to know them by.
 
 
 class RowMatch(NamedTuple):
@@ -34,42 +33,6 @@ class RowMatch(NamedTuple):
     rows: Sequence[int] = ()
     has_changed: bool = False
     doubt: str = ""
-
-
-class RowIndex:
-    """The rows of `data` by key and by id. `merged` is the same data with the tags of the rules."""
-
-    def __init__(self, data: Dataset, merged: Dataset) -> None:
-        self.data, self._versions = data, (data,) if merged is data else (data, merged)
-
-    @cached_property
-    def by_key(self) -> dict[str, list[int]]:
-        return _grouped(row_keys(self.data, range(len(self.data))))
-
-    @cached_property
-    def first_release(self) -> "RowIndex | None":
-        """The same rows under the keys of release 0.1, if it guessed other features for them."""
-        earlier = as_first_release(self.data)
-        return None if earlier is None else RowIndex(earlier, self._versions[-1])
-
-    @cached_property
-    def by_id(self) -> dict[str, list[int]]:
-        return _grouped(self.data.ids)
-
-    @cached_property
-    def by_id_as_number(self) -> dict[object, list[int]]:
-        return _grouped(map(as_number, self.data.ids))
-
-    def has_tags(self, row: int, tags: str | None, apart_from: frozenset[str]) -> bool:
-        """Whether a row's tags are those in a line's cell `tags`, apart from some labels."""
-        if tags is None:
-            return True
-        for data in self._versions:
-            columns = data.Y.indices[data.Y.indptr[row] : data.Y.indptr[row + 1]]
-            present = "; ".join(data.label_names[column] for column in columns)
-            if _tag_set(present) ^ _tag_set(tags) <= apart_from:
-                return True
-        return False
 
 
 def match_rows(index: RowIndex, lines: Sequence[Line]) -> list[RowMatch]:
@@ -116,25 +79,41 @@ def _match_together(index: RowIndex, lines: Sequence[Line]) -> list[RowMatch]:
         if target not in found:
             found[target] = file.by_key(fact) if fact.key else _by_id(index, fact.id)
         matches.append(found[target])
-    pairs = zip((line.fact for line in lines), matches, strict=True)
-    changed = list({f.key: (f, m.rows[0]) for f, m in pairs if m.has_changed and m.rows}.values())
+    changed = _changed_rows(lines, matches)
     if not changed:
         return matches
-    any_unchanged = any(match.rows and not match.has_changed for match in matches)
-    if not any_unchanged and not file.are_recognisable(changed):
-        return [RowMatch() for _ in matches]
     if file.are_renumbered(changed):
         doubt = (
             "the row with this id has changed, and the ids seem to have been renumbered. Use the "
             "file that was audited, or empty the line's key if its id is right"
         )
         return [RowMatch(doubt=doubt) if m.has_changed and m.rows else m for m in matches]
-    return matches
+    n_unchanged = len({match.rows[0] for match in matches if match.rows and not match.has_changed})
+    same = file.recognised(changed, n_unchanged)
+    return [
+        RowMatch() if match.has_changed and match.rows and line.fact.key not in same else match
+        for line, match in zip(lines, matches, strict=True)
+    ]
+
+
+def _changed_rows(lines: Sequence[Line], matches: list[RowMatch]) -> list[tuple[Fact, int]]:
+    """A fact for each row that only its id has found. Undecided lines are mere witnesses."""
+    changed: dict[str, tuple[Fact, int]] = {}
+    n_undecided = 0
+    for line, match in zip(lines, matches, strict=True):
+        if match.has_changed and match.rows and line.fact.key not in changed:
+            n_undecided += not line.is_decided
+            if line.is_decided or n_undecided <= _MAX_UNDECIDED_WITNESSES:
+                changed[line.fact.key] = line.fact, match.rows[0]
+    return list(changed.values())
 
 
 class _File:
     def __init__(self, index: RowIndex, lines: Sequence[Line]) -> None:
-        self._index, self._data, self._lines = index, index.data, lines
+        self._index = index
+        self._data = index.data
+        self._lines = lines
+        self._hashes_left = _MAX_HASHES
         positions = {line.fact.row for line in lines}
         rows = [row for row in positions if row is not None and row < len(self._data)]
         self._key_at: dict[int | None, str] = dict(
@@ -153,7 +132,7 @@ class _File:
         elif twins := self._index.by_key.get(parse_key(fact.key).row_key):
             match = self._among_twins(fact, twins)
         elif has_ids(self._data) and parse_key(fact.key).id_was_unique:
-            return _by_id(self._index, fact.id)._replace(has_changed=True)
+            return self._moved_or_changed(fact)
         else:
             return RowMatch()
         return self._checked_against_id(fact, match)
@@ -164,13 +143,33 @@ class _File:
             return False
         return not has_ids(self._data) or fact.id in ("", self._data.ids[fact.row])
 
-    def are_recognisable(self, changed: list[tuple[Fact, int]]) -> bool:
-        """Whether most rows look like edits. Other data may well have the same ids."""
-        votes = []
-        for fact, row in changed[:_COMPARED_ROWS]:
-            by_tags = fact.tags is not None and bool(self._fit(fact, [row]))
-            votes.append(_resembles(self._data, row, fact.text) if fact.text else by_tags)
-        return 2 * sum(votes) > len(votes)
+    def recognised(self, changed: list[tuple[Fact, int]], n_unchanged: int) -> set[str]:
+        """The keys of those changed rows that are still the same rows, and don't just reuse an id.
+
+        An edited text resembles the old one. Other rows have only their tags to show, which may
+        fit by chance, so those must be borne out by the rest of the file.
+        """
+        likeness = self._index.likeness
+        edited = set()
+        textless: dict[str, bool] = {}
+        rewritten: dict[str, bool] = {}
+        for fact, row in changed:
+            if likeness.is_edit(row, fact.text):
+                edited.add(fact.key)
+            elif fact.tags is not None and not likeness.can_tell(fact.text):
+                textless[fact.key] = bool(self._fit(fact, [row]))
+            else:
+                rewritten[fact.key] = bool(self._fit(fact, [row]))
+
+        n_rows = n_unchanged + len(changed)
+        if len(rewritten) > n_rows / 2:
+            return set()  # Among so many strangers, a likeness is chance.
+        same = edited
+        if sum(textless.values()) >= _LEAST_WITH_SAME_TAGS * len(textless):
+            same |= {key for key, fits in textless.items() if fits}
+        if all(rewritten.values()) and len(rewritten) <= _MOST_REWRITTEN * n_rows:
+            same |= rewritten.keys()
+        return same
 
     def are_renumbered(self, changed: list[tuple[Fact, int]]) -> bool:
         """Whether what these rows held is still in the data, but under other ids.
@@ -178,17 +177,17 @@ class _File:
         That is also so after one of two copies of a text was edited, but then the row is still
         like its copy, and few rows are affected.
         """
-        data, texts = self._data, self._data.X
-        holders = dict(zip(row_digests(data, range(len(data))), range(len(data)), strict=True))
-        excerpt = excerpt_of(data)
+        likeness = self._index.likeness
+        holders = {digest: row for row, digest in enumerate(self._index.digests)}
+        excerpt = excerpt_of(self._data)
         n_rows = len(holders) if excerpt is None else excerpt.whole.n_rows
-        tested, n_moved = changed[: n_tested_for_renumbering(n_rows)], 0
+        tested = changed[: n_tested_for_renumbering(n_rows)]
+        n_moved = 0
         for fact, row in tested:
             now = next((at for d, at in holders.items() if key_of(d, fact.id) == fact.key), None)
             if now is not None:
                 n_moved += 1
-                text = caption_of(texts[now]) if isinstance(texts, list) else ""
-                if not (_resembles(data, row, text) and self._fit(fact, [row])):
+                if not (likeness.are_near_copies(row, now) and self._fit(fact, [row])):
                     return True
         return n_moved > max(_MAX_EDITED_COPIES, len(tested) / 2)
 
@@ -209,6 +208,32 @@ class _File:
     def _mentioned(self) -> dict[tuple[str, int | None], frozenset[str]]:
         """For each row, the labels that `fix --auto` may have changed."""
         return _labels_by_row(self._lines)
+
+    def _moved_or_changed(self, fact: Fact) -> RowMatch:
+        """A page's id is its path, so a page that has moved is known by its contents alone."""
+        by_id = _by_id(self._index, fact.id)._replace(has_changed=True)
+        source = source_of(self._data)
+        if source is None or not isinstance(source.table, FolderTable):
+            return by_id
+        if by_id.rows and self._index.likeness.is_edit(by_id.rows[0], fact.text):
+            return by_id
+        rows: Sequence[int] = range(len(self._data))
+        if self._index.likeness.can_tell(fact.text):
+            rows = self._index.starting_like(fact.text)
+        if len(rows) > max(self._hashes_left, _MAX_NAMESAKES):
+            rows = self._by_file_name[PurePosixPath(fact.id).name][:_MAX_NAMESAKES]
+        self._hashes_left -= len(rows)
+        same = [row for row in rows if key_of(self._index.digests[row], fact.id) == fact.key]
+        if len(same) > 1:
+            same = sorted({*same} & {*self._by_file_name[PurePosixPath(fact.id).name]})
+        return RowMatch(same) if len(same) == 1 and self._fit(fact, same) else by_id
+
+    @cached_property
+    def _by_file_name(self) -> defaultdict[str, list[int]]:
+        rows = defaultdict(list)
+        for row, path in enumerate(self._data.ids):
+            rows[PurePosixPath(path).name].append(row)
+        return rows
 
     def _is_in_place(self, fact: Fact) -> bool:
         row = fact.row
@@ -300,32 +325,11 @@ def _by_id(index: RowIndex, typed: str) -> RowMatch:
     return RowMatch(rows)
 
 
-def _resembles(data: Dataset, row: int, text: str) -> bool:
-    if not text or not isinstance(data.X, list):
-        return False
-    starts = (
-        " ".join(one.split())[:_COMPARED_CHARACTERS] for one in (text, caption_of(data.X[row]))
-    )
-    return SequenceMatcher(None, next(starts), next(starts), False).ratio() >= _SIMILAR_FROM
-
-
 def _labels_by_row(lines: Iterable[Line]) -> dict[tuple[str, int | None], frozenset[str]]:
     labels: defaultdict[tuple[str, int | None], frozenset[str]] = defaultdict(frozenset)
     for line in lines:
-        labels[line.fact.key, line.fact.row] |= _tag_set(line.fact.label)
+        labels[line.fact.key, line.fact.row] |= tag_set(line.fact.label)
     return labels
-
-
-@lru_cache(maxsize=10_000)
-def _tag_set(tags: str) -> frozenset[str]:
-    return frozenset(tag_key(tag) for tag in tags.split("; ") if tag)
-
-
-def _grouped(values: Iterable[_Value]) -> dict[_Value, list[int]]:
-    rows: dict[_Value, list[int]] = {}
-    for row, value in enumerate(values):
-        rows.setdefault(value, []).append(row)
-    return rows
 
 
 def _positions(data: Dataset, rows: Sequence[int]) -> str:

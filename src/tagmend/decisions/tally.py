@@ -10,7 +10,8 @@ from tagmend.data.labels import tag_key
 from tagmend.decisions.facts import Fact
 from tagmend.decisions.journal import Entry, Step
 from tagmend.decisions.lines import Line
-from tagmend.decisions.row_matching import RowIndex, match_rows
+from tagmend.decisions.row_index import RowIndex
+from tagmend.decisions.row_matching import match_rows
 
 Cell: TypeAlias = tuple[int, str]  # A row, and the `tag_key` of a label.
 _Lost: TypeAlias = tuple[tuple[str, str, str | None], str]  # The same for a row that is gone.

@@ -17,7 +17,7 @@ from tagmend.curating.scope import Scope, TagChoice
 from tagmend.data.dataset import Dataset, labels_of, positions_of
 from tagmend.decisions.facts import Fact
 from tagmend.decisions.lines import is_empty, paths_among
-from tagmend.decisions.matching import match_decisions
+from tagmend.decisions.matching import Decisions, match_decisions
 from tagmend.decisions.review_folder import check_up_to_date
 from tagmend.errors import InputError, warn
 from tagmend.mending.changes import AutoFixOptions, Only, apply_changes
@@ -111,10 +111,15 @@ def fix(
     for path in paths_among(decisions):
         check_up_to_date(path, matched)
     scope = matched.scope.limited(tags, min_count)
-    given, names = scope.whole.Y, scope.whole.label_names
+    given = scope.whole.Y
+    names = scope.whole.label_names
     accepted = matched.binding()
-    proposals = matched.proposals(min_probability) if auto else sp.csr_matrix(given.shape)
-    mended, *held = apply_changes(scope, accepted, matched.verified(), proposals, options)
+    proposals = sp.csr_matrix(given.shape)
+    if auto:
+        proposals = matched.proposals(min_probability)
+        _warn_of_permission(matched, proposals, min_probability)
+    applied = apply_changes(scope, accepted, matched.verified(), proposals, options)
+    mended = applied.Y
     _warn_of_overridden(matched.overridden())
     _warn_of_breaches(scope, mended)
 
@@ -136,10 +141,25 @@ def fix(
         removed=int(removed.sum()),
         renamed=int(column_sums(data.Y)[~np.isin(data.label_names, names)].sum()),
         rows_changed=len(np.unique((in_file != target.Y).nonzero()[0])),
-        held_by_rules=held[0],
-        held_to_keep_one=held[1],
+        held_by_rules=applied.held_by_rules,
+        held_to_keep_one=applied.held_to_keep_one,
         unmatched=matched.unmatched,
     )
+
+
+def _warn_of_permission(matched: Decisions, taken: Sparse, min_probability: float | None) -> None:
+    if min_probability is not None:
+        lines = (matched.undecided[cell] for cell in zip(*taken.nonzero(), strict=True))
+        if n_lines := sum(not line.is_allowed() for line in lines):
+            warn(
+                f"--min-probability takes {counted(n_lines, 'suggestion')} that the audit doesn't "
+                "allow unchecked. Look at the changes before you keep them."
+            )
+    elif matched.undecided and all(line.auto == "" for line in matched.undecided.values()):
+        warn(
+            "The decisions have no column 'auto' that allows a suggestion, so --auto applies none. "
+            "Give the whole list, or choose the lines with --min-probability."
+        )
 
 
 def _warn_of_overridden(rejected: list[Fact]) -> None:

@@ -11,6 +11,7 @@ from tagmend.auditing.output.page_content import page_content
 from tagmend.auditing.output.suggestions import Suggestions
 from tagmend.curating import advice
 from tagmend.curating.scope import Scope
+from tagmend.data.access import access_of
 from tagmend.data.dataset import Dataset
 from tagmend.decisions.table import holds_typing, to_csv
 from tagmend.errors import warn
@@ -48,16 +49,22 @@ def save_audit(
         content = page_content(scope.whole, listed, is_sample=listed is sample, show=show)
         holdings[folder / page] = content.holdings
         contents[folder / page] = page_html(summary, content)
-    write_lists(folder, [name for name, _ in lists], contents)
+    write_lists(folder, [name for name, _ in lists], contents, access_of(scope.whole))
     return holdings
 
 
-def write_lists(folder: Path, lists: list[str], contents: dict[Path, bytes]) -> None:
+def write_lists(
+    folder: Path,
+    lists: list[str],
+    contents: dict[Path, bytes],
+    access: storage.Access = storage.PUBLIC,
+) -> None:
     """Writes all `contents`. Each of the `lists` that a person has typed into is kept as a copy."""
     edited = [folder / name for name in lists if holds_typing(folder / name)]
     names = (folder / f"decisions-{number}.csv" for number in count(1))
     copies = dict(zip(edited, (name for name in names if not name.exists()), strict=False))
-    storage.write_files({copy: earlier.read_bytes() for earlier, copy in copies.items()} | contents)
+    kept = {copy: earlier.read_bytes() for earlier, copy in copies.items()}
+    storage.write_files(kept | contents, access)
     for earlier, copy in copies.items():
         warn(f"The earlier {earlier} may hold decisions or notes, and is kept as {copy}.")
 

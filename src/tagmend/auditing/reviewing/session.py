@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -12,14 +13,16 @@ from tagmend.auditing.output.saving import check_target
 from tagmend.auditing.reviewing.standing import Standing
 from tagmend.auditing.state import AuditState, UnansweredAudit
 from tagmend.data.access import access_of
-from tagmend.data.dataset import Dataset, name_of, positions_of, reading_of, rows_at
+from tagmend.data.dataset import Dataset, name_of, positions_of, reading_of
 from tagmend.data.labels import tag_key
+from tagmend.data.reading_record import ReadingRecord
 from tagmend.decisions.facts import Fact
 from tagmend.decisions.journal import Entry, Journal, Kind, Step, edited_content
 from tagmend.decisions.keys import parse_key
-from tagmend.decisions.matching import Decisions, match_decisions
+from tagmend.decisions.matching import Carried, Decisions, match_decisions
+from tagmend.decisions.mistakes import check_same_column, check_same_rows
 from tagmend.decisions.review_folder import DECISIONS_FILE, JOURNAL_FILE
-from tagmend.decisions.row_matching import RowIndex
+from tagmend.decisions.row_index import RowIndex
 from tagmend.decisions.table import row_details, to_csv
 from tagmend.decisions.tally import Claim, PlacedStep, Tally, claims_of, in_force, place_steps
 from tagmend.errors import InputError, warn
@@ -171,6 +174,11 @@ class Session:
         tally = self.standing().answers
         stored = StoredReading(self._journal.reading(), self.folder, is_binding=True)
         stored.check_same_tags(self.data)
+        if stored.record == ReadingRecord():
+            placed = [(row, fact) for (row, _), fact in tally.agreed.items()]
+            check_same_column(self.folder, self.data, placed)
+        n_found = len({row for row, _ in [*tally.agreed, *tally.disputed]})
+        check_same_rows(self.folder, self._index, n_found, tally.unplaced, "Choose another --out.")
         if tally.unplaced and not tally.agreed and not tally.disputed:
             raise InputError(
                 f"{self.folder} holds a review of other data: none of its answers matches a row of "
@@ -187,7 +195,9 @@ class Session:
         keys = row_details(whole, [row for (row, _), _ in facts])["key"]
         pairs = zip(facts, keys, strict=True)
         if edited := {
-            row for ((row, _), f), key in pairs if parse_key(f.key)[0] != parse_key(key)[0]
+            row
+            for ((row, _), fact), key in pairs
+            if parse_key(fact.key).row_key != parse_key(key).row_key and fact.id == whole.ids[row]
         }:
             ids = listed(whole.ids[row] for row in sorted(edited))
             warn(
@@ -198,7 +208,7 @@ class Session:
     def _import_given(self, given: Decisions) -> None:
         """An answer that the journal has ever held isn't news, and may have been revised since."""
         held = claims_of(self._steps.values())
-        self._import(one.fact for one in given.carried() if self._claim(one.fact) not in held)
+        self._import(one.fact for one in given.carried() if _claim(one) not in held)
 
     def _import_edited_file(self) -> None:
         """A spreadsheet that stayed open saves answers that the review has revised meanwhile.
@@ -211,17 +221,19 @@ class Session:
         if edited_content(path, self._journal) is None:
             return
         edited = match_decisions(self.data, path, self.scope.rules.path, undecided_too=False)
-        standing = {self._claim(one.fact) for one in self.standing().decisions.carried()}
+        standing = {_claim(one) for one in self.standing().decisions.carried()}
         held = claims_of(self._steps.values())
         imported = claims_of(one for one in self._steps.values() if one.step.kind == "import")
         new = []
         outdated = []
-        for fact, _, _ in edited.carried():
-            claim = self._claim(fact)
+        for one in edited.carried():
+            claim = _claim(one)
             if claim in standing:
                 continue
-            is_new = claim not in held or (fact.is_retyped and claim not in imported)
-            (new if is_new else outdated).append(fact)
+            if claim not in held or (one.fact.is_retyped and claim not in imported):
+                new.append(one.fact)
+            else:
+                outdated.append(one.fact)
         self._import(new)
         if outdated:
             warn(
@@ -252,13 +264,15 @@ class Session:
         fit = Fit.prepare(self.fit.estimator, self.scope, accepted, cells.groups, cells.annotators)
         if (fit.cells.given != cells.given).nnz:
             unanswered = UnansweredAudit(fit.scores(), fit.cells, fit.seed)
-            start = AuditState(unanswered, fit.cells, self.scope, standing.start.opinions)
+            start = replace(standing.start, unanswered=unanswered, cells=fit.cells)
             self.fit = fit
             self._standing = Standing(self.data, start, standing.answers)
 
-    def _claim(self, fact: Fact) -> Claim:
-        """A carried fact's cell, as `PlacedStep.cells` gives it, and what it says of that."""
-        label = tag_key(fact.label)
-        if fact.row is None:
-            return ((fact.key, fact.id, fact.tags), label), fact.has_tag
-        return (int(rows_at(self.data, fact.row)), label), fact.has_tag
+
+def _claim(carried: Carried) -> Claim:
+    """A fact's cell, as `PlacedStep.cells` gives it, and what it says of that."""
+    fact = carried.fact
+    label = tag_key(fact.label)
+    if carried.row is None:
+        return ((fact.key, fact.id, fact.tags), label), fact.has_tag
+    return (carried.row, label), fact.has_tag

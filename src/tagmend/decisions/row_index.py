@@ -1,0 +1,80 @@
+"""The rows of a data set, by what a line may know them by."""
+
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+from typing import TypeVar
+
+from tagmend.arrays import row_entries
+from tagmend.data.dataset import Dataset
+from tagmend.data.labels import tag_key
+from tagmend.decisions.keys import row_digests, row_keys
+from tagmend.decisions.label_matching import as_number
+from tagmend.decisions.likeness import Likeness, start_of
+from tagmend.sources.source import as_first_release
+
+_Value = TypeVar("_Value")
+_OPENING_CHARACTERS = 100
+
+
+class RowIndex:
+    """`merged` is the same data with the tags of the rules."""
+
+    def __init__(self, data: Dataset, merged: Dataset) -> None:
+        self.data = data
+        self.likeness = Likeness(data)
+        self._versions = (data,) if merged is data else (data, merged)
+
+    @cached_property
+    def by_key(self) -> dict[str, list[int]]:
+        return _grouped(row_keys(self.data, range(len(self.data))))
+
+    @cached_property
+    def first_release(self) -> "RowIndex | None":
+        """The same rows under the keys of version 1, if other features were guessed for those."""
+        earlier = as_first_release(self.data)
+        return None if earlier is None else RowIndex(earlier, self._versions[-1])
+
+    @cached_property
+    def by_id(self) -> dict[str, list[int]]:
+        return _grouped(self.data.ids)
+
+    @cached_property
+    def by_id_as_number(self) -> dict[object, list[int]]:
+        return _grouped(map(as_number, self.data.ids))
+
+    @cached_property
+    def digests(self) -> list[bytes]:
+        return row_digests(self.data, range(len(self.data)))
+
+    def starting_like(self, text: str) -> list[int]:
+        return self._by_opening.get(_opening(text), [])
+
+    def has_tags(self, row: int, tags: str | None, apart_from: frozenset[str]) -> bool:
+        """Whether a row's tags are those in a line's cell `tags`, apart from some labels."""
+        if tags is None:
+            return True
+        for data in self._versions:
+            present = "; ".join(data.label_names[column] for column in row_entries(data.Y, row))
+            if tag_set(present) ^ tag_set(tags) <= apart_from:
+                return True
+        return False
+
+    @cached_property
+    def _by_opening(self) -> dict[str, list[int]]:
+        return _grouped(_opening(self.likeness.text_of(row)) for row in range(len(self.data)))
+
+
+@lru_cache(maxsize=10_000)
+def tag_set(tags: str) -> frozenset[str]:
+    return frozenset(tag_key(tag) for tag in tags.split("; ") if tag)
+
+
+def _opening(text: str) -> str:
+    return start_of(text)[:_OPENING_CHARACTERS]
+
+
+def _grouped(values: Iterable[_Value]) -> dict[_Value, list[int]]:
+    rows: dict[_Value, list[int]] = {}
+    for row, value in enumerate(values):
+        rows.setdefault(value, []).append(row)
+    return rows
