@@ -1,13 +1,16 @@
 """The lines on how a file was read, which every command prints."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tagmend.cli.terminal import say
-from tagmend.wording import counted, listed
+from tagmend.wording import counted, listed, shortened
+
+if TYPE_CHECKING:
+    from tagmend.data.dataset import Dataset
 
 
-def say_how_read(summary: dict[str, Any]) -> None:
-    """`summary` is that of a `Dataset`."""
+def say_how_read(summary: dict[str, Any], data: "Dataset | None" = None) -> None:
+    """`summary` is that of a `Dataset`. With `data`, its first row is shown as it was read."""
     file = summary["file"]
     whole = file.get("sample", summary)
     sizes = [counted(whole["rows"], "row")]
@@ -26,6 +29,7 @@ def say_how_read(summary: dict[str, Any]) -> None:
     ]
     roles = {"id": "id_column", "group": "group_column", "by": "annotator_column"}
     lines = [
+        ("rows", file["rows_at"] and f"at {file['rows_at']!r}"),
         ("text", origin) if is_text else ("numbers", f"{summary['features']:,} from {origin}"),
         ("images", file["image_column"] and repr(file["image_column"])),
         ("tags", file["tag_layout"]),
@@ -33,8 +37,19 @@ def say_how_read(summary: dict[str, Any]) -> None:
         ("probs.", file["probabilities_path"]),
         ("unused", listed(file["unused_columns"])),
         ("empty", ", ".join(empty)),
+        ("first", data is not None and _first_row(data)),
         *(("note", note) for note in file["notes"] if note not in file["warnings"]),
     ]
     for name, value in lines:
         if value:
             say(f"  {name + ':':9}{value}")
+
+
+def _first_row(data: "Dataset") -> str:
+    from tagmend.data.features import caption_of
+    from tagmend.sources.source import texts_of
+
+    texts = texts_of(data)
+    text = repr(shortened(caption_of(texts[0]), 70)) if texts else f"row {data.ids[0]!r}"
+    tags = [data.label_names[column] for column in sorted(data.Y[0].indices)]
+    return f"{text} has {listed(tags, 5) or 'no tags'}"

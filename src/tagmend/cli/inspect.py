@@ -10,11 +10,12 @@ def inspect(data: Data, /, *, reading: Reading = DEFAULT_READING, json: Json = F
     """Show how a file is read, and how often each label is given."""
     from tagmend.sources.reading import read
 
-    summary = read(data, **reading.keywords()).summary()
+    dataset = read(data, **reading.keywords())
+    summary = dataset.summary()
     if json:
         say_json(summary)
         return
-    say_how_read(summary)
+    say_how_read(summary, dataset)
     rows = summary["rows"]
     counts = sorted(summary["label_counts"].items(), key=lambda item: -item[1])
     say()

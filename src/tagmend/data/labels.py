@@ -116,7 +116,7 @@ def from_tag_names(
         uses[tag.strip()] += count
     del uses[""], uses[UNKNOWN_TAG]
     commonest: dict[str, str] = {}
-    for tag in sorted(uses, key=lambda tag: (-uses[tag], tag)):
+    for tag in sorted(uses, key=lambda tag: (-uses[tag], not tag.islower(), tag)):
         commonest.setdefault(tag_key(tag), tag)
     names = sorted(commonest.values(), key=_numbers_first)
     position = {tag_key(name): column for column, name in enumerate(names)}

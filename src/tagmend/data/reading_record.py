@@ -23,6 +23,7 @@ class ReadingRecord:
     unassessed: str | None = None
     untagged: str | None = None
     sheet: str | None = None
+    rows: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value is not None}

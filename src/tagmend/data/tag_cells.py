@@ -300,9 +300,11 @@ def _is_plausible(separator: str, parts: dict[str, list[str]], lists: dict[str, 
     padded = (t[-1] in "|;," or (t in "/+&>-" and t not in parts) for t in listed_tags)
     if any(padded):
         return False
-    alone = sum(1 for tag in listed_tags if tag in parts)
+    cells = {text.casefold() for text in parts}
+    alone = sum(1 for tag in listed_tags if tag.casefold() in cells)
+    n_tags = len({tag.casefold() for tag in cells_with})
     # Paths such as "Sport / Golf" beside "Sport" are tags: their last part never stands alone.
-    tags_of_their_own = 2 * alone > len(listed_tags) and len(cells_with) <= len(parts)
+    tags_of_their_own = 2 * alone > len(listed_tags) and n_tags <= len(cells)
     return tags_of_their_own or 2 * len(cells_with) <= len(parts)
 
 

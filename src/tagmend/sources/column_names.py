@@ -28,7 +28,7 @@ TAGS = (  # In order of preference.
 # Such a name makes a column the tags only if its cells look like tags too.
 TAG_LIKE = re.compile(
     r"(.*_)?(label|tag|categor(y|ie)|topic|genre|class(e)?|keyword|intent|subject|theme|aspect"
-    r"|emotion|term|code|concept|annotation|mesh)s?(_.*)?"
+    r"|emotion|term|code|concept|annotation|mesh|hashtag)s?(_.*)?"
 )
 # Lists of people, places and the like, and a model's output, look like tags but seldom are.
 NOT_TAGS = re.compile(
@@ -37,12 +37,27 @@ NOT_TAGS = re.compile(
     r"|platform|size|colou?r"
     r"|prediction|suggestion|score)s?|cast|countr(y|ies)|city|address|pred|predicted|suggested)(_.*)?"
 )
+SINGLE_TAG = re.compile(r"(given_|noisy_)?(label|tag|category|topic|genre|class|intent|target)")
+# A yes/no column with such a name tells of a row's state.
+STATUS = re.compile(
+    r"(is|has|can|n|num|no)_.*|(.*_)?(count|copies|read|toread|unread|draft|public|private|active"
+    r"|open|free|paid|stock|available|visible|hidden|favou?rite|done|new|premium|official"
+    r"|(own|archiv|publish|shar|featur|verifi|lock|clos|delet|pinn|starr|enabl|disabl|deprecat"
+    r"|complet|approv|watch|resolv|maintain|sponsor)ed)"
+)
 TAG_SLOT = re.compile(r"(label|tag|category|topic|genre|class)_?\d+")
 TEXT = re.compile(
     r"(.*_)?text|texts|title|subject|headline|body|content|message|description|abstract|sentence"
     r"|question|comment|review|document|tweet|utterance"
 )
 HEADING = re.compile(r"title|subject|headline")
+SUMMARY = re.compile(r"summary")
+NAME = re.compile(r"name")
+DESCRIPTION = re.compile(r"(short_|long_)?desc(ription)?|summary|abstract|tagline|about")
+NOT_TEXT = re.compile(
+    r"(.*_)?(author|editor|creator|actor|director|writer|artist|assignee|reporter|owner|user"
+    r"|annotator|address|url|link|path|email|date|time|cast)s?(_.*)?|.*_at"
+)
 TEXT_IN_PARTS = re.compile(r"tokens|words|sentences|sents|paragraphs")
 RATER = re.compile(r"(rater|worker|coder|labell?er|judge|reviewer|user)(_id)?")
 ANNOTATOR = re.compile(r"annotator(_id)?")

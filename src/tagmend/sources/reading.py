@@ -45,6 +45,7 @@ def read(
     format: str | None = None,
     header: bool | None = None,
     sheet: str | None = None,
+    rows: str | None = None,
     unassessed: str | None = None,
     untagged: Untagged = "empty",
 ) -> Dataset:
@@ -76,9 +77,12 @@ def read(
             "none" means that each cell is one tag.
         delimiter: what stands between the columns of a CSV file. "tab" means a tab.
         encoding: the text encoding, for a file that has no byte-order mark.
-        format: the format of a text file: "csv", "json", "fasttext", "libsvm", "arff" or "lines".
+        format: the format of a text file: "csv", "json", "fasttext", "libsvm", "arff",
+            "bibtex" or "lines".
         header: whether the first row of a CSV file or a sheet names the columns.
         sheet: the sheet of a workbook to read.
+        rows: where the rows are within a JSON, YAML or TOML file, such as "data.projects".
+            A "*" stands for every member on the way.
         unassessed: the value that means "not assessed" in label columns or in 0/1 vectors.
         untagged: what a row without tags means. With "empty", none of the labels applies to it.
             With "unknown", nobody has tagged it yet, so all its cells are not assessed.
@@ -100,6 +104,7 @@ def read(
         "format": format,
         "header": header,
         "sheet": sheet,
+        "rows": rows,
         "unassessed": unassessed,
         "untagged": untagged,
     }

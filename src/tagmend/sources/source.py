@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -54,7 +55,7 @@ class Source:
     annotator_column: str | None = None
     features_path: Path | None = None
     probabilities_path: Path | None = None
-    first_release: ColumnRoles | None = None  # As in `ColumnRoles`.
+    earlier: list[ColumnRoles] = field(default_factory=list)  # As in `ColumnRoles`.
     doubts: list[str] = field(default_factory=list)  # What may have been misread.
     ignored: list[str] = field(default_factory=list)  # Those of `unused` that --ignore names.
     image_column: str | None = None
@@ -103,6 +104,7 @@ class Source:
             "format": self.table.format,
             "encoding": file.encoding if isinstance(file, TextFile) else None,
             "gzipped": file.compression == ".gz",
+            "rows_at": self.table.rows_at,
             "id_column": self.id_column,
             "group_column": self.group_column,
             "annotator_column": self.annotator_column,
@@ -178,7 +180,7 @@ def read_source(table: AnyTable, roles: ColumnRoles, choices: Choices) -> Source
         unused,
         notes,
         *people,
-        first_release=roles.first_release,
+        earlier=roles.earlier,
         doubts=list(roles.doubts),
         ignored=roles.ignored,
         image_column=roles.images,
@@ -201,22 +203,27 @@ def _record(table: Table, roles: ColumnRoles, choices: Choices) -> ReadingRecord
         separator=choices.separator or (tags.separator() if tags else None),
         unassessed=choices.unassessed,
         sheet=table.sheet,
+        rows=table.rows_at,
     )
 
 
-def as_first_release(data: Dataset) -> Dataset | None:
-    """The rows with the features that release 0.1 guessed for them, if those were others.
+def as_read_earlier(data: Dataset) -> list[Dataset]:
+    """The rows with the features that earlier releases guessed for them, where those were others.
 
-    The keys in a decisions file from that release were made from those features.
+    The keys in the decisions files of those releases were made from those features.
     """
     source = source_of(data)
-    if source is None or source.first_release is None or source.image_column:
-        return None
-    try:
-        earlier = read_source(source.table, source.first_release, Choices())
-    except InputError:  # Then that release refused the file.
-        return None
-    return Dataset(earlier.features, labels_of(data), earlier)
+    versions = []
+    for roles in source.earlier if source and not source.image_column else []:
+        assert source is not None
+        with suppress(InputError):  # Then that release refused the file.
+            earlier = read_source(source.table, roles, Choices())
+            versions.append(Dataset(earlier.features, labels_of(data), earlier))
+    return versions
+
+
+def as_first_release(data: Dataset) -> Dataset | None:
+    return next(reversed(as_read_earlier(data)), None)
 
 
 def check_whole(source: Source) -> None:

@@ -19,7 +19,7 @@ Options: TypeAlias = dict[str, Any]  # The keywords of `read`.
 
 _STORED = "stored"
 _MOST_SHOWN = 5
-_OF_THE_FILE = ("sheet",)  # These are needed before there is a table.
+_OF_THE_FILE = ("sheet", "rows")  # These are needed before there is a table.
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class StoredReading:
     def _check_columns(self, name: str, selection: Any, table: Table) -> None:
         stored = _present(name, _as_list(getattr(self.record, name)), table.names())
         typed = _typed_columns(name, selection, table)
-        if self.is_binding and stored and typed and set(stored) != set(typed):
+        if self.is_binding and stored and typed and set(table.with_repeats(stored)) != set(typed):
             raise self._contradiction(name)
 
     def _check_value(self, name: str, typed: str | None) -> None:
@@ -162,7 +162,7 @@ def _typed_columns(name: str, selection: Any, table: Table) -> list[str]:
     if name == "labels":
         selection = column_and_key(selection, names)[0]
     try:
-        return matching(selection, names, f"--{name}", table.file.path)
+        return table.with_repeats(matching(selection, names, f"--{name}", table.file.path))
     except InputError:
         return []
 

@@ -53,11 +53,14 @@ class Reading:
     encoding
         The text encoding, such as `cp1252`, for a file that has no byte-order mark.
     format
-        The format of a text file: `csv`, `json`, `fasttext`, `libsvm`, `arff` or `lines`.
+        The format of a text file: `csv`, `json`, `fasttext`, `libsvm`, `arff`, `bibtex` or `lines`.
     header
         Whether the first row names the columns.
     sheet
         The sheet of an Excel workbook to read.
+    rows
+        Where the rows are within a JSON, YAML or TOML file, such as `data.projects`. A `*` stands
+        for every member on the way.
     unassessed
         The value that means "not assessed" in label columns or in 0/1 vectors.
     untagged
@@ -81,6 +84,7 @@ class Reading:
     format: str | None = None
     header: Annotated[bool | None, Parameter(negative="--no-header")] = None
     sheet: str | None = None
+    rows: str | None = None
     unassessed: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     untagged: Literal["empty", "unknown"] | None = None
 

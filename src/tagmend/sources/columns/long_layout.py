@@ -92,9 +92,9 @@ def with_lines_joined(
             )
             return table, roles
         merged = _joined(table, name, column, members, varying)
-        earlier = roles.first_release or (None if name == roles.id else replace(roles, tags=None))
+        earlier = roles.earlier or ([] if name == roles.id else [replace(roles, tags=None)])
         tags = LongColumn(merged, [column], None)
-        return merged, replace(roles, id=name, tags=tags, notes=merged.notes, first_release=earlier)
+        return merged, replace(roles, id=name, tags=tags, notes=merged.notes, earlier=earlier)
 
     if roles.images:
         if _lines_of_rows(table, [roles.images, *people], [], column, False):
@@ -150,6 +150,7 @@ def _joined(
         [*table.notes, note],
         has_room=False,
         sheet=table.sheet,
+        rows_at=table.rows_at,
         base=table,
         tag_column=column,
         members=members,

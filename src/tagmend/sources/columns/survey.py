@@ -1,5 +1,6 @@
 """What each column of a file holds. The answers are the same however the file is cut up."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing, suppress
@@ -20,6 +21,11 @@ _PROSE_CHARACTERS = 8  # For scripts that are written without spaces.
 _MOST_TAG_WORDS = 4  # On average, as are the next two.
 _MOST_TAG_CHARACTERS = 40
 _MOST_TAGS_A_ROW = 8
+_TELLING_CHARACTERS = 200
+_LETTERS = re.compile(r"[^\W\d_]{2}")
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2}")
+_PICTURE = re.compile(r"\.(jpe?g|png|gif|webp|bmp|tiff?)\Z", re.IGNORECASE)
+_FILE = re.compile(r"://|\.(jpe?g|png|gif|webp|bmp|tiff?|wav|mp[34]|flac|pdf|txt)\Z", re.IGNORECASE)
 _STRUCTURES = ('{"', "{'", "[{", "[[")
 
 
@@ -87,6 +93,41 @@ class Survey:
     def length(self, column: str) -> int:
         """The characters in the sample."""
         return sum(map(len, self.texts(column)))
+
+    def content(self, column: str) -> int:
+        """How much the column says. A few long cells count for little, and so do repeated ones."""
+        return sum(min(len(text), _TELLING_CHARACTERS) for text in set(self.texts(column)))
+
+    def holds_lists(self, column: str) -> bool:
+        return list in map(type, self.sample[column])
+
+    def holds_distinct_words(self, column: str) -> bool:
+        """Whether most rows have a string of their own, as they have a title."""
+        if not self.holds_strings(column):
+            return False
+        texts = self.texts(column)
+        wordy = {text for text in texts if _LETTERS.search(text) and not _FILE.search(text)}
+        return 2 * len(wordy) > len(texts)
+
+    def holds_unspaced_script(self, column: str) -> bool:
+        texts = self.texts(column)
+        return 2 * sum(bool(_UNSPACED.search(text)) for text in texts) > len(texts)
+
+    def holds_tokens(self, column: str) -> bool:
+        """Whether the cells are lists of words, too long to be tags."""
+        n_words = sum(len(text.split()) for text in self.texts(column))
+        is_long = n_words > _MOST_TAGS_A_ROW * len(self.sample[column])
+        return is_long and self.holds_text_in_parts(column)
+
+    def names_pictures(self, column: str) -> bool:
+        """Whether the cells are the paths of pictures. Addresses don't count."""
+        cells = [cell for cell in self.sample[column] if cell]
+        paths = [c for c in cells if type(c) is str and _PICTURE.search(c) and "://" not in c]
+        return len(paths) >= MOSTLY * len(cells) > 0
+
+    def has_recurring_tags(self, column: str) -> bool:
+        uses = self.uses_of_tags(column)
+        return 2 * len(uses) <= uses.total()
 
     def holds_prose(self, column: str) -> bool:
         texts = list(filter(None, self.texts(column)))

@@ -1,11 +1,11 @@
 """The file formats. Each has a module or a folder, with its reader beside its writer."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TypeAlias, cast
 
 from tagmend.errors import InputError
-from tagmend.sources.formats import fasttext, json_text, text_lines
+from tagmend.sources.formats import bibtex, fasttext, json_text, text_lines
 from tagmend.sources.formats.delimited import read_delimited
 from tagmend.sources.formats.detection import TELLING_BYTES, binary_format, text_format
 from tagmend.sources.formats.excel.workbook import WORKBOOK, read_excel
@@ -105,7 +105,9 @@ def _text_tables(file: TextFile, layout: Layout) -> Iterable[AnyTable]:
     tables: Iterable[AnyTable]
     match kind := text_format(file, layout):
         case "json":
-            tables = _json_tables(file)
+            tables = _json_tables(file, layout.rows)
+        case "bibtex":
+            tables = [bibtex.read_bibtex(file.whole())]
         case "arff":
             tables = arff.read_arff(file, layout.label_file)
         case "fasttext":
@@ -122,11 +124,22 @@ def _text_tables(file: TextFile, layout: Layout) -> Iterable[AnyTable]:
     return tables
 
 
-def _json_tables(file: TextFile) -> Iterable[JsonTable]:
-    if json_text.has_one_object_a_line(file):
-        name, find = "JSON Lines", json_text.objects_on_lines
-    else:
-        name, find, file = "JSON", json_text.objects_in_list, file.whole()
+def _json_tables(file: TextFile, rows: str | None) -> Iterable[JsonTable]:
+    if rows is None and json_text.has_one_object_a_line(file):
+        return _tables_of_objects(file, "JSON Lines", json_text.objects_on_lines)
+    file = file.whole()
+    if rows is None and json_text.is_list_of_rows(file):
+        return _tables_of_objects(file, "JSON", json_text.objects_in_list)
+    found = json_text.rows_in_tree(file, rows)
+    objects = list(json_text.objects_at(file, found))
+    (table,) = _tables_of_objects(file, "JSON", lambda _: iter(objects))
+    table.show_place(found)
+    return [table]
+
+
+def _tables_of_objects(
+    file: TextFile, name: str, find: Callable[[TextFile], Iterator[json_text.Found]]
+) -> Iterable[JsonTable]:
     first = next((record for record, _, _ in find(file)), {})
     if is_label_studio(first):
         file = file.whole()

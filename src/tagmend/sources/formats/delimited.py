@@ -12,7 +12,14 @@ from tagmend.data import limits
 from tagmend.errors import InputError, error_at
 from tagmend.sources.column_names import is_usual
 from tagmend.sources.formats.file import format_suffix
-from tagmend.sources.formats.grid import Record, fill_columns, header_position, read_grid, sample_of
+from tagmend.sources.formats.grid import (
+    Record,
+    fill_columns,
+    header_position,
+    read_grid,
+    repeated_name,
+    sample_of,
+)
 from tagmend.sources.formats.table import Cell, Changes, Rewritten, TextTable
 from tagmend.sources.formats.text_file import TextFile
 
@@ -28,11 +35,26 @@ class DelimitedTable(TextTable):
     header_span: tuple[int, int] = (0, 0)
 
     def rewritten(self, changes: Changes, new_column: str | None = None) -> Rewritten:
-        edits = self._edits(changes)
+        changed = {name for cells in changes.values() for name in cells}
+        headings = {
+            further: name
+            for name, own in self.roles.repeats.items()
+            for number in range(len(own) + 1, len(own) + len(changed) + 1)
+            if (further := repeated_name(name, number)) in changed
+        }
+        if headings:  # Every row gets the new columns.
+            blanks = dict.fromkeys(headings, "")
+            changes = {row: {**blanks, **changes.get(row, {})} for row in range(len(self))}
         if new_column is not None:
+            headings[new_column] = new_column
+        edits = self._edits(changes)
+        if headings:
             header = self.file.text[slice(*self.header_span)]
-            edits[self.header_span] = self._patched(header, {new_column: new_column})
+            edits[self.header_span] = self._patched(header, headings)
         return {self.file.path: [self.file.edited(edits)]}
+
+    def further_column(self, name: str, number: int) -> str | None:
+        return repeated_name(name, number) if name in self.roles.repeats else None
 
     def _patched(self, record: str, cells: Mapping[str, Cell]) -> str:
         plain = rf"[^{re.escape(self.delimiter)}\r\n]*"

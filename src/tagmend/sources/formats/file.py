@@ -21,6 +21,7 @@ FORMAT_OF_SUFFIX = {
     ".jsonl": "JSON Lines",
     ".ndjson": "JSON Lines",
     ".json": "JSON",
+    ".bib": "BibTeX",
     ".xlsx": "Excel",
     ".parquet": "Parquet",
     ".arff": "ARFF",

@@ -11,6 +11,7 @@ from tagmend.sources.formats.headerless import lacks_header, name_by_contents
 from tagmend.sources.formats.pieces import in_batches
 from tagmend.sources.formats.places import Span, Spans, numbers
 from tagmend.sources.formats.table import Table
+from tagmend.sources.formats.text_file import CONFLICT, CONFLICT_MARK
 from tagmend.wording import counted, listed
 
 SAMPLE_RECORDS = 200
@@ -109,6 +110,8 @@ def _checked(
             empty += len(fields) > 1
             continue
         if len(fields) != width and (len(fields) < width or "".join(fields[width:]).strip()):
+            if fields[0].startswith(CONFLICT_MARK):
+                raise _error(table, record.line, CONFLICT)
             model = "header" if header else "first row"
             problem = f"{counted(len(fields), 'field')}, but the {model} has {width}. {remedy}"
             raise _error(table, record.line, problem)
@@ -126,10 +129,20 @@ def _checked(
 
 def _column_names(table: Table, header: Record) -> list[str]:
     names = [name.strip() or f"{UNNAMED} {n}" for n, name in enumerate(header.fields, 1)]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        problem = f"the header repeats {listed(repeated)}. Give every column a name of its own."
+    uses = Counter(names)
+    table.roles.repeats = {name: [] for name, count in uses.items() if count > 1}
+    for position, name in enumerate(names):
+        if (own := table.roles.repeats.get(name)) is not None:
+            names[position] = repeated_name(name, len(own) + 1) if own else name
+            own.append(names[position])
+    if len(set(names)) < len(names):
+        problem = f"the header repeats {listed(table.roles.repeats)}. Give each its own name."
         raise _error(table, header.line, problem)
     return names
+
+
+def repeated_name(name: str, number: int) -> str:
+    return f"{name} ({number})"
 
 
 def _error(table: Table, line: int, problem: str) -> InputError:

@@ -10,10 +10,11 @@ from typing import Any, TypeAlias
 from tagmend.data import limits
 from tagmend.errors import InputError
 from tagmend.sources.formats.json_editing import ListLayout, Style, list_layouts, with_value
-from tagmend.sources.formats.json_text import Found, Route
+from tagmend.sources.formats.json_text import Found
 from tagmend.sources.formats.pieces import in_batches
 from tagmend.sources.formats.table import Cell, Changes, TextTable
 from tagmend.sources.formats.text_file import TextFile
+from tagmend.sources.formats.trees import FoundRows, Route
 
 # For each key, the shape of the objects under it; None if it holds anything else.
 Shape: TypeAlias = dict[str, "Shape | None"]
@@ -29,6 +30,7 @@ class JsonTable(TextTable):
     holds_lists = True
 
     routes: dict[str, Route] = field(default_factory=dict)
+    is_one_list: bool = True  # Whether the rows follow each other, with nothing between them.
     _lists: dict[tuple[str, ...], list[str]] = field(default_factory=dict, repr=False)
     _layouts: dict[Route, list[ListLayout]] = field(default_factory=dict, repr=False)
 
@@ -41,6 +43,20 @@ class JsonTable(TextTable):
                 value = {key: flags[key] for key in flags if key != self.routes[column][1]}
             record = self._with_value(record, route, value)
         return record
+
+    def show_place(self, found: FoundRows) -> None:
+        """For rows that were found within a tree."""
+        place = found.place
+        self.rows_at = place.path
+        self.notes += found.notes()
+        self.is_one_list = found.key_column is None and len({r[:-1] for r, _ in place.rows}) == 1
+        if found.key_column is not None:
+            self.roles.refusals[found.key_column] = (
+                f"{self.file.path}: {found.key_column!r} holds the rows' keys, which aren't tags."
+            )
+
+    def can_replace_rows(self) -> bool:
+        return self.is_one_list and super().can_replace_rows()
 
     def _route(self, column: str) -> Route:
         """A key that this file lacks, but another shard has, goes into its object here too."""

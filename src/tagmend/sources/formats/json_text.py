@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -11,15 +12,20 @@ from tagmend.data import limits
 from tagmend.errors import error_at
 from tagmend.sources.formats.file import format_suffix
 from tagmend.sources.formats.places import Span
-from tagmend.sources.formats.text_file import TextFile
+from tagmend.sources.formats.text_file import CONFLICT, CONFLICT_MARK, TextFile
+from tagmend.sources.formats.trees import (
+    FoundRows,
+    Route,
+    find_rows,
+    holds_rows,
+    refuse_without_rows,
+)
 
-Route: TypeAlias = tuple[str | int, ...]  # The keys and positions that lead to a value.
 Found: TypeAlias = tuple[dict[str, Any], int, Span]  # An object, with its line.
 
 _GAP = re.compile(r"[ \t\r\n]*")
 _GAP_OR_SIGNS = re.compile(r"[ \t\r\n:,]*")
-_ROW_KEYS = ("data", "rows", "records", "items", "examples", "results")
-_WRAPPER = re.compile(rf'"({"|".join(_ROW_KEYS)})":\s*\[\s*\{{')
+_TELLING_ROWS = 50
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _ESCAPED_HALF = re.compile(r"\\u[dD][89a-fA-F]")
 _ONE_A_LINE = "Each line must hold one whole JSON object."
@@ -27,12 +33,53 @@ _ONE_A_ROW = "The file must hold a list of objects, with one object for each row
 
 
 def has_one_object_a_line(file: TextFile) -> bool:
-    """Otherwise the file is one list, or one object that wraps a list."""
+    """Otherwise the file is one list, or one object that holds the rows."""
     first, *others = (line.strip() for line, _, _ in islice(file.filled_lines(), 2))
     goes_on = first.endswith(("{", "[", ",", ":")) or "".join(others).startswith((",", "]", "}"))
     if first.startswith("[") or goes_on:
         return False
-    return bool(others) or format_suffix(file.path) != ".json" or not _WRAPPER.search(first)
+    if others or format_suffix(file.path) != ".json":
+        return True
+    root, _ = _decoded(file, first, 0, 1, _ONE_A_LINE)
+    return not holds_rows(file.path, root)
+
+
+def is_list_of_rows(file: TextFile) -> bool:
+    """Whether the file is a list whose entries are the rows, and not groups of them."""
+    if not file.text.startswith("[", after_gap(file.text, 0)):
+        return False
+    first = [record for record, _, _ in islice(objects_in_list(file), _TELLING_ROWS)]
+    found = find_rows(file.path, first, None)
+    return found is None or not found.place.steps
+
+
+def rows_in_tree(file: TextFile, chosen: str | None) -> FoundRows:
+    text = file.text
+    root, end = _decoded(file, text, after_gap(text, 0), 1, "Mend it.")
+    if text[end:].strip():
+        problem = (
+            "more text follows the first value. The file must hold one list or object, or else "
+            "one whole object on each line with no comma after it."
+        )
+        raise error_at(file.path, 1 + text.count("\n", 0, end), problem)
+    return find_rows(file.path, root, chosen) or refuse_without_rows(file.path, root)
+
+
+def objects_at(file: TextFile, found: FoundRows) -> Iterator[Found]:
+    text = file.text
+
+    @cache
+    def members(route: Route) -> dict[str | int, Span]:
+        start = members(route[:-1])[route[-1]][0] if route else after_gap(text, 0)
+        return member_spans(text, start)
+
+    line = 1
+    counted_to = 0
+    for route, record in found.records():
+        start, end = members(route[:-1])[route[-1]]
+        line += text.count("\n", counted_to, start)
+        counted_to = start
+        yield _checked(file, record, text[start:end], line, _ONE_A_ROW), line, (start, end)
 
 
 def objects_on_lines(file: TextFile) -> Iterator[Found]:
@@ -45,13 +92,9 @@ def objects_on_lines(file: TextFile) -> Iterator[Found]:
 
 
 def objects_in_list(file: TextFile) -> Iterator[Found]:
-    """The objects of the list that the file is, or that its one object wraps."""
+    """The objects of the list that the file is."""
     text, line, counted_to = file.text, 1, 0
-    position = after_gap(text, 0)
-    whole_file = text.startswith("[", position)
-    if not whole_file:
-        position = _wrapped_list(file, position)
-    position = after_gap(text, position + 1)
+    position = after_gap(text, after_gap(text, 0) + 1)
     more = not text.startswith("]", position)
     while more:
         line, counted_to = line + text.count("\n", counted_to, position), position
@@ -60,26 +103,9 @@ def objects_in_list(file: TextFile) -> Iterator[Found]:
         position = after_gap(text, end)
         if more := text.startswith(",", position):
             position = after_gap(text, position + 1)
-    if not text.startswith("]", position) or (whole_file and text[position + 1 :].strip()):
+    if not text.startswith("]", position) or text[position + 1 :].strip():
         line += text.count("\n", counted_to, position)
         raise error_at(file.path, line, f"the list doesn't end where the file does. {_ONE_A_ROW}")
-
-
-def _wrapped_list(file: TextFile, start: int) -> int:
-    whole, end = _decoded(file, file.text, start, 1, _ONE_A_ROW)
-    lists = [
-        key
-        for key, value in (whole.items() if isinstance(whole, dict) else ())
-        if isinstance(value, list) and value and isinstance(value[0], dict)
-    ]
-    lists = [key for key in lists if key in _ROW_KEYS] or lists
-    if len(lists) != 1 or file.text[end:].strip():
-        problem = (
-            "there is no single list of rows here. The file must hold a list of objects, or one "
-            "whole object on each line with no comma after it."
-        )
-        raise error_at(file.path, 1, problem)
-    return member_spans(file.text, start)[lists[0]][0]
 
 
 def _decoded(file: TextFile, text: str, start: int, line: int, remedy: str) -> tuple[Any, int]:
@@ -88,6 +114,7 @@ def _decoded(file: TextFile, text: str, start: int, line: int, remedy: str) -> t
     except json.JSONDecodeError as error:
         line += text.count("\n", start, error.pos)
         problem = f"invalid JSON was found at character {error.colno} ({error.msg}). {remedy}"
+        problem = CONFLICT if text.startswith(CONFLICT_MARK, error.pos) else problem
     except RecursionError:
         problem = f"{limits.TOO_DEEP}. Mend this object."
     except ValueError as error:

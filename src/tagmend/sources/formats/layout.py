@@ -15,6 +15,7 @@ class Layout:
     encoding: str | None = None
     header: bool | None = None
     sheet: str | None = None
+    rows: str | None = None
     label_file: Path | None = None
 
     def check_applies(self, path: Path, kind: str, name: str, *, is_text: bool) -> None:
@@ -23,6 +24,7 @@ class Layout:
             "delimiter": kind == "csv",
             "header": kind in ("csv", "Excel"),
             "sheet": kind == "Excel",
+            "rows": kind in ("json", "tree"),
             "format": is_text,
             "encoding": is_text,
         }

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 from tagmend.errors import InputError
 from tagmend.sources.formats.file import File, copy_of
@@ -37,6 +37,7 @@ class Roles:
     unannotated_rows: list[int] = field(default_factory=list)  # Unassessed, if they have no tag.
     assessed_labels: list[list[str]] | None = None  # For each row, if it wasn't asked about all.
     class_names: dict[str, dict[int, str]] = field(default_factory=dict)  # By column and number.
+    repeats: dict[str, list[str]] = field(default_factory=dict)  # All columns of a repeated name.
     refusals: dict[str, str] = field(default_factory=dict)  # Why a column can't be the tags.
 
 
@@ -55,6 +56,8 @@ class Table:
     roles: Roles = field(default_factory=Roles)
     has_room: bool = True  # Whether a column can be added.
     sheet: str | None = field(default=None, kw_only=True)  # Of a workbook, if the user chose it.
+    # As for --rows, unless the file is simply a list of rows.
+    rows_at: str | None = field(default=None, kw_only=True)
 
     def copies(self, out: Path) -> dict[Path, Path]:
         """Where each file must be copied to, so that `out` can be read in the table's place."""
@@ -77,11 +80,19 @@ class Table:
         """All that an option can name."""
         return list(self.columns)
 
+    def with_repeats(self, columns: list[str]) -> list[str]:
+        """The columns, each with the further ones that have its name in the header."""
+        repeats = self.roles.repeats
+        return list(dict.fromkeys(own for name in columns for own in repeats.get(name, [name])))
+
     def __len__(self) -> int:
         return len(self.lines)
 
     def place(self, row: int) -> str:
         return f"{self.file.path}, {self.row_word} {self.lines[row]}"
+
+    def refusal(self, problem: str) -> InputError:
+        return InputError(f"{self.file.path}: {problem}")
 
     def error(self, row: int, column: str, problem: str) -> InputError:
         return InputError(f"{self.place(row)}: column {column!r} {problem}")
@@ -94,6 +105,14 @@ class CellTable(Table, ABC):
     @abstractmethod
     def rewritten(self, changes: Changes, new_column: str | None = None) -> Rewritten:
         """The file with new values in some cells. A new column has a value in every row."""
+
+    def with_tag_lists(self, columns: list[str]) -> Self:
+        """The table with the cells of `columns` as lists, if its format says how to split them."""
+        return self
+
+    def further_column(self, name: str, number: int) -> str | None:
+        """What to call one more column of a repeated name. None if `rewritten` can't add one."""
+        return None
 
     def can_replace_rows(self) -> bool:
         return False

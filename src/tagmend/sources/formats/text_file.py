@@ -23,6 +23,9 @@ from tagmend.sources.formats.places import Span
 Line: TypeAlias = tuple[str, int, Span]  # Its text without the end, and its number from 1.
 Row = TypeVar("Row", bound=tuple[Any, int, Span])
 
+CONFLICT_MARK = "<<<<<<< "
+CONFLICT = "the file has an unresolved git conflict. Resolve it first."
+
 _BLOCK = 1 << 18
 _LINE_TO_RETURN = re.compile(r"[^\r]*\r\n?|[^\r]+")
 _BYTES_A_LINE = 100  # What a row takes at the least, beyond its own characters.

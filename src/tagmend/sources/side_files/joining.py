@@ -10,8 +10,9 @@ from tagmend.arrays import Array
 from tagmend.data.features import Features
 from tagmend.data.probabilities import as_probabilities, columns_for
 from tagmend.errors import InputError
+from tagmend.sources.columns.free_columns import FreeColumns
 from tagmend.sources.columns.numbers import matrix_features, read_numbers
-from tagmend.sources.columns.roles import FreeColumns, guess_id, guess_numbers
+from tagmend.sources.columns.roles import guess_id, guess_numbers
 from tagmend.sources.columns.survey import Survey
 from tagmend.sources.folders.choosing import read_data
 from tagmend.sources.formats.layout import Layout

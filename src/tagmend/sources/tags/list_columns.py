@@ -3,8 +3,10 @@
 import json
 import re
 import shlex
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from copy import copy
+from functools import cached_property
 from itertools import chain, count
 
 import numpy as np
@@ -15,6 +17,7 @@ from tagmend.data.labels import UNKNOWN_TAG, from_tag_names, tag_key
 from tagmend.data.misreading import misreading
 from tagmend.data.tag_cells import ListStyle, find_style, name_of_separator
 from tagmend.errors import InputError
+from tagmend.sources.column_names import TAG_SLOT, named
 from tagmend.sources.formats.table import Cell, CellTable, cell_text
 from tagmend.sources.tags.base import TagColumns, Tags
 from tagmend.sources.tags.objects import (
@@ -183,13 +186,33 @@ class ListColumns(TagColumns):
                     are_objects = isinstance(tag, dict) and isinstance(new, dict)
                     after[column].append(overlaid(tag, new) if are_objects else new)
         for tag in waiting.values():
-            free = next((column for column in self.columns if not after[column]), self.columns[-1])
-            after[free].append(tag)
+            after.setdefault(self._column_for(tag, after), []).append(tag)
 
-        changed = {column: tags for column, tags in after.items() if tags != before[column]}
+        changed = {column: tags for column, tags in after.items() if tags != before.get(column)}
         for column, tags in changed.items():
             self._check_room(row, column, tags)
         return {column: self._spelled(tags) for column, tags in changed.items()}
+
+    def _column_for(self, tag: Cell, cells: dict[str, list[Cell]]) -> str:
+        """Where a tag is added, in a row that has these tags so far."""
+        if len(self.columns) > 1 and self._as_lists and not named(TAG_SLOT, self.columns):
+            return self._homes.get(self._identity(tag), self.columns[0])
+        free = next((column for column, tags in cells.items() if not tags), None)
+        return (
+            free or self._table.further_column(self.columns[0], len(cells) + 1) or self.columns[-1]
+        )
+
+    @cached_property
+    def _homes(self) -> dict[str, str]:
+        """For each tag, the column of lists that has it most often."""
+        rows = [row for row in range(len(self._table)) if row not in self.unread]
+        uses = Counter(
+            (self._identity(tag), column)
+            for column in self.columns
+            for row in rows
+            for tag in self._tags(row, column)
+        )
+        return dict(pair for pair, _ in reversed(uses.most_common()))
 
     def _check_room(self, row: int, column: str, tags: list[Cell]) -> None:
         """Any separator that the file doesn't show could be one that its program misreads."""

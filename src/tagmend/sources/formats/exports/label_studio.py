@@ -17,8 +17,9 @@ from tagmend.data import limits
 from tagmend.errors import error_at
 from tagmend.sources.formats.exports.view import ColumnView, tag_questions
 from tagmend.sources.formats.json_table import JsonTable, shape_of
-from tagmend.sources.formats.json_text import Found, Route
+from tagmend.sources.formats.json_text import Found
 from tagmend.sources.formats.table import Cell, CellTable, Changes
+from tagmend.sources.formats.trees import Route
 from tagmend.wording import counted
 
 _ANNOTATIONS = ("annotations", "completions")  # The second is from versions before 1.0.

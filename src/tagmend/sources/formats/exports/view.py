@@ -29,6 +29,7 @@ class ExportView(CellTable):
         else:
             view.columns = {c: [cells[row] for row in rows] for c, cells in stored.columns.items()}
             view.lines = numbers(stored.lines[row] for row in rows)
+        view.rows_at = stored.rows_at
         view.roles, view.has_room = replace(stored.roles), stored.has_room and rows is None
         return view
 

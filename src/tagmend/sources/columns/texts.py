@@ -1,0 +1,97 @@
+"""Guesses the columns of the text.
+
+The keys in a decisions file are made from the text. So the guesses of earlier releases are kept,
+as the first steps of today's, and must never change.
+"""
+
+from collections.abc import Callable
+
+from tagmend.sources import column_names as names
+from tagmend.sources.column_names import named
+from tagmend.sources.columns.free_columns import FreeColumns
+from tagmend.sources.columns.survey import Survey
+from tagmend.wording import listed
+
+Measure = Callable[[str], int]
+
+_FEW_NUMBERS = 3  # Beside a title, so few are a rating or a year, and not features.
+
+
+def plain_texts(survey: Survey, free: FreeColumns, measure: Measure | None = None) -> list[str]:
+    """The columns of strings with a usual name for a text, or else the longest column of prose.
+
+    Without a `measure`, this is the guess that made the keys of version 1.
+    """
+    if found := list(filter(survey.holds_strings, free.named(names.TEXT))):
+        return found
+    prose = filter(survey.holds_prose, filter(survey.holds_strings, free.guessable()))
+    return sorted(prose, key=measure or survey.length, reverse=True)[:1]
+
+
+def texts_with_passages(
+    survey: Survey, free: FreeColumns, flags: list[str], measure: Measure
+) -> list[str]:
+    """The plain guess, without what adds nothing, and with any prose that a title would hide.
+
+    With the length as the `measure`, this is the guess that made the keys of version 2.
+    """
+    plain = plain_texts(survey, free, measure)
+    texts = [column for column in plain if survey.holds_text(column) and column not in flags]
+    # An inner key such as slots.day.text may only quote a part of the row's own text.
+    outer = [column for column in texts if "." not in column]
+    texts = [c for c in texts if c in outer or not any(survey.repeats(c, o) for o in outer)]
+    bodies = [column for column in texts if not named(names.HEADING, [column])]
+    if any(names.plain(column) == "text" for column in bodies):
+        return texts
+
+    others = [column for column in free.guessable() if column not in plain]
+    # Beside a sentence, its tokens would only repeat it.
+    in_parts = named(names.TEXT, others) + ([] if bodies else named(names.TEXT_IN_PARTS, others))
+    longer = list(filter(survey.holds_text_in_parts, in_parts))
+    n_sampled = len(next(iter(survey.sample.values())))
+    if not any(2 * sum(map(bool, survey.texts(column))) >= n_sampled for column in bodies):
+        barred = {*named(names.NOT_TAGS, others), *named(names.TAG_LIKE, others)}
+        others = [column for column in others if column not in barred]
+        longer += filter(survey.holds_passages, others)
+        if not texts and not longer:  # A list of words under any name is better than no text.
+            longer += filter(survey.holds_prose, filter(survey.holds_text_in_parts, others))
+    longest = sorted(longer, key=measure, reverse=True)[:1]
+    if sum(map(measure, longest)) > sum(map(measure, texts)):
+        texts += longest
+    # With nothing better, an empty text column leads to a message that names it.
+    return [column for column in free.names if column in (texts or plain)]
+
+
+def guess_texts(survey: Survey, free: FreeColumns, flags: list[str]) -> list[str]:
+    """The columns that say the most over all rows, with the name of what they describe."""
+    texts = texts_with_passages(survey, free, flags, survey.content)
+    others = [column for column in free.guessable() if column not in texts + flags]
+    # Jira has a column for each comment.
+    if repeated := survey.table.roles.repeats.keys() & texts:
+        texts = [column for column in texts if column not in repeated]
+        if not texts and not named(names.SUMMARY, others):
+            problem = f"the header repeats {listed(sorted(repeated))}. To join those, add --text."
+            raise survey.table.refusal(problem)
+    if not texts:
+        return _short_texts(survey, others)
+
+    has_heading = named(names.HEADING, texts) or "text" in map(names.plain, texts)
+    headings = named(names.SUMMARY, others)
+    # Beside a description, a name is that of a thing. Beside a message, it is that of a person.
+    if named(names.DESCRIPTION, texts + headings):
+        headings += named(names.NAME, others)
+    if not has_heading:
+        texts += filter(survey.holds_distinct_words, headings)
+    return [column for column in free.names if column in texts]
+
+
+def _short_texts(survey: Survey, columns: list[str]) -> list[str]:
+    """Without prose, the words of a title or a list still say more than a rating does."""
+    if sum(map(survey.holds_numbers, columns)) > _FEW_NUMBERS:
+        return []
+    columns = [column for column in columns if column not in named(names.NOT_TEXT, columns)]
+    titles = named(names.NAME, columns) + named(names.SUMMARY, columns)
+    titles += filter(survey.holds_unspaced_script, columns)
+    found = list(filter(survey.holds_distinct_words, titles))
+    found += filter(survey.holds_tokens, columns)
+    return sorted(found, key=survey.content, reverse=True)[:1]

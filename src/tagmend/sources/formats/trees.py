@@ -1,0 +1,294 @@
+"""Finds the rows among the values of a JSON, YAML or TOML file.
+
+A *place* is the path to a list or a mapping whose members are rows, such as `data.projects`. In
+it, `*` stands for every member on the way, and `.` alone is the whole file.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NoReturn, TypeAlias
+
+from tagmend.errors import InputError
+from tagmend.sources.column_names import SINGLE_TAG, TAGS, TEXT, named, plain
+from tagmend.wording import counted, listed
+
+Route: TypeAlias = tuple[str | int, ...]  # The keys and positions that lead to a value.
+Node: TypeAlias = tuple[Route, Any]
+Record: TypeAlias = dict[str, Any]
+
+WHOLE_FILE = "."
+NAMED_TAGS, LIKELY_TAGS, NO_TAGS = 2, 1, 0  # The signs that rows have tags.
+
+_EVERY = "*"
+_USUAL_KEYS = ("data", "rows", "records", "items", "examples", "results")
+_WEIGHTS = {NAMED_TAGS: 1.0, LIKELY_TAGS: 0.1, NO_TAGS: 0.01}
+_MOSTLY = 0.8
+_MOST_DEPTH = 10
+_SAMPLED_ROWS = 200
+_MOST_CHARACTERS = 300  # Of one string, when the rows' texts are measured.
+_TAG_ID = re.compile(r"(tag|label|category|topic|term|keyword)_ids?")
+
+
+@dataclass(frozen=True)
+class Place:
+    steps: tuple[str, ...]
+    members: list[Node]
+
+    @property
+    def path(self) -> str:
+        return ".".join(self.steps) or WHOLE_FILE
+
+    @cached_property
+    def rows(self) -> list[tuple[Route, Record]]:
+        return [(route, value) for route, value in self.members if type(value) is dict]
+
+    @property
+    def sample(self) -> list[Record]:
+        return [record for _, record in self.rows[:: 1 + len(self.rows) // _SAMPLED_ROWS]]
+
+    @cached_property
+    def sign_of_tags(self) -> int:
+        return max(map(sign_of_tags, self.sample), default=NO_TAGS)
+
+    @cached_property
+    def merit(self) -> float:
+        """How much text the rows have. It counts for far less where they show no tags."""
+        sample = self.sample
+        size = sum(1 + _text_size(record) for record in sample) * len(self.rows) / len(sample)
+        is_usual = len(self.steps) == 1 and self.steps[0] in _USUAL_KEYS
+        return size * _WEIGHTS[max(self.sign_of_tags, LIKELY_TAGS if is_usual else NO_TAGS)]
+
+
+@dataclass(frozen=True)
+class FoundRows:
+    """
+    Attributes:
+        key_column: the column that holds the keys, where the rows are the values of a mapping.
+        others: the other places that could hold rows, the likeliest first.
+    """
+
+    place: Place
+    key_column: str | None
+    others: list[Place]
+
+    def records(self) -> Iterator[tuple[Route, Record]]:
+        for route, record in self.place.rows:
+            yield route, {self.key_column: route[-1], **record} if self.key_column else record
+
+    def notes(self) -> list[str]:
+        place = self.place
+        notes = []
+        strays = [route for route, value in place.members if type(value) is not dict]
+        if strays:
+            paths = listed((".".join(map(str, route)) for route in strays), 3)
+            notes.append(f"Left out {counted(len(strays), 'value')} without keys: {paths}.")
+        is_tagged = (other for other in self.others if other.sign_of_tags == NAMED_TAGS)
+        for other in list(is_tagged)[:3]:
+            notes.append(
+                f"There are also tags in {counted(len(other.rows), 'row')} at {other.path!r}. "
+                f"To read those, add --rows {other.path!r}."
+            )
+        return notes
+
+
+def find_rows(path: Path, root: Any, chosen: str | None) -> FoundRows | None:
+    """The rows at the `chosen` place, or else at the likeliest. None if there are none."""
+    places = sorted(_places([((), root)], ()), key=lambda place: -place.merit)
+    if chosen is not None:
+        place = _chosen_place(path, root, chosen, places)
+    elif places:
+        place = places[0]
+        whole = next((other for other in places if not other.steps), None)
+        # The entries of a list are the rows, unless they are only groups of tagged entries.
+        is_groups = place.sign_of_tags == NAMED_TAGS
+        if type(root) is list and whole and (whole.sign_of_tags == NAMED_TAGS or not is_groups):
+            place = whole
+        _refuse_tags_in_another_table(path, place, places)
+    else:
+        return None
+    others = [other for other in places if other.steps != place.steps]
+    return FoundRows(place, _key_column(place), others)
+
+
+def holds_rows(path: Path, root: Any) -> bool:
+    """Whether a file that could be one row, such as a page, is rather a collection of them."""
+    if type(root) is list:
+        return True
+    found = find_rows(path, root, None)
+    if found is None:
+        return False
+    own = {key: value for key, value in root.items() if type(value) is not dict}
+    return found.place.sign_of_tags == NAMED_TAGS or sign_of_tags(own) < NAMED_TAGS
+
+
+def refuse_without_rows(path: Path, root: Any) -> NoReturn:
+    values = list(root.values()) if type(root) is dict else []
+    if values and all(type(value) in (list, dict) and value for value in values):
+        raise InputError(
+            f"{path}: this is a single object that holds whole columns, or other values than rows. "
+            "Save one object for each row, as pandas does with orient='records'."
+        )
+    kind = {dict: "a single object", list: "a list of plain values"}.get(type(root), "one value")
+    raise InputError(
+        f"{path}: this file holds {kind}, and no list or mapping of entries with a text and tags. "
+        "If the rows are in it, say where with --rows. If each row is a file, name their folder."
+    )
+
+
+def sign_of_tags(record: Record, depth: int = 2) -> int:
+    sign = NO_TAGS
+    for key, value in record.items():
+        is_named = value and any(pattern.fullmatch(plain(key)) for pattern in TAGS)
+        if is_named and not _holds_rows(value):
+            is_one = type(value) is not list and SINGLE_TAG.fullmatch(plain(key))
+            sign = max(sign, LIKELY_TAGS if is_one else NAMED_TAGS)
+        elif type(value) is list and value and type(value[0]) is str:
+            sign = max(sign, LIKELY_TAGS)
+        elif type(value) is dict and depth > 1:
+            sign = max(sign, sign_of_tags(value, depth - 1))
+    return sign
+
+
+def _holds_rows(value: Any) -> bool:
+    """As `categories` does where each category lists its entries."""
+    first = value[0] if type(value) is list else None
+    return type(first) is dict and any(
+        type(inner) is list and inner and type(inner[0]) is dict for inner in first.values()
+    )
+
+
+def _places(nodes: list[Node], steps: tuple[str, ...]) -> Iterator[Place]:
+    """`nodes` are all the values that `steps` lead to."""
+    if len(steps) > _MOST_DEPTH:
+        return
+    lists = [node for node in nodes if type(node[1]) is list]
+    mappings = [node for node in nodes if type(node[1]) is dict]
+    collections = lists
+    if _are_keyed_by_name([mapping for _, mapping in mappings]):
+        collections = [node for node in nodes if type(node[1]) in (list, dict)]
+    else:
+        by_key: dict[str, list[Node]] = {}
+        for route, value in _members(mappings):
+            if type(value) in (list, dict):
+                by_key.setdefault(str(route[-1]), []).append((route, value))
+        for key, inner in by_key.items():
+            yield from _places(inner, (*steps, key))
+
+    if members := _members(collections):
+        place = Place(steps, members)
+        if len(place.rows) >= _MOSTLY * len(members) or len(place.rows) == len(members) - 1 > 1:
+            yield place
+        yield from _places(members, (*steps, _EVERY))
+
+
+def _members(nodes: Sequence[Node]) -> list[Node]:
+    members: list[Node] = []
+    for route, value in nodes:
+        if type(value) in (list, dict):
+            pairs = value.items() if type(value) is dict else enumerate(value)
+            members += [((*route, step), member) for step, member in pairs]
+    return members
+
+
+def _are_keyed_by_name(mappings: list[Record]) -> bool:
+    """Whether the keys name things of one kind, and aren't the fields of a record."""
+    values = [value for mapping in mappings for value in mapping.values()]
+    shapes = list(filter(None, map(_keys_within, values)))
+    if len(shapes) < 2 or (len(shapes) < _MOSTLY * len(values) and len(values) > len(shapes) + 1):
+        return False
+    names = {key for mapping in mappings for key in mapping}
+    if len(names) < 2 or 2 * len(names) <= len(values) or _are_columns(names, shapes):
+        return False
+    # Things of one kind share their commonest key, and a good part of their others.
+    uses = Counter(key for shape in shapes for key in shape)
+    shared = sum(n for n in uses.values() if n > 1)
+    is_alike = max(uses.values()) >= _MOSTLY * len(shapes) and 2 * shared >= uses.total()
+    return is_alike or all(type(v) is dict and _are_keyed_by_name([v]) for v in values)
+
+
+def _keys_within(value: Any) -> set[str]:
+    """Those of a mapping, or of the first mappings of a list. A `-` tells the two apart."""
+    if type(value) is list:
+        return {f"-{key}" for item in value[:5] if type(item) is dict for key in item}
+    return set(value) if type(value) is dict else set()
+
+
+def _are_columns(names: set[str], shapes: list[set[str]]) -> bool:
+    """pandas saves a frame as {column: {row: cell}}, unless it is told otherwise."""
+    has_usual_name = any(named(pattern, list(names)) for pattern in (TAGS[0], TEXT))
+    has_fields = any(named(pattern, list(shapes[0])) for pattern in (*TAGS, TEXT))
+    return has_usual_name and not has_fields and all(shape == shapes[0] for shape in shapes)
+
+
+def _text_size(record: Record, depth: int = 2) -> int:
+    size = 0
+    for value in record.values():
+        if type(value) is str:
+            size += min(len(value), _MOST_CHARACTERS)
+        elif type(value) is dict and depth > 1 and not _are_keyed_by_name([value]):
+            size += _text_size(value, depth - 1) // 2  # So that rows beat what only wraps them.
+    return size
+
+
+def _chosen_place(path: Path, root: Any, chosen: str, places: list[Place]) -> Place:
+    steps = () if chosen.strip() in ("", WHOLE_FILE) else tuple(chosen.split("."))
+    place = Place(steps, _members(list(_followed(((), root), steps))))
+    if not place.rows:
+        found = f"There are rows at {listed(p.path for p in places)}." if places else ""
+        raise InputError(
+            f"{path}: --rows {chosen!r} leads to no list or mapping of rows. {found}".strip()
+        )
+    return place
+
+
+def _followed(node: Node, steps: tuple[str, ...]) -> Iterator[Node]:
+    if not steps:
+        yield node
+        return
+    for route, value in _members([node]):
+        own = tuple(str(route[-1]).split("."))  # A key may have dots itself.
+        if steps[: len(own)] == own:
+            yield from _followed((route, value), steps[len(own) :])
+        elif steps[0] == _EVERY:
+            yield from _followed((route, value), steps[1:])
+
+
+def _key_column(place: Place) -> str | None:
+    if not all(isinstance(route[-1], str) for route, _ in place.rows):
+        return None
+    taken = {key for _, record in place.rows for key in record}
+    name = "key"
+    while name in taken:
+        name = f"_{name}"
+    return name
+
+
+def _refuse_tags_in_another_table(path: Path, rows: Place, places: list[Place]) -> None:
+    """As in the exports of Ghost and of COCO, where a third list links the rows to their tags."""
+    if rows.sign_of_tags == NAMED_TAGS:
+        return
+    for links in places:
+        keys = [plain(key) for key in links.sample[0]]
+        ids = [key for key in keys if key.endswith("_id")]
+        lists = {
+            other.steps[-1]
+            for other in places
+            if other.steps[:-1] == links.steps[:-1] and other.steps
+        }
+        if len(ids) < 2 or len(lists) < 3 or not any(map(_TAG_ID.fullmatch, ids)):
+            continue
+        if lists >= {"images", "annotations", "categories"}:
+            kind = "a COCO file"
+            remedy = "Save a CSV file with a row for each picture, its path and its categories"
+        else:
+            kind = "a Ghost export" if "posts_tags" in lists else "an export of several tables"
+            remedy = "Export one list of rows that each name their tags, as CSV or JSON"
+            remedy += ", or the posts as Markdown files" if "posts_tags" in lists else ""
+        raise InputError(
+            f"{path}: this is {kind}, whose tags are in a separate table ({links.path!r}). "
+            f"tagmend doesn't join tables. {remedy}."
+        )
