@@ -77,7 +77,7 @@ def test_an_unused_tag_becomes_the_last_label_and_a_misspelling_is_named():
         ("a.yaml", "tags:\n  login: One\n  login: Two\n", "line 3: 'login' stands twice"),
         ("a.json", '{"login": "One", "login": "Two"}', "stands twice"),
         ("a.csv", "tag,definition\nc17,One\n", "defines none of the tags.*'Billing'"),
-        ("a.csv", "tag,definition\nlogin,\n", "holds no definitions"),
+        ("a.csv", "", "empty"),
         ("a.csv", "tag,definition\nlogin,One\n,Two\n", "line 3: the tag has no name"),
         ("a.csv", "a,b,c\nlogin,One,Two\n", "3 columns"),
         ("a.yaml", "login: [One, Two]\n", "under 'login'.*one text"),
