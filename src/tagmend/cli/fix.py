@@ -117,9 +117,8 @@ def fix(
 def _print_patch(dataset: "Dataset", done: "Mending") -> None:
     """Standard output gets nothing but the patch."""
     from tagmend.mending.patching import patch, patch_folder
-    from tagmend.sources.writing import in_file_columns
 
-    say_bytes(patch(*in_file_columns(dataset, done.Y, done.label_names)))
+    say_bytes(patch(done._change.data, done._change.Y))
     with redirect_stdout(sys.stderr):
         folder = patch_folder(dataset)
         where = "this folder" if folder == Path.cwd() else folder

@@ -11,7 +11,7 @@ import polars as pl
 import scipy.sparse as sp
 
 from tagmend.arrays import Sparse, cells_to_matrix, row_entries
-from tagmend.curating.rules import RulesPath
+from tagmend.curating.rules import RulesSource
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset, labels_by_number, labels_of, name_of, positions_of
 from tagmend.data.labels import tag_key
@@ -184,13 +184,13 @@ class Decisions:
         return cells_to_matrix(rows, labels, self.scope.whole.Y.shape, signs)
 
 
-def match_facts(data: Dataset, facts: Iterable[Fact], rules: RulesPath = None) -> Decisions:
+def match_facts(data: Dataset, facts: Iterable[Fact], rules: RulesSource = None) -> Decisions:
     """Like `match_decisions`, but it only records what is amiss, and neither warns nor refuses."""
     return _match(data, [DecisionsFile("", list(map(Line, facts)))], rules)[0]
 
 
 def match_decisions(
-    data: Dataset, decisions: Any, rules: RulesPath = None, *, undecided_too: bool = True
+    data: Dataset, decisions: Any, rules: RulesSource = None, *, undecided_too: bool = True
 ) -> Decisions:
     """`decisions` is a path, a data frame, a list of those, or None for no decisions."""
     files = read_decisions(decisions, undecided_too=undecided_too)
@@ -280,7 +280,7 @@ class _Outcome:
 
 
 def _match(
-    data: Dataset, files: Sequence[DecisionsFile], rules: RulesPath
+    data: Dataset, files: Sequence[DecisionsFile], rules: RulesSource
 ) -> tuple[Decisions, list[_Outcome], RowIndex]:
     if label_of := labels_by_number(data):
         files = [f._replace(lines=[_by_name(line, label_of) for line in f.lines]) for f in files]

@@ -8,7 +8,6 @@ from tagmend.arrays import Array
 from tagmend.curating.rules import Rules, RulesPath
 from tagmend.curating.scope import Scope, TagChoice
 from tagmend.data.dataset import Dataset, labels_by_number
-from tagmend.data.labels import tag_key
 from tagmend.decisions.lines import read_decisions
 from tagmend.errors import InputError
 from tagmend.large.gathering import rows_of_lines
@@ -58,8 +57,6 @@ def with_count_as_tags(data: LargeData, options: dict[str, Any]) -> dict[str, An
 def _ruled(data: LargeData, rules: Rules, rows: Rows) -> Array:
     """The rows that have a tag which the rules rename, or that break a rule."""
     labels = data.labels(rows)
-    pairs = zip(data.label_names, rules.targets.tolist(), strict=True)
-    renamed = np.array([tag_key(name) != tag_key(rules.names[j]) for name, j in pairs], np.int32)
-    found = labels.given @ renamed > 0
+    found = labels.given @ rules.changes(data.label_names).astype(np.int32) > 0
     found[rules.rows_in_breach(rules.merge(labels).given)] = True
     return found

@@ -57,7 +57,7 @@ def apply_changes(
             and negative for one to remove.
     """
     given, rules = scope.whole.Y, scope.rules
-    start = sp.csr_matrix((given + 2 * accepted) > 0, dtype=np.int8)
+    start = rules.without_retired(sp.csr_matrix((given + 2 * accepted) > 0, dtype=np.int8))
     keep_one = np.diff(given.indptr).all() if options.keep_one is None else options.keep_one
     let = proposals.copy()
     let.data *= scope.chosen[let.indices]

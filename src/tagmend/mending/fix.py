@@ -1,7 +1,7 @@
 """`tagmend.fix`: apply decisions to the tags, and write the file back."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,12 @@ import polars as pl
 import scipy.sparse as sp
 
 from tagmend.arrays import Sparse, column_sums
+from tagmend.curating.advice import row_names
 from tagmend.curating.discovery import find_rules
 from tagmend.curating.rule_file import IMPLIES
 from tagmend.curating.rules import RulesPath
 from tagmend.curating.scope import Scope, TagChoice
-from tagmend.data.dataset import Dataset, labels_of, positions_of
+from tagmend.data.dataset import Dataset, labels_of, unread_rows
 from tagmend.decisions.facts import Fact
 from tagmend.decisions.lines import is_empty, paths_among
 from tagmend.decisions.matching import Decisions, match_decisions
@@ -22,11 +23,11 @@ from tagmend.decisions.review_folder import check_up_to_date
 from tagmend.errors import InputError, warn
 from tagmend.mending.changes import AutoFixOptions, Only, apply_changes
 from tagmend.mending.patching import write_in_place
+from tagmend.mending.renaming import FileChange, file_change
 from tagmend.sources.side_files.definitions import Definitions, with_definitions
 from tagmend.sources.source import excerpt_of, source_of
 from tagmend.sources.writing import (
     check_retagged_target,
-    in_file_columns,
     write_retagged,
 )
 from tagmend.wording import counted, listed
@@ -59,6 +60,7 @@ class Mending:
     held_by_rules: int
     held_to_keep_one: int
     unmatched: int
+    _change: FileChange = field(repr=False)
 
 
 def fix(
@@ -99,7 +101,7 @@ def fix(
     options = AutoFixOptions(only, min_probability, keep_one)
     if not auto and options != AutoFixOptions():
         raise InputError("--only, --min-probability and --keep-one steer --auto. Add --auto.")
-    if is_empty(decisions) and (auto or rules is None):
+    if is_empty(decisions) and (auto or (rules is None and definitions is None)):
         raise InputError("Give an audit's suggestions.csv as --decisions. Only --rules needs none.")
     if out is not None and in_place:
         raise InputError("--out writes a copy, and --in-place changes the source. Choose one.")
@@ -120,16 +122,18 @@ def fix(
         _warn_of_permission(matched, proposals, min_probability)
     applied = apply_changes(scope, accepted, matched.verified(), proposals, options)
     mended = applied.Y
+    _check_understood(data, matched.accepted(), mended != given)
     _warn_of_overridden(matched.overridden())
     _warn_of_breaches(scope, mended)
 
-    target, in_file = in_file_columns(data, mended, names)
+    change = file_change(data, mended, scope.rules)
     if in_place:
-        write_in_place(target, in_file)
+        write_in_place(change.data, change.Y)
     elif out is not None:
-        write_retagged(target, in_file, out)
+        write_retagged(change.data, change.Y, out)
 
     # Verifying an unassessed cell as untrue removes no tag, and so leaves the cell as it is.
+    given = scope.rules.renamed(matched.data.Y)  # So that retired tags count as removed.
     added, removed = (column_sums(cells).astype(int) for cells in (mended > given, mended < given))
     by_label = pl.DataFrame({"label": names, "added": added, "removed": removed})
     changes = pl.col("added") + pl.col("removed")
@@ -139,12 +143,27 @@ def fix(
         by_label=by_label.filter(changes > 0).sort(changes, descending=True, maintain_order=True),
         added=int(added.sum()),
         removed=int(removed.sum()),
-        renamed=int(column_sums(data.Y)[~np.isin(data.label_names, names)].sum()),
-        rows_changed=len(np.unique((in_file != target.Y).nonzero()[0])),
+        renamed=change.renamed,
+        rows_changed=len(np.unique((change.Y != change.data.Y).nonzero()[0])),
         held_by_rules=applied.held_by_rules,
         held_to_keep_one=applied.held_to_keep_one,
         unmatched=matched.unmatched,
+        _change=change,
     )
+
+
+def _check_understood(data: Dataset, *changes: Sparse) -> None:
+    """A row whose tags aren't understood seems to have none, so even a removal counts."""
+    unread = unread_rows(data)
+    rows = sorted(
+        {row for cells in changes for row in cells.nonzero()[0].tolist() if row in unread}
+    )
+    if rows:
+        heading = (
+            f"Nothing was written: the tags of {counted(len(rows), 'row')} aren't understood, "
+            "and are never written over. Edit them by hand, or take back the decisions on them."
+        )
+        raise InputError("\n  ".join([heading, *(unread[row] for row in rows)]))
 
 
 def _warn_of_permission(matched: Decisions, taken: Sparse, min_probability: float | None) -> None:
@@ -181,9 +200,9 @@ def _warn_of_breaches(scope: Scope, mended: Sparse) -> None:
     data, rules = scope.whole, scope.rules
     if rules.path is not None:
         if len(rows := rules.rows_in_breach(mended)):
-            rows = positions_of(data, rows)
+            places = row_names(data, rows)
             warn(
-                f"{rules.path} is still broken in {counted(len(rows), 'row')} ({listed(rows)}): "
+                f"{rules.path} is still broken in {counted(len(rows), 'row')} ({listed(places)}): "
                 "rival tags were both given, or a decision or an option stands in the way."
             )
         return

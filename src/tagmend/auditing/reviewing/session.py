@@ -25,6 +25,7 @@ from tagmend.decisions.review_folder import DECISIONS_FILE, JOURNAL_FILE
 from tagmend.decisions.row_index import RowIndex
 from tagmend.decisions.table import row_details, to_csv
 from tagmend.decisions.tally import Claim, PlacedStep, Tally, claims_of, in_force, place_steps
+from tagmend.detection.answers.opinions import Opinions
 from tagmend.errors import InputError, warn
 from tagmend.sources.stored_reading import StoredReading
 from tagmend.storage.files import failure_explained
@@ -80,6 +81,12 @@ class Session:
             if self._mended and not self._mended <= self._standing.decisions.decided.keys():
                 self._unmend()
         return self._standing
+
+    def take_opinions(self, opinions: Opinions) -> None:
+        """Rank by these opinions from now on, in place of any earlier ones."""
+        standing = self.standing()
+        start = replace(standing.start, opinions=opinions)
+        self._standing = Standing(self.data, start, standing.answers)
 
     @property
     def version(self) -> int:
@@ -220,7 +227,7 @@ class Session:
         path = self.folder / DECISIONS_FILE
         if edited_content(path, self._journal) is None:
             return
-        edited = match_decisions(self.data, path, self.scope.rules.path, undecided_too=False)
+        edited = match_decisions(self.data, path, self.scope.rules.text, undecided_too=False)
         standing = {_claim(one) for one in self.standing().decisions.carried()}
         held = claims_of(self._steps.values())
         imported = claims_of(one for one in self._steps.values() if one.step.kind == "import")

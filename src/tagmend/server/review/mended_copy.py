@@ -14,8 +14,7 @@ import numpy as np
 from tagmend.arrays import row_entries
 from tagmend.auditing.reviewing.standing import Standing
 from tagmend.data.access import access_of
-from tagmend.data.dataset import Dataset, labels_of
-from tagmend.data.labels import Labels
+from tagmend.data.dataset import Dataset
 from tagmend.decisions.journal import Journal
 from tagmend.decisions.review_folder import JOURNAL_FILE
 from tagmend.errors import InputError
@@ -45,7 +44,7 @@ class MendedCopy:
         self._as_read = self._versions()
 
     def preview(self, standing: Standing, *, auto: bool) -> "Preview":
-        return Preview(self.data, self._fix(standing, auto, None))
+        return Preview(self._fix(standing, auto, None))
 
     def save(self, standing: Standing, *, auto: bool) -> Path | None:
         """An earlier copy that someone has edited gets another name, which is returned."""
@@ -80,7 +79,8 @@ class MendedCopy:
         return [] if all(journal.has_exported(_checksum(path)) for path in files) else files
 
     def _fix(self, standing: Standing, auto: bool, out: Path | None) -> Mending:
-        data, options = self.data, dict(self._options)
+        data = self.data
+        options = dict(self._options)
         if out is not None and self._large is not None:  # The rules reach beyond the excerpt.
             data, options = excerpt_to_fix(self._large, standing.table, options)
         return fix(data, standing.table, out=out, auto=auto, **options)
@@ -127,23 +127,20 @@ def _checksum(path: Path) -> bytes:
 
 @dataclass(frozen=True)
 class Preview:
-    data: Dataset
     mending: Mending
 
     @cached_property
     def rows(self) -> list[int]:
         """Those whose tags change."""
-        names = list(dict.fromkeys([*self.data.label_names, *self.mending.label_names]))
-        mended = Labels(self.mending.Y, self.mending.Y, self.mending.label_names)
-        before, after = (tags.in_columns(names).given for tags in (labels_of(self.data), mended))
-        return np.unique((before != after).nonzero()[0]).tolist()
+        change = self.mending._change
+        return np.unique((change.Y != change.data.Y).nonzero()[0]).tolist()
 
     def change_in(self, row: int) -> dict[str, Any]:
         """The `tags` and `decided` of a row, such that the page shows the difference."""
-        before, after = (
-            [side.label_names[column] for column in row_entries(side.Y, row)]
-            for side in (self.data, self.mending)
-        )
+        change = self.mending._change
+        names = change.data.label_names
+        before = [names[column] for column in row_entries(change.data.Y, row)]
+        after = [names[column] for column in row_entries(change.Y, row)]
         changed = sorted({*before} ^ {*after})
         decided: list[Decided] = [{"label": x, "has_tag": x in after, "by": []} for x in changed]
         return {"tags": before, "decided": decided}
