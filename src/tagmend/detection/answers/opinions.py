@@ -99,12 +99,14 @@ class Opinions:
         shifts[places[~is_change]] = kept[~is_change]
         changed = places[is_change]
         target = np.dot(self.weights, self.predictors(candidates)[1])
-        shift = said.trust[is_change] * np.maximum(target - before[changed], _LEAST_SHIFT)
         # A row that waits for its tags has no curator's choice to speak against a suggestion.
-        shifts[changed] = np.where(candidates.assessed[changed], shift, shift.clip(0))
+        least = before[changed] + _LEAST_SHIFT * candidates.assessed[changed]
+        if_trusted = sigmoid(np.maximum(target, least))
 
-        is_moved = (shifts != 0) & (candidates.p_error > 0)
-        p_error = np.where(is_moved, sigmoid(before + shifts), candidates.p_error)
+        p_error = np.where(shifts != 0, sigmoid(before + shifts), candidates.p_error)
+        trust = said.trust[is_change]
+        p_error[changed] = trust * if_trusted + (1 - trust) * candidates.p_error[changed]
+        p_error *= candidates.p_error > 0  # Such a cell must not be offered.
         return replace(candidates, p_error=p_error.astype(np.float32))
 
     def predictors(self, candidates: CandidateCells) -> tuple[Array, Array]:

@@ -20,11 +20,12 @@ _LEAST_P_TRUE = 0.01  # Below it, a cell may be no candidate, and all count alik
 
 # The agreement's prior: most readers are capable, some guess, and some lie between.
 _AGREEMENTS = np.linspace(0, 1.4, 29)
-_PRIOR = np.where(_AGREEMENTS < 0.6, 0.15 / 11, 0.7 / 17)
-_PRIOR[0] = 0.15
+_PRIOR = np.where(_AGREEMENTS < 0.6, 0.1 / 11, 0.85 / 17)
+_PRIOR[0] = 0.05
 _AGREEMENT_DEVIATION = 0.15  # The two ends of the comparison are themselves only so exact.
 _FULL_AGREEMENT = 0.7  # The recorded readings of a capable model reach 0.7 to 1.2.
 _LEAST_TRUST = 0.1
+_FEWEST_TO_JUDGE = 15  # A few suggestions may all be of a kind that the statistics can't see.
 
 _LIKELY = 0.1  # A thorough reader names a third or more of the cells that are so likely wrong.
 _THOROUGH_SHARE = 0.3
@@ -84,7 +85,8 @@ def _trust(
     variances += (_AGREEMENT_DEVIATION * _AGREEMENTS * expected) ** 2
     posterior = _PRIOR
     agreement = None
-    if expected > np.sqrt(variances[0]):  # Otherwise the evidence is too weak to judge a reader.
+    is_telling = expected > np.sqrt(variances[0])
+    if is_telling and len(said.rows) >= _FEWEST_TO_JUDGE:
         agreement = float(observed / expected)
         misses = max(agreement, 0) * expected - _AGREEMENTS * expected
         log_likelihoods = -(misses**2 / variances + np.log(variances)) / 2
