@@ -55,6 +55,7 @@ class Choices:
     unassessed: str | None = None
     untagged: Untagged = "empty"
     numbers: Sequence[str] | None = None  # The numeric features that a saved model needs.
+    may_lack_tags: bool = False  # It may be that none of a few new rows has a tag yet.
 
 
 @dataclass
@@ -240,7 +241,8 @@ def read_tags(
         else:
             separator = choices.separator or roles.separator
             tags = ListColumns(table, columns, separator, roles.offered, key)
-    if like is None and not tags.labels.given.nnz and not tags.labels.unassessed.nnz:
+    is_empty = not tags.labels.given.nnz and not tags.labels.unassessed.nnz
+    if is_empty and like is None and not choices.may_lack_tags:
         for message in tags.unread.values():
             raise InputError(message)
         raise InputError(
