@@ -5,6 +5,8 @@ import shutil
 import pytest
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+# The page waits for a glance after each answer, and before it repeats a request.
+_HASTE = "{ const later = setTimeout; setTimeout = (work, ms = 0) => later(work, ms / 50); }"
 _CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
 
 
@@ -28,10 +30,12 @@ def open_page(browser):
         if "Failed to load resource" not in message.text:  # The page says so itself.
             problems.append(message.text)
 
-    def open_page(address, *, first_run="", **options):
+    def open_page(address, *, first_run="", in_real_time=False, **options):
         contexts.append(context := browser.new_context(**options))
         own = ("file:",) if address.startswith("file:") else ("http://127.0.0.1:",)
         context.add_init_script(first_run)
+        if not in_real_time:
+            context.add_init_script(_HASTE)
         context.on("console", note)
         context.on("weberror", lambda error: problems.append(error.error))
         context.on("request", lambda r: r.url.startswith(own) or problems.append(r.url))

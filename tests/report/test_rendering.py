@@ -122,7 +122,7 @@ def test_a_full_page_says_what_it_leaves_out_and_keeps_every_decision(tickets, o
     assert len(report["carried"]) == 5
     n_shown = sum(len(row["changes"]) for row in report["rows"])
     rest = audit.suggestions().filter(decision="")[n_shown:]
-    likeliest = audit._chances(rest).max()
+    likeliest = rest["probability"].max()
     assert (
         f"leaves out {len(rest)} suggestions, with probabilities of up to {likeliest:.0%}" in text
     )

@@ -119,7 +119,7 @@ def test_accepting_many_at_once(tickets_audit, tickets_report, open_report, down
     page.reload()
     table = tickets_audit.suggestions()
     wanted = table.filter(
-        pl.Series(tickets_audit._chances(table)) > 0.5,
+        pl.col("probability") > 0.5,
         pl.col("text").str.contains("(?i)charge"),
         label="billing",
         action="add",

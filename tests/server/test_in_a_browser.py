@@ -115,7 +115,7 @@ def test_tidying_up_on_a_phone(serve, join, tmp_path):
     page.get_by_label("Label").first.select_option("cake")
     while not question(settled(page))[0].startswith("copy"):
         click(page, "Skip")
-    assert "Also applies to 2 identical rows" in page.inner_text("#reasons")
+    assert "also apply to 2 identical rows" in page.inner_text("#row-note")
     check_fits_a_phone(page)
     click(page, "Accept")
     click(page, "Tidy up", "link")

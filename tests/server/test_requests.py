@@ -96,7 +96,7 @@ def test_the_samples_end_even_after_the_likely_errors_were_accepted_in_bulk(serv
     planted = set(pl.read_csv(EXAMPLES / "tickets_planted.csv")["id", "label"].rows())
     likely = server.ask("acceptable", filters={"above": "0.3"})
     server.ask("decide", step={"kind": "bulk", "summary": "", "answers": likely})
-    for goal, at_most in (("auto", 100), ("estimate", 200)):
+    for goal, at_most in (("auto", 200), ("estimate", 200)):
         for _ in range(at_most + 1):
             if not (card := server.ask("next", filters={"goal": goal}, skipped=[])):
                 break
@@ -105,9 +105,10 @@ def test_the_samples_end_even_after_the_likely_errors_were_accepted_in_bulk(serv
             has_tag = (label in card["tags"]) != ((card["id"], label) in planted)
             server.ask("decide", step=step((card["row"], label, has_tag)))
         assert card is None
-    status = server.ask("status")
-    assert status["spot_check"]["confirmed"] > 0
-    assert status["left"][1] <= status["left"][0] <= status["left"][2] < len(planted)
+    account = server.ask("status")["account"]
+    assert sum(kind["right"] for kind in account["kinds"].values()) > 0
+    left = account["errors_left"]
+    assert left["low"] <= left["estimate"] <= left["high"] < len(planted)
 
 
 def test_a_busy_port_is_named_before_any_work(capsys, tmp_path):

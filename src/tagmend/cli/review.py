@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
+from tagmend.cli.auto import DEFAULT_PRECISION, Precision, say_what_auto_may_do
 from tagmend.cli.describing import say_how_read
 from tagmend.cli.large_data import SampleRows, read_to_audit
 from tagmend.cli.options.curating import DEFAULT_VOCABULARY, Vocabulary
@@ -30,6 +31,7 @@ def review(
     *,
     out: Path,
     show: Show = None,
+    precision: Precision = DEFAULT_PRECISION,
     host: str = "127.0.0.1",
     port: Annotated[int | None, Parameter(validator=validators.Number(gte=0, lt=2**16))] = None,
     public_url: PublicUrl = None,
@@ -60,18 +62,20 @@ def review(
     """
     from tagmend.auditing.audit import audit
     from tagmend.auditing.output.cards import further_columns
-    from tagmend.auditing.reviewing.session import DECISIONS_FILE, check_review_folder
+    from tagmend.auditing.reviewing.review import session_of
+    from tagmend.auditing.reviewing.session import check_review_folder
+    from tagmend.decisions.review_folder import DECISIONS_FILE
     from tagmend.server.review.app import ReviewApp
-    from tagmend.server.review.mended_copy import MendedCopy
+    from tagmend.server.review.mended_copy import MendedCopy, check_copy_path
     from tagmend.server.safety import Listener
-    from tagmend.sources.writing import check_retagged_target
 
     def check_targets(dataset: "Dataset") -> None:
         further_columns(dataset, show)
         check_review_folder(out, dataset)
-        check_retagged_target(dataset, mended)
+        check_copy_path(dataset, mended)
 
-    reader, mended = second_reader.keywords(), _mended_path(data, out)
+    reader = second_reader.keywords()
+    mended = _mended_path(data, out)
     wanted_port = _USUAL_PORT if port is None else port
     listener = Listener.open(host, wanted_port, or_any_port=port is None, public_url=public_url)
     with listener.socket:
@@ -87,7 +91,7 @@ def review(
             dataset, mended, {name: options[name] for name in vars(vocabulary)}, large
         )
         say_how_read(dataset.summary())
-        result = audit(dataset, **options, **reader)
+        result = audit(dataset, precision=precision, **options, **reader)
         if opinions := result._state.opinions:
             say_skill(opinions.summary())
         live = result.review(out)
@@ -114,7 +118,10 @@ def review(
         with suppress(KeyboardInterrupt):
             app.serve(listener)
     say()
-    say(f"Stopped. {out / DECISIONS_FILE} has {counted(live.progress['answered'], 'answer')}.")
+    account = session_of(live).standing().account
+    say(f"Stopped. {out / DECISIONS_FILE} has {counted(account['answered'], 'answer')}.")
+    if any(kind["allowed"] or kind["check"] == "failed" for kind in account["kinds"].values()):
+        say_what_auto_may_do(account["kinds"], precision)
     say("Run the same command again to go on. To mend the data itself, and not a copy:")
     flags = [*vocabulary.flags(), *reading.flags()]
     say_command("fix", data, "--decisions", out / DECISIONS_FILE, "--in-place", *flags)

@@ -34,14 +34,15 @@ class Change(TypedDict):
     action: str
     probability: float
     other_half: str | None
-    copies: int  # How many exact duplicates of the row an answer also applies to.
     evidence: list[Evidence]
 
 
 class Decided(TypedDict):
     label: str
     has_tag: bool | None  # None where the reviewers disagree.
+    had_tag: NotRequired[bool]  # When it was decided. The data may have been mended since.
     by: list[str]
+    basis: NotRequired[str]  # Why a change is made that nobody has decided.
 
 
 class Field(TypedDict):
@@ -70,24 +71,43 @@ class WholeRow(Row):
 class Card(WholeRow):
     changes: list[Change]
     similar: list[Excerpt]
+    copies: int  # How many exact duplicates of the row an answer also applies to.
+    ticked: NotRequired[list[str]]  # If the changes are a list to tick, those ticked at first.
 
 
 class ListedChange(Change):
     rank: int  # Its place in the audit's list.
-    key: str
-    capped: float  # Its probability in that list, by which `fix --auto` goes.
+    auto: bool
 
 
 class ReportRow(WholeRow):
-    key: str
+    key: str  # With those of its copies.
+    text: str  # The start of it, by which `fix` knows the row after an edit.
+    copies: int
     changes: list[ListedChange]
     similar: list[int]
+
+
+class ComingAlong(TypedDict):
+    """Which of a row's other suggestions share the card of its likeliest one."""
+
+    least_share: float  # Of that one's probability.
+    least_probability: float
+    most: int
+
+
+class NewTags(TypedDict):
+    """Which tags the data can take beside its own."""
+
+    refusal: str | None  # Why it takes none.
+    signs: str  # Those that a tag can't hold.
 
 
 class Report(TypedDict):
     """What the scripts of the offline report read."""
 
     source: str  # Names the data in the browser's storage.
+    sketch: list[str]  # Tells this data from other data of the same name.
     is_sample: bool
     has_ids: bool
     download_name: str
@@ -97,6 +117,8 @@ class Report(TypedDict):
     carried: list[dict[str, Any]]  # The line of every decision that the audit was given.
     format: str  # The cell `format` of a line in the download,
     label_checksums: dict[str, str]  # to which that of its label is added.
+    coming_along: ComingAlong
+    new_tags: NewTags
 
 
 class Duplicates(NamedTuple):
@@ -108,6 +130,7 @@ class Duplicates(NamedTuple):
 
 class Overview(NamedTuple):
     suggested: Mapping[tuple[str, str], int]  # The undecided suggestions, by label and kind.
+    expected: Mapping[tuple[str, str], float]  # The sum of their probabilities.
     confirmed: Mapping[str, int]  # The "wrong" and the "missing" tags that were found so far.
     settled: Mapping[tuple[str, str], float]  # The decided cells' part, by label and kind.
     duplicates: list[Duplicates]

@@ -82,13 +82,18 @@ def _about(summary: dict[str, Any]) -> dict[str, Any]:
         "is_text": summary["features"] is None,
         "has_pictures": bool(summary["file"] and summary["file"]["image_column"]),
         "estimates_known": summary["estimates_known"],
-        "by_errors": sorted(judged, key=lambda label: -label["wrong"] - label["missing"]),
+        "by_errors": sorted(judged, key=_expected_errors, reverse=True),
     }
+
+
+def _expected_errors(label: dict[str, Any]) -> float:
+    return float(sum(label.get(f"{kind}_expected", label[kind]) for kind in _KINDS))
 
 
 def _overview(summary: dict[str, Any], overview: Overview) -> dict[str, Any]:
     """The summary counts all errors. A reviewer wants to know how many are left to find."""
-    settled, left = dict.fromkeys(_KINDS, 0.0), {**summary, "noise": []}
+    settled = dict.fromkeys(_KINDS, 0.0)
+    left = {**summary, "noise": []}
     for label in map(dict, summary["noise"]):
         for kind in _KINDS:
             part = overview.settled.get((label["label"], kind), 0)
@@ -96,8 +101,10 @@ def _overview(summary: dict[str, Any], overview: Overview) -> dict[str, Any]:
             for name in label.keys() & {kind, f"{kind}_low", f"{kind}_high"}:
                 label[name] = max(label[name] - part, 0)
         if not summary["estimates_known"]:  # The chart then counts the suggestions.
-            counts = {kind: overview.suggested.get((label["label"], kind), 0) for kind in _KINDS}
-            label = {name: label[name] for name in ("label", "given", "too_rare")} | counts
+            label = {name: label[name] for name in ("label", "given", "too_rare")}
+            for kind in _KINDS:
+                label[kind] = overview.suggested.get((label["label"], kind), 0)
+                label[f"{kind}_expected"] = overview.expected.get((label["label"], kind), 0)
         left["noise"].append(label)
     for kind, part in settled.items():
         name = f"estimated_{kind}"

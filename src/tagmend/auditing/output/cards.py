@@ -12,7 +12,16 @@ from tagmend.data.dataset import Dataset, features_of
 from tagmend.data.features import JoinedText
 from tagmend.encoders.fields import Fields
 from tagmend.errors import InputError
-from tagmend.report.content import Change, Decided, Evidence, Excerpt, Field, Row, WholeRow
+from tagmend.report.content import (
+    Change,
+    ComingAlong,
+    Decided,
+    Evidence,
+    Excerpt,
+    Field,
+    Row,
+    WholeRow,
+)
 from tagmend.sources.formats.table import cell_text
 from tagmend.sources.source import pictures_of, source_of, texts_of
 from tagmend.wording import did_you_mean, listed, shortened
@@ -21,7 +30,8 @@ _EXCERPT_LENGTH = 240
 _CELL_LENGTH = 300
 _MAX_COLUMNS = 24
 _SAMPLED_ROWS = 500
-_LEAST_SHARE_OF_A_HALF = 0.5  # Of the other half's probability.
+# Once a row has been read, its other likely suggestions cost little, and so come along.
+COMING_ALONG = ComingAlong(least_share=0.5, least_probability=0.2, most=4)
 
 
 def further_columns(data: Dataset, show: str | Sequence[str] | None) -> list[str]:
@@ -95,7 +105,8 @@ class RowViews:
         return [self.data.label_names[n] for n in sorted(row_entries(self.data.Y, row).tolist())]
 
     def _identity(self, row: int, decided: Mapping[int, list[Decided]]) -> Row:
-        tags, answers = self.tags(row), decided.get(row, [])
+        tags = self.tags(row)
+        answers = decided.get(row, [])
         shown: Row = {"row": row, "id": self.data.ids[row], "tags": tags, "decided": answers}
         if self.pictures and self.pictures[row].name:
             shown["picture"] = shortened(self.pictures[row].name, _CELL_LENGTH)
@@ -137,36 +148,29 @@ class ChangeViews:
         self._typical = cache(suggestions.reasons.surrogate.usual)
 
     def of(self, line: int) -> Change:
-        table, reason = self._suggestions.table, self._suggestions.reasons[line]
+        table = self._suggestions.table
+        reason = self._suggestions.reasons[line]
         typical = () if reason.towards else self._typical(int(self._suggestions.labels[line]))
         evidence: list[Evidence] = [
             {"kind": "words", "towards": reason.towards, "away": reason.away, "typical": typical}
         ]
         if reason.compared:
-            votes = reason.with_tag, reason.compared
-            evidence.append({"kind": "votes", "with_tag": votes[0], "compared": votes[1]})
+            evidence.append(
+                {"kind": "votes", "with_tag": reason.with_tag, "compared": reason.compared}
+            )
         if opinion := self._suggestions.opinions.get(line):
             evidence.append(
                 {"kind": "reader", "verdict": opinion.verdict, "reason": opinion.reason}
             )
         cells = table.row(line, named=True)
+        half = int(self._suggestions.partners[line])
         return {
             "label": cells["label"],
             "action": cells["action"],
-            "probability": round(float(self._suggestions.uncapped[line]), 4),
-            "other_half": None,
-            "copies": cells["copies"] or 0,
+            "probability": round(cells["probability"], 4),
+            "other_half": table["label"][half] if half >= 0 else None,
             "evidence": evidence,
         }
-
-
-def pair_replacements(changes: Sequence[Change]) -> None:
-    """Joins a row's removals and additions, in their order, where neither is far less likely."""
-    removals, additions = ([c for c in changes if c["action"] == a] for a in ("remove", "add"))
-    for removal, addition in zip(removals, additions, strict=False):
-        lower, higher = sorted([removal["probability"], addition["probability"]])
-        if lower >= _LEAST_SHARE_OF_A_HALF * higher:
-            removal["other_half"], addition["other_half"] = addition["label"], removal["label"]
 
 
 def _fields(values: Mapping[str, str]) -> list[Field]:

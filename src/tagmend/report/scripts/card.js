@@ -7,6 +7,7 @@ import { drawPicture } from "./picture.js";
 import {
   DEFINITIONS,
   excerptNodes,
+  hadTag,
   hasTag,
   labelsOn,
   rowName,
@@ -35,7 +36,7 @@ export function inWords([first, second], shown) {
 }
 
 /** @type {(change: Change, isHalf: boolean) => HTMLElement} */
-function reasonLine({ label, action, probability, copies, evidence }, isHalf) {
+function reasonLine({ label, action, probability, evidence }, isHalf) {
   const meter = element("i", { style: `width:${100 * probability}%` });
   return element(
     "p",
@@ -48,13 +49,14 @@ function reasonLine({ label, action, probability, copies, evidence }, isHalf) {
       isHalf ? [` to ${action} `, element("bdi", {}, label)] : " likely",
     ),
     evidence.flatMap((one) => evidenceNodes(one, isHalf)),
-    copies && element("span", {}, `Also applies to ${counted(copies, "identical row")}`),
     page.unpredictable.includes(label) &&
       element("span", {}, "The rows say little about this tag, so this is a guess."),
   );
 }
 
-/** @param {Change[]} changes One suggestion, the two halves of a replacement, or nothing. */
+/**
+ * @param {Change[]} changes One suggestion, the two halves of a replacement, or nothing.
+ */
 export function drawQuestion(changes) {
   const words = changes.length
     ? [...inWords(changes, ({ label, action }) => tagChip(label, action)), "?"]
@@ -67,6 +69,15 @@ export function drawQuestion(changes) {
     byId("reasons"),
     changes.map((change) => reasonLine(change, changes.length > 1)),
   );
+  // On a removal, "Accept" alone could be taken for accepting the tag.
+  const [yes, no] = OUTCOMES[changes.length > 1 ? "replace" : (changes[0]?.action ?? "add")];
+  fill(byId("if-accepted"), yes);
+  fill(byId("if-rejected"), no);
+  byId("apart").hidden = changes.length < 2;
+}
+
+/** @param {Change[]} changes */
+export function drawDefinitions(changes) {
   const defined = changes.filter(({ label }) => DEFINITIONS.has(label));
   fill(
     byId("definitions"),
@@ -75,11 +86,6 @@ export function drawQuestion(changes) {
       element("dd", { dir: "auto" }, DEFINITIONS.get(label)),
     ]),
   );
-  // On a removal, "Accept" alone could be taken for accepting the tag.
-  const [yes, no] = OUTCOMES[changes.length > 1 ? "replace" : (changes[0]?.action ?? "add")];
-  fill(byId("if-accepted"), yes);
-  fill(byId("if-rejected"), no);
-  byId("apart").hidden = changes.length < 2;
 }
 
 /**
@@ -95,6 +101,11 @@ export function drawTags(card, toggle) {
   });
   fill(byId("row-name"), rowName(card));
   fill(byId("row-tags"), chips.length ? chips : tagChip("no tags", "none"));
+  fill(
+    byId("row-note"),
+    card.copies && `Your answers also apply to ${counted(card.copies, "identical row")}.`,
+    card.row < 0 && "This report doesn't hold the row. It is shown as it was when it was answered.",
+  );
 }
 
 /**
@@ -105,7 +116,7 @@ export function drawTags(card, toggle) {
 export function drawDecided(card, reviewer, takeBack) {
   /** @param {Decided} decided */
   const line = ({ label, has_tag, by }) => {
-    const [yes, no] = card.tags.includes(label) ? ["Kept", "Removed"] : ["Added", "Not added"];
+    const [yes, no] = hadTag(card, label) ? ["Kept", "Removed"] : ["Added", "Not added"];
     const others = by.filter((name) => name !== reviewer).map((name) => name || "no name");
     const name = `Take back the answer on ${label}`;
     return element(

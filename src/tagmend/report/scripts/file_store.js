@@ -1,29 +1,19 @@
 // The store of the offline report: the rows are in the page, and the answers in the browser.
 
-import { fold } from "./highlight.js";
-import { KeptAnswers, namesOf } from "./kept_answers.js";
-import { decidedOn, hasTag } from "./tags.js";
+import { counted } from "./dom.js";
+import { findRows, openChanges } from "./finding.js";
+import { KeptAnswers } from "./kept_answers.js";
+import { ReportRows } from "./report_rows.js";
+import { currentTags, decidedOn } from "./tags.js";
 
-/** @import { Answer, Cell, Change, Decided, Filters, Kept, Line } from "./types.d.ts" */
+/** @import { Answer, Card, Cell, Change, Filters, Kept, KeptStep, Line } from "./types.d.ts" */
 /** @import { Report, ReportRow, Step, Store } from "./types.d.ts" */
 
 const UNSAVED =
   "This browser doesn't let the page keep your answers. Download them before you close it.";
-const LISTED_LENGTH = 240;
 
-/** @type {(change: Change, filters: Filters) => boolean} */
-const passes = (change, { label, action, above, up_to }) =>
-  (!label || change.label === label) &&
-  (!action || change.action === action) &&
-  (!above || change.probability > Number(above)) &&
-  (!up_to || change.probability <= Number(up_to));
-
-/** @type {(row: ReportRow, decided: Decided) => string} */
-const decisionOf = (row, { label, has_tag }) =>
-  has_tag === row.tags.includes(label) ? "reject" : "accept";
-
-/** @type {(line: { key: string, row: number | null }, label: string) => string} */
-const cellName = (line, label) => `${namesOf(line)[0]} ${label}`;
+/** @type {(row: { row: number }, label: string) => string} */
+const cellName = ({ row }, label) => `${row} ${label}`;
 /** @param {Line} line */
 const saysHasTag = ({ action, decision }) => (action === "add") === (decision === "accept");
 
@@ -37,8 +27,6 @@ export class FileStore {
   #given;
   /** The same, after the answers in this browser. @type {Map<string, Line>} */
   #decided = new Map();
-  /** @type {Map<ReportRow, string>} */
-  #searchable = new Map();
 
   /**
    * @param {Report} report
@@ -47,8 +35,8 @@ export class FileStore {
   constructor(report, labels) {
     this.#report = report;
     this.#labels = new Set(labels);
-    this.#rows = new Map(report.rows.map((row) => [row.row, row]));
-    this.#given = new Map(report.carried.map((line) => [cellName(line, line.label), line]));
+    this.#rows = new ReportRows(report);
+    this.#given = new Map(report.carried.map((line) => [this.#cellOf(line), line]));
     this.#kept = new KeptAnswers(report);
     this.#replay();
     addEventListener("storage", () => {
@@ -60,216 +48,227 @@ export class FileStore {
   async status() {
     const lines = [...this.#decided.values()];
     const used = lines.filter(saysHasTag).map((line) => line.label);
+    const { steps, isWorking } = this.#kept;
+    const last = steps.at(-1);
     return {
       answered: lines.length,
       found: lines.filter((line) => line.decision === "accept").length,
-      open: this.#report.rows.reduce((sum, row) => sum + this.#open(row, {}).length, 0),
-      last_step: this.#kept.steps.at(-1)?.summary ?? null,
-      new_labels: [...new Set(used)].filter((label) => !this.#labels.has(label)),
-      problem: this.#kept.isWorking ? null : UNSAVED,
+      open: this.#report.rows.reduce((sum, row) => sum + openChanges(row, {}).length, 0),
+      last_step: last ? { number: steps.length, summary: last.summary } : null,
+      labels: [...new Set([...this.#labels, ...used])],
+      problem: isWorking ? null : UNSAVED,
     };
   }
 
   /** @type {(filters: Filters, skipped: Cell[]) => ReturnType<Store["next"]>} */
   async next(filters, skipped) {
-    const passed = new Set(skipped.map(({ row, label }) => `${row} ${label}`));
+    const passed = new Set(skipped.map((cell) => cellName(cell, cell.label)));
     /** @type {(row: ReportRow, some: Filters) => ReportRow["changes"]} */
     const waiting = (row, some) =>
-      this.#open(row, some).filter(({ label }) => !passed.has(`${row.row} ${label}`));
-    const [first] = this.#inOrder(this.#report.rows, (row) => waiting(row, filters));
-    if (!first?.changes.length) return null;
-    const {
-      row,
-      changes: [top, ...rest],
-    } = first;
-    // As in server/review/live_cards.py, the row's other suggestions come along if they are about as likely.
-    const least = this.#report.is_sample ? Infinity : Math.max(top.probability / 2, 0.2);
-    const changes = [top, ...rest.filter((change) => change.probability >= least)];
-    const halves = waiting(row, {}).filter((one) =>
-      changes.some((c) => c.other_half === one.label),
+      openChanges(row, some).filter(({ label }) => !passed.has(cellName(row, label)));
+    const [first] = this.#report.rows
+      .map((row) => ({ row, changes: waiting(row, filters) }))
+      .filter(({ changes }) => changes.length)
+      .sort((a, b) => a.changes[0].rank - b.changes[0].rank);
+    if (!first) return null;
+    const [top, ...rest] = first.changes;
+    if (this.#report.is_sample) return this.#card(first.row, [top]);
+
+    const { least_share, least_probability, most } = this.#report.coming_along;
+    const least = Math.max(least_share * top.probability, least_probability);
+    const likely = [top, ...rest.filter((change) => change.probability >= least)].slice(0, most);
+    const halves = waiting(first.row, {}).filter(({ label }) =>
+      likely.some((change) => change.other_half === label),
     );
-    return this.#card(row, [...new Set([...changes, ...halves])]);
+    return this.#card(first.row, [...new Set([...likely, ...halves])]);
   }
 
   /** @type {Store["card"]} */
   async card(number, labels) {
-    const row = this.#row(number);
+    const row = this.#rows.at(number);
     const asked = row.changes.filter((change) => labels.includes(change.label));
     return this.#card(row, [...new Set([...asked, ...row.changes])]);
   }
 
   /** @type {Store["find"]} */
   async find(filters, limit) {
-    const found = this.#filtered(filters);
+    const found = findRows(this.#rows.all.values(), filters);
     return {
       total: found.length,
       open: found.reduce((sum, { changes }) => sum + changes.length, 0),
-      rows: found.slice(0, limit).map(({ row, changes }) => {
-        const text = row.texts.map(({ value }) => value.slice(0, LISTED_LENGTH)).join(" ");
-        return { ...row, text, changes };
-      }),
+      rows: found.slice(0, limit).map(({ row, changes }) => ({ ...row, changes })),
     };
   }
 
   /** @type {Store["acceptable"]} */
   async acceptable(filters) {
-    return this.#filtered(filters).flatMap(({ row: { row }, changes }) =>
-      changes.map(({ label, action, probability, capped }) => ({
-        row,
+    return findRows(this.#rows.all.values(), filters).flatMap(({ row, changes }) =>
+      changes.map(({ label, action, probability, auto, other_half }) => ({
+        row: row.row,
         label,
         has_tag: action === "add",
-        is_safe: capped > 0.5,
         probability,
+        auto,
+        other_half: other_half !== null && !decidedOn(row, other_half) ? other_half : null,
+        row_tags: currentTags(row).length,
       })),
     );
   }
 
   /** @param {Step} step */
   async decide(step) {
-    this.#kept.load();
-    this.#kept.steps.push({ ...step, answers: step.answers.map((one) => this.#toKeep(one)) });
-    this.#kept.save();
-    this.#replay();
-    return this.#row(step.answers[0].row).decided;
+    for (const { label, has_tag } of step.answers) if (has_tag) this.#checkWritable(label);
+    this.#record({ ...step, answers: step.answers.map((one) => this.#toKeep(one)) });
+    return this.#rows.at(step.answers[0].row).decided;
   }
 
   async undo() {
     this.#kept.load();
-    const places = new Map(this.#kept.placed(this.#labels));
     const step = this.#kept.steps.pop();
     this.#kept.save();
     this.#replay();
     if (!step) return null;
-    const answers = step.answers.flatMap((kept) => {
-      const row = places.get(kept);
-      return row ? { ...kept, row: row.row } : [];
-    });
+    const answers = step.answers.map((kept) => ({ ...kept, row: this.#rows.of(kept).row }));
     return { ...step, answers };
+  }
+
+  /** The answers on the other data set that has most of these rows, but for cells decided here. */
+  answersElsewhere() {
+    /** @param {Kept[]} answers */
+    const onThisPage = (answers) =>
+      answers.filter((kept) => (this.#rows.withKeyOf(kept)?.row ?? -1) >= 0).length;
+    const [best = []] = this.#kept.elsewhere
+      .filter(onThisPage)
+      .sort((a, b) => onThisPage(b) - onThisPage(a));
+    const lastWords = new Map(best.map((kept) => [this.#cellOf(kept), kept]));
+    return [...lastWords]
+      .filter(([cell, kept]) => kept.has_tag !== null && !this.#decided.has(cell))
+      .map(([, kept]) => kept);
+  }
+
+  takeInAnswersElsewhere() {
+    const answers = this.answersElsewhere();
+    const summary = `Took in ${counted(answers.length, "answer")} from another report`;
+    if (answers.length) this.#record({ kind: "bulk", summary, answers });
   }
 
   /** The lines of a decisions file: every answer, and the page's undecided suggestions. */
   lines() {
     const undecided = this.#report.rows.flatMap((row) =>
-      this.#open(row, {}).map(({ label, capped }) => ({
-        ...this.#line(this.#toKeep({ row: row.row, label, has_tag: null })),
-        probability: capped,
-      })),
+      openChanges(row, {}).map(({ label, probability, auto }) => {
+        const cell = this.#toKeep({ row: row.row, label, has_tag: null, with_copies: true });
+        return { ...this.#line(cell), probability, auto };
+      }),
     );
     return [...this.#decided.values(), ...undecided];
   }
 
+  /** @param {KeptStep} step */
+  #record(step) {
+    this.#kept.load();
+    this.#kept.steps.push(step);
+    this.#kept.save();
+    this.#replay();
+  }
+
+  /**
+   * A tag that the file can't hold is refused now, and not when the download is applied.
+   * @param {string} label
+   */
+  #checkWritable(label) {
+    if (this.#labels.has(label)) return;
+    const { refusal, signs } = this.#report.new_tags;
+    const sign = [...label].find((one) => signs.includes(one) || /(?! )[\p{C}\p{Z}]/u.test(one));
+    const why =
+      refusal ?? (sign && `“${sign}” can't be part of a tag there. Choose a plainer name`);
+    if (why) throw new Error(`The data can't take the new tag “${label}”: ${why}.`);
+  }
+
   /** @type {(kept: Kept) => Line} */
-  #line({ row, id, label, tags, key, had_tag, has_tag }) {
+  #line({ row, id, label, tags, text, key, had_tag, has_tag }) {
     const { format, label_checksums } = this.#report;
     const decision = has_tag === null ? "" : has_tag === had_tag ? "reject" : "accept";
+    const checksum = this.#labels.has(label) ? `-${label_checksums[label]}` : "";
     return {
-      ...{ row, id, label, tags, key, decision, reviewer: "" },
+      ...{ row, id, label, tags, text, key, decision, reviewer: "", auto: false },
       action: had_tag ? "remove" : "add",
       probability: Number(decision === "accept"),
-      format: this.#labels.has(label) ? `${format}-${label_checksums[label]}` : format,
+      format: format.replace(/(?= |$)/, checksum),
     };
   }
 
   #replay() {
     this.#decided = new Map(this.#given);
-    for (const [kept, row] of this.#kept.placed(this.#labels)) {
-      const cell = cellName(row ?? kept, kept.label);
+    const { unattributed, steps } = this.#kept;
+    const early = unattributed.filter(
+      (kept) => this.#labels.has(kept.label) && this.#rows.withKeyOf(kept),
+    );
+    for (const kept of [...early, ...steps.flatMap((step) => step.answers)]) {
+      const cell = this.#cellOf(kept);
       // If a later audit was given an answer for the cell, that one is the newer.
       const given = this.#given.get(cell);
       if (given && saysHasTag(given) !== kept.given) continue;
-      const now = row ? this.#toKeep({ ...kept, row: row.row }) : kept;
-      // Where the data has been mended since, an accepted change stays an accepted one.
-      const had_tag = now.had_tag === kept.has_tag ? kept.had_tag : now.had_tag;
       if (kept.has_tag === null) this.#decided.delete(cell);
-      else this.#decided.set(cell, this.#line({ ...now, had_tag }));
+      else this.#decided.set(cell, this.#line(this.#atItsRow(kept)));
     }
-    for (const row of this.#report.rows) row.decided = [];
-    for (const [cell, line] of this.#decided) {
-      const [row, { label }] = [this.#rows.get(line.row ?? -1), line];
-      if (row && cell === cellName(row, label))
-        row.decided.push({ label, has_tag: saysHasTag(line), by: [""] });
+    for (const row of this.#rows.all.values()) row.decided = [];
+    for (const line of this.#decided.values()) {
+      const answer = { has_tag: saysHasTag(line), had_tag: line.action === "remove" };
+      this.#rows.of(line).decided.push({ label: line.label, ...answer, by: [""] });
     }
   }
 
+  /**
+   * An answer with its row's present position. One on a row that was edited since stays as it
+   * was given, so that `fix` can judge whether that is still the same row.
+   * @param {Kept} kept
+   */
+  #atItsRow(kept) {
+    const row = this.#rows.withKeyOf(kept);
+    if (!row || row.row < 0) return kept;
+    const with_copies = kept.key.includes(" ");
+    return { ...this.#toKeep({ ...kept, row: row.row, with_copies }), had_tag: kept.had_tag };
+  }
+
   /** @type {(answer: Answer) => Kept} */
-  #toKeep({ row, label, has_tag }) {
-    const shown = this.#row(row);
+  #toKeep({ row, label, has_tag, with_copies }) {
+    const shown = this.#rows.at(row);
     const given = this.#given.get(cellName(shown, label));
     return {
-      ...{ row, label, has_tag, id: shown.id, tags: shown.tags.join("; ") },
-      // A suggestion's key also names the duplicates that it stands for.
-      key: shown.changes.find((change) => change.label === label)?.key ?? shown.key,
+      ...{ label, has_tag, id: shown.id, text: shown.text, tags: shown.tags.join("; ") },
+      row: row < 0 ? (shown.former_row ?? null) : row,
+      key: with_copies ? this.#keyWithCopies(shown, label) : shown.key.split(" ")[0],
       had_tag: shown.tags.includes(label),
       given: given ? saysHasTag(given) : null,
     };
   }
 
-  /** @param {number} number */
-  #row(number) {
-    const row = this.#rows.get(number);
-    if (!row) throw new Error("This report doesn't hold that row.");
-    return row;
+  /**
+   * A key goes on to name the duplicates that its line stands for, as "position:key:id". Those
+   * that came with an answer of their own keep it.
+   * @type {(row: ReportRow, label: string) => string}
+   */
+  #keyWithCopies(row, label) {
+    const [own, ...copies] = row.key.split(" ");
+    const open = copies.filter((copy) => {
+      const [position, key] = copy.split(":");
+      const twin = this.#rows.withKeyOf({ key, row: Number(position) });
+      return !twin || !this.#given.has(cellName(twin, label));
+    });
+    return [own, ...open].join(" ");
   }
 
-  /** @type {(row: ReportRow, changes: Change[]) => import("./types.d.ts").Card} */
+  /** @param {Kept | Line} line */
+  #cellOf(line) {
+    return cellName(this.#rows.of(line), line.label);
+  }
+
+  /** @type {(row: ReportRow, changes: Change[]) => Card} */
   #card(row, changes) {
     const similar = row.similar.map((other) => ({
       ...this.#report.excerpts[other],
-      decided: this.#rows.get(other)?.decided ?? [],
+      decided: this.#rows.all.get(other)?.decided ?? [],
     }));
     return { ...row, changes, similar };
-  }
-
-  /** @type {(row: ReportRow, filters: Filters) => ReportRow["changes"]} */
-  #open(row, filters) {
-    return row.changes.filter((change) => passes(change, filters) && !decidedOn(row, change.label));
-  }
-
-  /**
-   * Each row with some of its suggestions, in the order of the audit's list.
-   * @param {ReportRow[]} rows
-   * @param {(row: ReportRow) => ReportRow["changes"]} chosen
-   */
-  #inOrder(rows, chosen) {
-    const last = Number.MAX_SAFE_INTEGER;
-    return rows
-      .map((row) => ({ row, changes: chosen(row) }))
-      .sort((a, b) => (a.changes[0]?.rank ?? last) - (b.changes[0]?.rank ?? last));
-  }
-
-  /**
-   * The same rules as in server/review/finding.py.
-   * @param {Filters} filters
-   */
-  #filtered(filters) {
-    const { search = "", label, action, above, up_to, show } = filters;
-    const words = fold(search).split(/\s+/).filter(Boolean);
-    const rows = this.#report.rows.filter((row) => words.every((w) => this.#text(row).includes(w)));
-    if (show === "accept" || show === "reject") {
-      /** @type {(row: ReportRow, decided: Decided) => boolean} */
-      const fits = (row, decided) =>
-        decisionOf(row, decided) === show &&
-        (!label || decided.label === label) &&
-        (!action || row.tags.includes(decided.label) === (action === "remove"));
-      return this.#inOrder(
-        rows.filter((row) => row.decided.some((one) => fits(row, one))),
-        () => [],
-      );
-    }
-    const needsSuggestion = show === "open" || action || above || up_to;
-    return this.#inOrder(rows, (row) => this.#open(row, filters)).filter(
-      ({ row, changes }) => changes.length || (!needsSuggestion && (!label || hasTag(row, label))),
-    );
-  }
-
-  /** @param {ReportRow} row */
-  #text(row) {
-    let text = this.#searchable.get(row);
-    if (text === undefined) {
-      const texts = row.texts.map(({ value }) => value);
-      text = fold([row.id, row.picture, ...texts, ...row.tags].join("\n"));
-      this.#searchable.set(row, text);
-    }
-    return text;
   }
 }

@@ -1,21 +1,14 @@
-// The offline report's answers in the browser's storage: a list of steps for each data file.
-// An answer names its row by key and id, so that a later report finds it after the data changed.
+// The offline report's answers in the browser's storage: a list of steps for each data set.
 
-/** @import { Kept, KeptStep, Report, ReportRow } from "./types.d.ts" */
+/** @import { Kept, KeptStep, Report } from "./types.d.ts" */
 
 const STEPS = "tagmend-answers-2-";
+const SKETCHES = "tagmend-rows-";
 const FIRST_FORMAT = "tagmend-decisions-1-";
+const LEAST_SHARED_ROWS = 0.25;
 
-/**
- * What a key is known by, the surest first. Duplicates share its start, and decisions/keys.py adds
- * what tells them apart. Where nothing does, only their position is left.
- * @param {{ key: string, row: number | null }} line
- */
-export function namesOf({ key, row }) {
-  const [own] = key.split(" ");
-  const [start, , alike] = own.split("-");
-  return alike ? [`${start} ${row}`] : [own, `${start} ${row}`];
-}
+/** @param {string} name */
+const readStored = (name) => JSON.parse(localStorage.getItem(name) ?? "[]");
 
 /**
  * Version 0.1.0 mapped "key row action label" to [the decision, the one that the report came with].
@@ -40,39 +33,47 @@ function fromFirstFormat(stored) {
   });
 }
 
+/**
+ * Whether two sketches are of one data set, perhaps before and after an edit. A sketch holds the
+ * smallest of the rows' hashes in order, so each is complete up to the smaller of their ends.
+ * @type {(one: string[], other: string[]) => boolean}
+ */
+function areOfOneDataSet(one, other) {
+  const [end = ""] = [one.at(-1), other.at(-1)].sort();
+  const sizes = [one, other].map((sketch) => sketch.filter((hash) => hash <= end).length);
+  const shared = one.filter((hash) => other.includes(hash)).length;
+  return shared > 0 && shared >= LEAST_SHARED_ROWS * Math.min(...sizes);
+}
+
 export class KeptAnswers {
-  /** The steps taken on this data file. @type {KeptStep[]} */
+  /** The steps taken on this data set. @type {KeptStep[]} */
   steps = [];
-  /** Answers on other files, which may be copies of this one. @type {Kept[]} */
-  #others = [];
+  /** The answers on each other data set, which may be a copy of this one. @type {Kept[][]} */
+  elsewhere = [];
+  /** Answers in the first format, which doesn't say what data they are about. @type {Kept[]} */
+  unattributed = [];
   isWorking = true;
   #report;
-  /** @type {Map<string, ReportRow>} */
-  #rows = new Map();
 
   /** @param {Report} report */
   constructor(report) {
     this.#report = report;
-    for (const row of report.rows) {
-      for (const name of namesOf(row)) this.#rows.set(name, row);
-      if (report.has_ids && !row.key.includes("-")) this.#rows.set(`id ${row.id}`, row);
-    }
     this.load();
   }
 
   load() {
     if (!this.isWorking) return;
     try {
-      const own = STEPS + this.#report.source;
-      /** @param {string} name */
-      const read = (name) => JSON.parse(localStorage.getItem(name) ?? "[]");
-      this.steps = read(own);
-      this.#others = Object.keys(localStorage).flatMap((name) => {
-        if (name.startsWith(FIRST_FORMAT)) return fromFirstFormat(read(name));
-        /** @type {KeptStep[]} */
-        const steps = name.startsWith(STEPS) && name !== own ? read(name) : [];
-        return steps.flatMap((step) => step.answers);
-      });
+      const own = this.#place().name;
+      const names = Object.keys(localStorage);
+      this.steps = readStored(own);
+      this.elsewhere = names
+        .filter((name) => name.startsWith(STEPS) && name !== own)
+        .map((name) => /** @type {KeptStep[]} */ (readStored(name)))
+        .map((steps) => steps.flatMap((step) => step.answers));
+      this.unattributed = names
+        .filter((name) => name.startsWith(FIRST_FORMAT))
+        .flatMap((name) => fromFirstFormat(readStored(name)));
     } catch {
       this.isWorking = false;
     }
@@ -80,29 +81,22 @@ export class KeptAnswers {
 
   save() {
     try {
-      localStorage.setItem(STEPS + this.#report.source, JSON.stringify(this.steps));
+      const { name, sketches } = this.#place();
+      localStorage.setItem(SKETCHES + this.#report.source, JSON.stringify(sketches));
+      localStorage.setItem(name, JSON.stringify(this.steps));
     } catch {
       this.isWorking = false;
     }
   }
 
-  /**
-   * All answers in order, each with its row on this page. Those on this file are listed even
-   * without a row, since the download must hold them.
-   * @param {Set<string>} labels
-   * @returns {[Kept, ReportRow | undefined][]}
-   */
-  placed(labels) {
-    /** @param {Kept} kept */
-    const byKey = (kept) =>
-      namesOf(kept)
-        .map((name) => this.#rows.get(name))
-        .find(Boolean);
-    const others = this.#others.filter((kept) => labels.has(kept.label) && byKey(kept));
-    return [...others, ...this.steps.flatMap((step) => step.answers)].map((kept) => [
-      kept,
-      byKey(kept) ??
-        (kept.key.split(" ")[0].includes("-") ? undefined : this.#rows.get(`id ${kept.id}`)),
-    ]);
+  /** One path may hold January's rows and then February's, and each gets a list of its own. */
+  #place() {
+    const { source, sketch } = this.#report;
+    /** @type {string[][]} */
+    const sketches = readStored(SKETCHES + source);
+    const found = sketches.findIndex((other) => areOfOneDataSet(sketch, other));
+    const place = found < 0 ? sketches.length : found;
+    sketches[place] = sketch;
+    return { name: STEPS + source + (place ? `-${place}` : ""), sketches };
   }
 }

@@ -2,11 +2,19 @@
 
 import { currentAddress } from "./address.js";
 import { byId, counted, dialogById, fill, formById, inputById, onClick, page } from "./dom.js";
-import { connectFinish, showFinish } from "./finish_view.js";
+import { connectFinish, offerOtherAnswers, showFinish } from "./finish_view.js";
 import { ask, recallReviewer, reviewer, setReviewer } from "./http_store.js";
 import { connectReview, REVIEW_KEYS, showReview, showRow, showUndone } from "./review_view.js";
 import { connectRows, showRows } from "./rows_view.js";
-import { inTurn, refreshStatus, store, unlessBusy } from "./session.js";
+import {
+  inTurn,
+  lastStep,
+  latest,
+  refreshStatus,
+  showLabels,
+  store,
+  unlessBusy,
+} from "./session.js";
 import { showTidy } from "./tidy_view.js";
 
 /** @import { Filters } from "./types.d.ts" */
@@ -19,6 +27,7 @@ async function showOverview() {
     const since = answered - page.report.carried.length;
     const note = `The estimates don't include the ${counted(since, "answer")} given in this browser.`;
     fill(byId("since"), since > 0 && note);
+    offerOtherAnswers();
   } else {
     // The server's template has escaped the data, as it does for the offline report.
     byId("overview-view").innerHTML = await ask("overview");
@@ -57,13 +66,19 @@ function showView() {
   shownView = view;
   const address = location.hash;
   inTurn(() => (address === location.hash ? VIEWS[view](filters) : undefined));
+  refreshStatus();
+}
+
+function redraw() {
+  const { view, filters } = currentAddress();
+  return VIEWS[view](filters);
 }
 
 function undo() {
   unlessBusy(async () => {
-    const step = await store.undo();
-    const { view, filters } = currentAddress();
-    if (step) await (showsCard() ? showUndone(step) : VIEWS[view](filters));
+    const last = await lastStep();
+    const step = last && (await store.undo(last.number));
+    if (step) await (showsCard() ? showUndone(step) : redraw());
   });
 }
 
@@ -98,7 +113,7 @@ function onKey(event) {
     event.target instanceof Element && event.target.closest("form") && event.target !== clickedMenu;
   if (isInForm || document.querySelector("dialog[open]")) return;
   // On a keyboard without Latin letters, the key's position counts.
-  const key = /^[ -~]+$/.test(event.key) ? event.key : event.code.replace("Key", "");
+  const key = /^[ -~]+$/.test(event.key) ? event.key : event.code.replace(/Key|Digit/, "");
   /** @type {Record<string, () => unknown>} */
   const keys = { u: undo, "/": search, ...(showsCard() ? REVIEW_KEYS : {}) };
   const act = keys[key.toLowerCase()];
@@ -113,10 +128,17 @@ function askForName() {
   dialogById("name-dialog").showModal();
 }
 
+/** Where rows are waiting for their tags, that is the most useful work to start on. */
+async function chooseFirstView() {
+  const { account } = await store.status();
+  if (!location.hash && account?.untagged.are_apart && account.untagged.rows) {
+    history.replaceState(null, "", "#review?goal=untagged");
+  }
+}
+
 function begin() {
   if (!page.report) fill(byId("reviewer"), reviewer.name);
-  showView();
-  refreshStatus();
+  inTurn(() => chooseFirstView().finally(showView));
 }
 
 function beginLive() {
@@ -133,10 +155,8 @@ function beginLive() {
   else askForName();
 }
 
-for (const menu of document.querySelectorAll("select[name=label]")) {
-  const labels = page.labels.toSorted((a, b) => a.localeCompare(b));
-  for (const label of labels) menu.append(new Option(label, label));
-}
+latest.redraw = redraw;
+showLabels(page.labels);
 connectReview();
 connectRows();
 connectFinish();

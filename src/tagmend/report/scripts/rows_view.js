@@ -16,7 +16,7 @@ import {
 import { inTurn, store, unlessBusy } from "./session.js";
 import { rowLink } from "./tags.js";
 
-/** @import { Filters } from "./types.d.ts" */
+/** @import { Acceptable, Filters } from "./types.d.ts" */
 
 export const ROWS_AT_ONCE = 50;
 /** A list keeps its length while one of its rows is open. */
@@ -52,13 +52,37 @@ export async function showRows(filters, more = false) {
   onClick(byId("more-rows"), () => inTurn(() => showRows(filters, true)));
 }
 
+/**
+ * Half of a replacement is not what was suggested, so it is accepted only with the other half.
+ * @param {Acceptable[]} passing
+ */
+function withoutLoneHalves(passing) {
+  const cells = new Set(passing.map(({ row, label }) => `${row} ${label}`));
+  return passing.filter(({ row, other_half }) => !other_half || cells.has(`${row} ${other_half}`));
+}
+
+/** @param {Acceptable[]} changes */
+function countEmptiedRows(changes) {
+  const tagsLeft = new Map(changes.map(({ row, row_tags }) => [row, row_tags]));
+  for (const { row, has_tag } of changes) {
+    tagsLeft.set(row, (tagsLeft.get(row) ?? 0) + (has_tag ? 1 : -1));
+  }
+  return [...tagsLeft.values()].filter((left) => !left).length;
+}
+
 /** Exactly the suggestions that the dialog describes are accepted, however they are ranked by then. */
 async function askToAcceptAll() {
   const { filters } = currentAddress();
-  const open = await store.acceptable(withRange(filters));
-  if (!open.length) return showRows(filters);
+  const passing = await store.acceptable(withRange(filters));
+  if (!passing.length) return showRows(filters);
+  const open = withoutLoneHalves(passing);
+  const halves = passing.length - open.length;
+  if (!open.length) {
+    throw new Error("Each of these is half of a replacement. Open the rows to decide both halves.");
+  }
+  const emptied = countEmptiedRows(open);
   const added = open.filter((one) => one.has_tag).length;
-  const unsafe = open.filter((one) => !one.is_safe).length;
+  const unsafe = open.filter((one) => !one.auto).length;
   const lowest = open.reduce((least, one) => Math.min(least, one.probability), 1);
   const { above, up_to } = withRange(filters);
   const which = [
@@ -69,6 +93,7 @@ async function askToAcceptAll() {
       : up_to
         ? `at ${percent(Number(up_to))} or below`
         : "at any probability",
+    filters.show === "untagged" ? "on rows without tags" : "",
     filters.search ? `in rows with “${filters.search}”` : "",
   ];
   const described = which.filter(Boolean).join(" ");
@@ -77,6 +102,10 @@ async function askToAcceptAll() {
     byId("confirm-consequence"),
     `This adds ${counted(added, "tag")} and removes ${number(open.length - added)}. `,
     `The least likely change is at ${percent(lowest)}. `,
+    emptied && element("b", {}, `${counted(emptied, "row")} will be left without any tag. `),
+    halves &&
+      `It leaves out ${counted(halves, "suggestion")} whose replacement's other half doesn't pass ` +
+        "the filters. ",
     unsafe &&
       element("b", {}, `tagmend would not apply ${number(unsafe)} of them without a look. `),
     "What was rejected stays rejected, and Undo takes it all back.",
@@ -84,7 +113,13 @@ async function askToAcceptAll() {
   onClick(byId("confirmed"), () =>
     unlessBusy(async () => {
       dialogById("confirm").close();
-      const answers = open.map(({ row, label, has_tag }) => ({ row, label, has_tag }));
+      const answers = open.map(({ row, label, has_tag }) => ({
+        row,
+        label,
+        has_tag,
+        // Only the offline report lists identical rows once.
+        with_copies: Boolean(page.report),
+      }));
       await store.decide({ kind: "bulk", summary: `Accepted ${described}`, answers });
       await showRows(filters);
     }),

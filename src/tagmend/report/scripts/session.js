@@ -1,20 +1,25 @@
 // The store in use, the bar that shows its status, and the one way in which the page acts on it.
 
-import { byId, counted, element, fill, number, page, percent } from "./dom.js";
+import { outlook } from "./account.js";
+import { currentAddress } from "./address.js";
+import { byId, counted, element, fill, number, page } from "./dom.js";
 import { FileStore } from "./file_store.js";
-import { httpStore } from "./http_store.js";
+import { httpStore, StaleError } from "./http_store.js";
 
 /** @import { Status, Store } from "./types.d.ts" */
+
+/** Nobody reads a question in less. What comes sooner is the second half of a double press. */
+const GLANCE_MS = 350;
 
 export const fileStore = page.report && new FileStore(page.report, page.labels);
 /** @type {Store} */
 export const store = fileStore ?? httpStore;
-/** @type {{ status?: Status }} */
-export const latest = {};
+/** @type {{ status?: Status, labels: string[], redraw: () => Promise<void> }} */
+export const latest = { labels: [], redraw: async () => {} };
 
 let queue = Promise.resolve();
 let waiting = 0;
-let statusRequests = 0;
+let statusShown = Promise.resolve();
 /** Why the last action failed. It stays in view until the next one succeeds. */
 let failure = "";
 
@@ -24,67 +29,108 @@ function showProblem(problem) {
   byId("problem").hidden = !problem;
 }
 
+/** @param {number} change */
+function addToWaiting(change) {
+  waiting += change;
+  document.body.ariaBusy = String(waiting > 0);
+}
+
+export const isBusy = () => waiting > 0;
+
 /**
  * Runs `work` after all earlier work, and shows its failure.
  * @param {() => Promise<unknown> | void} work
  */
 export function inTurn(work) {
-  waiting += 1;
-  document.body.ariaBusy = "true";
+  addToWaiting(1);
   queue = queue.then(async () => {
     try {
       await work();
       failure = "";
     } catch (error) {
       failure = /** @type {Error} */ (error).message;
+      if (error instanceof StaleError) await latest.redraw().catch(() => {});
     }
     showProblem(failure || latest.status?.problem);
-    waiting -= 1;
-    document.body.ariaBusy = String(waiting > 0);
+    addToWaiting(-1);
   });
 }
 
 /**
- * For work that changes answers. It is dropped while the page is about to change, since it would
- * then apply to something that nobody has seen yet.
+ * For work that changes answers, and names what it is about. The page then stays busy until its
+ * reader has had a glance at the result.
  * @param {() => Promise<unknown> | void} work
  */
-export function unlessBusy(work) {
-  if (waiting) return;
+export function changeInTurn(work) {
   inTurn(async () => {
-    await work();
-    refreshStatus();
+    try {
+      await work();
+    } finally {
+      refreshStatus();
+      addToWaiting(1);
+      setTimeout(() => addToWaiting(-1), GLANCE_MS);
+    }
   });
 }
 
-/** @param {Status} status */
-function outlook({ open, next_50 = 0, left }) {
-  if (open !== undefined) return `${counted(open, "suggestion")} still to decide`;
-  const ahead = `Expect ${next_50 < 0.5 ? "none" : `about ${counted(next_50, "error")}`} in the next 50.`;
-  if (!left) return ahead;
-  return `${ahead} About ${number(left[0])} left in all (${number(left[1])} to ${number(left[2])}).`;
+/**
+ * For work on whatever is on the screen. It is dropped while that changes, since it would then
+ * apply to something that nobody has seen yet.
+ * @param {() => Promise<unknown> | void} work
+ */
+export function unlessBusy(work) {
+  if (!isBusy()) changeInTurn(work);
 }
 
-/** @param {Status["spot_check"]} check */
-export const spotCheckInWords = (check) =>
-  check &&
-  `Of ${check.asked} such changes drawn at random, ${check.confirmed} were right. So, with ` +
-    `${percent(check.confidence)} confidence, more than ${percent(check.min_precision)} of the rest are.`;
+/** The step that the bar offers to undo. */
+export async function lastStep() {
+  await statusShown;
+  return latest.status?.last_step;
+}
 
-export async function refreshStatus() {
-  const request = ++statusRequests;
-  const status = await store.status().catch((error) => showProblem(error.message));
-  if (!status || request !== statusRequests) return;
+/** @param {string[]} labels */
+export function showLabels(labels) {
+  if (labels.join("\n") === latest.labels.join("\n")) return;
+  latest.labels = labels;
+  const sorted = labels.toSorted((a, b) => a.localeCompare(b));
+  for (const menu of document.querySelectorAll("select")) {
+    if (menu.name !== "label") continue;
+    menu.length = 1;
+    for (const label of sorted) menu.append(new Option(label, label));
+    menu.value = currentAddress().filters.label ?? "";
+  }
+}
+
+/** @param {Status} status */
+function showStatus(status) {
   latest.status = status;
   showProblem(failure || status.problem);
+  showLabels(status.labels);
   const tally = !status.answered
     ? "No answers yet"
     : `${counted(status.found, "error")} found in ${counted(status.answered, "answer")}`;
   if (byId("tally").textContent !== tally) fill(byId("tally"), tally);
-  fill(byId("outlook"), outlook(status));
-  fill(byId("last-step"), status.last_step && element("bdi", {}, status.last_step));
+  fill(byId("last-step"), status.last_step && element("bdi", {}, status.last_step.summary));
   byId("undo").toggleAttribute("disabled", !status.last_step);
-  if (!status.sampled) return;
+  if (!status.account) {
+    fill(byId("outlook"), `${counted(status.open ?? 0, "suggestion")} still to decide`);
+    return;
+  }
+  fill(byId("outlook"), outlook(status.account, currentAddress().filters.goal));
   fill(byId("disagreements"), status.disagreements ? number(status.disagreements) : "");
-  fill(byId("sampled"), `${Math.min(...status.sampled)} of ${status.sampled[1]} are done.`);
+  fill(byId("note"), status.note);
+  if (status.account.untagged.rows) byId("untagged-goal").hidden = false;
+}
+
+/** Only the newest request's reply is shown, in whatever order the replies come. */
+export function refreshStatus() {
+  const shown = store.status().then(
+    (status) => {
+      if (shown === statusShown) showStatus(status);
+    },
+    (error) => {
+      if (shown === statusShown) showProblem(failure || error.message);
+    },
+  );
+  statusShown = shown;
 }

@@ -2,11 +2,15 @@
 
 import { byId, dialogById, element, fill, inputById, onClick } from "./dom.js";
 import { fold } from "./highlight.js";
-import { hasTag, labelsOn, tagChip } from "./tags.js";
-
-/** @import { Card } from "./types.d.ts" */
+import { tagChip } from "./tags.js";
 
 const MAX_CHOICES = 7;
+
+/**
+ * Without case, spaces and hyphens, so that "feature request" finds "feature-request".
+ * @param {string} text
+ */
+const bare = (text) => fold(text).replace(/[\s_./-]/g, "");
 
 /**
  * The labels to offer for what was typed. A new one comes last, so that Enter never invents one
@@ -15,33 +19,40 @@ const MAX_CHOICES = 7;
  * @param {string} typed
  */
 function offered(labels, typed) {
-  const wanted = fold(typed);
   /** @param {string} label */
-  const distance = (label) => (fold(label) === wanted ? -1 : fold(label).indexOf(wanted));
-  const matches = labels.filter((label) => fold(label).includes(wanted));
+  const isTyped = (label) => fold(label) === fold(typed);
+  /** @param {string} label */
+  const distance = (label) => {
+    if (isTyped(label)) return -2;
+    return bare(label) === bare(typed) ? -1 : bare(label).indexOf(bare(typed));
+  };
+  const matches = labels.filter((label) => bare(label).includes(bare(typed)));
   const best = matches.sort((a, b) => distance(a) - distance(b)).slice(0, MAX_CHOICES);
-  return typed && !best.some((label) => fold(label) === wanted) ? [...best, typed] : best;
+  return typed && !best.some(isTyped) ? [...best, typed] : best;
 }
 
 /**
- * @param {Card} card
+ * The dialog is about the row that it names, whatever card comes up behind it.
+ * @param {string} name The row's.
+ * @param {string[]} tags Those that it has.
  * @param {string[]} known
- * @param {(label: string) => void} toggle
+ * @param {(label: string, has_tag: boolean) => void} set
  */
-export function pickTag(card, known, toggle) {
-  const [dialog, input] = [dialogById("picker"), inputById("picker-input")];
-  const labels = [...new Set([...labelsOn(card), ...known])];
+export function pickTag(name, tags, known, set) {
+  const dialog = dialogById("picker");
+  const input = inputById("picker-input");
+  const labels = [...new Set([...tags, ...known])];
   let choices = offered(labels, "");
   let chosen = -1;
 
   /** @param {string} label */
   const choose = (label) => {
     dialog.close();
-    toggle(label);
+    set(label, !tags.includes(label));
   };
   /** @type {(label: string, n: number) => HTMLElement} */
   const option = (label, n) => {
-    const has = hasTag(card, label);
+    const has = tags.includes(label);
     const verb = has ? "Remove" : labels.includes(label) ? "Add" : "Add the new tag";
     const attributes = { role: "option", id: `choice-${n}`, "aria-selected": n === chosen };
     const line = element("li", attributes, `${verb} `, tagChip(label, has ? "remove" : "add"));
@@ -52,6 +63,7 @@ export function pickTag(card, known, toggle) {
     input.setAttribute("aria-activedescendant", chosen < 0 ? "" : `choice-${chosen}`);
   };
 
+  fill(byId("picker-row"), name);
   input.value = "";
   input.oninput = () => {
     choices = offered(labels, input.value.trim());

@@ -23,12 +23,22 @@ export const decidedOn = (row, label) => row.decided.find((one) => one.label ===
 export const hasTag = (row, label) => decidedOn(row, label)?.has_tag ?? row.tags.includes(label);
 
 /**
- * The given tags, and then those that were added.
+ * Whether the row had the tag when it was decided. The data may have been mended since.
+ * @type {(row: Tagged, label: string) => boolean}
+ */
+export const hadTag = (row, label) => decidedOn(row, label)?.had_tag ?? row.tags.includes(label);
+
+/**
+ * The given tags, and then those that were added or removed.
  * @param {Tagged} row
  */
-export const labelsOn = (row) => [
-  ...new Set([...row.tags, ...row.decided.filter((one) => one.has_tag).map((one) => one.label)]),
-];
+export function labelsOn(row) {
+  const changed = row.decided.filter((one) => one.has_tag || (one.had_tag && one.has_tag !== null));
+  return [...new Set([...row.tags, ...changed.map((one) => one.label)])];
+}
+
+/** @param {Tagged} row */
+export const currentTags = (row) => labelsOn(row).filter((label) => hasTag(row, label));
 
 /**
  * A tag that shows, not by colour alone, whether it was added or removed.
@@ -36,10 +46,11 @@ export const labelsOn = (row) => [
  * @param {string} label
  */
 export function stateChip(row, label, kind = "") {
-  if (!hasTag(row, label)) return element("del", {}, tagChip(label, "remove"));
-  return row.tags.includes(label)
-    ? tagChip(label, kind)
-    : element("ins", {}, tagChip(label, "add"));
+  const basis = decidedOn(row, label)?.basis;
+  const note = basis && element("small", { class: "basis-note" }, basis);
+  if (!hasTag(row, label)) return element("del", {}, tagChip(label, "remove"), note);
+  if (hadTag(row, label)) return tagChip(label, kind);
+  return element("ins", {}, tagChip(label, "add"), note);
 }
 
 /**
@@ -55,6 +66,7 @@ export function excerptNodes(row, marked = []) {
       { class: "tags" },
       muted(element("bdi", {}, rowName(row))),
       chips.length ? chips : tagChip("no tags", "none"),
+      row.row < 0 && muted("as it was when it was answered"),
     ),
   ];
   if (!row.picture) return nodes;

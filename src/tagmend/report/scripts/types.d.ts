@@ -13,7 +13,6 @@ export interface Change {
   action: Action;
   probability: number;
   other_half: string | null;
-  copies: number;
   evidence: Evidence[];
 }
 
@@ -21,7 +20,11 @@ export interface Change {
 export interface Decided {
   label: string;
   has_tag: boolean | null;
+  /** When it was decided. The data may have been mended since. */
+  had_tag?: boolean;
   by: string[];
+  /** Why a change is made that nobody has decided. */
+  basis?: string;
 }
 
 export interface Field {
@@ -47,6 +50,10 @@ export interface Card extends Omit<Excerpt, "text"> {
   columns: Field[];
   changes: Change[];
   similar: Excerpt[];
+  /** How many exact duplicates of the row an answer also applies to. */
+  copies: number;
+  /** If the changes are a list to tick, those that are ticked at first. */
+  ticked?: string[];
 }
 
 export interface Cell {
@@ -59,6 +66,8 @@ export interface Answer extends Cell {
   has_tag: boolean | null;
   /** Whether it also holds for the row's undecided exact duplicates. */
   with_copies?: boolean;
+  /** Whether the reader has added it to a question that didn't offer it. */
+  is_typed?: boolean;
 }
 
 /** What one key or click decides, and one undo takes back. */
@@ -81,27 +90,51 @@ export interface Found {
   rows: ListedRow[];
 }
 
+/** The removals or the additions. `Kind` in auditing/policy.py explains the fields. */
+export interface KindOfChange {
+  check: "open" | "passed" | "failed" | "used up";
+  asked: number;
+  right: number;
+  wanted: number;
+  allowed: number;
+  allowed_by_check: number;
+}
+
+/** How a live review stands, as in auditing/reviewing/account.py. */
+export interface Account {
+  next_50: number;
+  count: { answered: number; needed: number; wanted: number; done: boolean };
+  errors_left: { estimate: number; low: number; high: number } | null;
+  untagged: { rows: number; expected_tags: number; are_apart: boolean };
+  precision: number;
+  confidence: number;
+  kinds: Record<Action, KindOfChange>;
+}
+
 export interface Status {
   answered: number;
   found: number;
-  last_step: string | null;
-  new_labels: string[];
+  last_step: { number: number; summary: string } | null;
+  /** Those in use, as the answers leave them. */
+  labels: string[];
   problem: string | null;
   /** Only the offline report has a list of fixed length. */
   open?: number;
   /** The rest is known only in a live review. */
-  next_50?: number;
-  left?: [estimate: number, low: number, high: number] | null;
-  allowed?: number;
-  spot_check?: {
-    asked: number;
-    confirmed: number;
-    min_precision: number;
-    confidence: number;
-  } | null;
-  sampled?: [answered: number, wanted: number];
+  account?: Account;
+  note?: string | null;
   disagreements?: number;
   is_waiting?: boolean;
+}
+
+/** The answer that would accept a suggestion. */
+export interface Acceptable extends Answer {
+  probability: number;
+  /** Whether `fix --auto` would apply it too. */
+  auto: boolean;
+  other_half: string | null;
+  /** How many tags the row has now. */
+  row_tags: number;
 }
 
 /** Where the answers are kept, and the cards come from. */
@@ -110,16 +143,14 @@ export interface Store {
   /** The next row to decide, or null at the end. */
   next(filters: Filters, skipped: Cell[]): Promise<Card | null>;
   /** Any row. The suggestions for `labels` come first. */
-  card(row: number, labels: string[]): Promise<Card>;
+  card(row: number, labels: string[], goal?: string): Promise<Card>;
   find(filters: Filters, limit: number): Promise<Found>;
-  /**
-   * The answers that would accept every undecided suggestion that passes the filters.
-   * One `is_safe` if `fix --auto` would apply it too.
-   */
-  acceptable(filters: Filters): Promise<(Answer & { probability: number; is_safe: boolean })[]>;
+  /** Every undecided suggestion that passes the filters. */
+  acceptable(filters: Filters): Promise<Acceptable[]>;
   /** Resolves once the step is kept, with what is now decided about its first row. */
   decide(step: Step): Promise<Decided[]>;
-  undo(): Promise<Step | null>;
+  /** Takes back the reader's last step, if that is the one with this number. */
+  undo(number: number): Promise<Step | null>;
 }
 
 /** Something to settle in one step: a disagreement, a group of duplicates, a merge or a rule. */
@@ -140,19 +171,25 @@ export interface ProposalGroup {
 export interface Preview {
   added: number;
   removed: number;
+  renamed: number;
   total: number;
   rows: ListedRow[];
   target: string;
+  account: Account;
+  allowed: number;
+  disagreements: number;
 }
 
 /**
- * A row of the offline report. `rank` is a suggestion's place in the audit's list, and `capped`
- * is its probability there, by which `fix --auto` goes.
+ * A row of the offline report. `rank` is a suggestion's place in the audit's list.
+ * A row that only an answer remembers has a negative number, and a `former_row`.
  */
 export interface ReportRow extends Omit<Card, "similar" | "changes"> {
   key: string;
+  text: string;
+  former_row?: number | null;
   similar: number[];
-  changes: (Change & { rank: number; key: string; capped: number })[];
+  changes: (Change & { rank: number; auto: boolean })[];
 }
 
 /** A line of a decisions file. */
@@ -162,8 +199,10 @@ export interface Line {
   label: string;
   action: Action;
   probability: number | null;
+  auto: boolean;
   decision: "accept" | "reject" | "";
   tags: string;
+  text?: string;
   key: string;
   reviewer: string;
   format: string;
@@ -171,6 +210,7 @@ export interface Line {
 
 export interface Report {
   source: string;
+  sketch: string[];
   is_sample: boolean;
   has_ids: boolean;
   download_name: string;
@@ -180,6 +220,8 @@ export interface Report {
   carried: Line[];
   format: string;
   label_checksums: Record<string, string>;
+  coming_along: { least_share: number; least_probability: number; most: number };
+  new_tags: { refusal: string | null; signs: string };
 }
 
 export interface Page {
@@ -191,7 +233,9 @@ export interface Page {
 }
 
 /** An answer in the browser's storage. `given` is what the report came with for that cell. */
-export interface Kept extends Answer {
+export interface Kept extends Omit<Answer, "row"> {
+  row: number | null;
+  text?: string;
   key: string;
   id: string;
   tags: string;
@@ -199,6 +243,6 @@ export interface Kept extends Answer {
   given: boolean | null;
 }
 
-export interface KeptStep extends Step {
+export interface KeptStep extends Omit<Step, "answers"> {
   answers: Kept[];
 }

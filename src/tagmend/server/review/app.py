@@ -3,7 +3,7 @@
 import json
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from http import HTTPStatus
@@ -12,7 +12,7 @@ from typing import Any
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
@@ -23,6 +23,7 @@ from tagmend.data.pictures import quiet_pillow
 from tagmend.errors import InputError, TagmendError
 from tagmend.report.rendering import live_page_html
 from tagmend.report.thumbnails import thumbnail
+from tagmend.server.review.actions import StaleError
 from tagmend.server.review.api import ReviewApi
 from tagmend.server.review.mended_copy import MendedCopy
 from tagmend.server.review.messages import Message
@@ -39,16 +40,33 @@ class ReviewApp:
     def __init__(
         self, review: Review, copy: MendedCopy, file_name: str, show: Sequence[str] | None = None
     ) -> None:
-        self._api, self._lock = ReviewApi(review, copy, show), threading.Lock()
+        self._api = ReviewApi(review, copy, show)
+        self._lock = threading.Lock()
         self._data = self._api.session.scope.whole
-        self._pictures, self._picture_lock = pictures_of(self._data), threading.Lock()
+        self._pictures = pictures_of(self._data)
+        self._picture_lock = threading.Lock()
         self._thumbnail = lru_cache(_THUMBNAILS_KEPT)(thumbnail)
         state = self._api.session.standing().start
         unpredictable = [*compress(state.scope.audited().label_names, state.scores.unpredictable)]
-        labels, definitions = self._data.label_names, defined_labels(self._data)
-        self._page = live_page_html(file_name, labels, definitions, unpredictable)
+        definitions = defined_labels(self._data)
+        self._page = live_page_html(file_name, self._data.label_names, definitions, unpredictable)
         # An answer is safe once it is in the journal, so nobody waits for decisions.csv.
-        self._exporter, self._is_export_due = ThreadPoolExecutor(1), False
+        self._exporter = ThreadPoolExecutor(1)
+        self._is_export_due = False
+
+    def between_requests(self, work: Callable[[], None]) -> None:
+        """Lets another thread change the session. No card moves until its reader acts."""
+        with self._lock:
+            work()
+
+    @property
+    def note(self) -> str | None:
+        """News of such a thread, which the page shows below the card."""
+        return self._api.note
+
+    @note.setter
+    def note(self, text: str | None) -> None:
+        self._api.note = text
 
     def serve(self, listener: Listener) -> None:
         routes = [
@@ -64,7 +82,8 @@ class ReviewApp:
 
     def _picture(self, request: Request) -> Response:
         """A request names a row, never a path, and gets pixels, never the file itself."""
-        row, edge = request.path_params["row"], _EDGES.get(request.path_params["size"])
+        row = request.path_params["row"]
+        edge = _EDGES.get(request.path_params["size"])
         if edge and row < len(self._pictures):
             with self._picture_lock, quiet_pillow():  # A large picture takes much memory.
                 if jpeg := self._thumbnail(self._pictures[row], edge):
@@ -78,25 +97,32 @@ class ReviewApp:
 
     async def _operate(self, request: Request) -> Response:
         name = request.path_params["operation"]
-        if name not in self._api.operations:
+        if name not in self._api.readings and name not in self._api.actions:
             return PlainTextResponse("There is no such operation.", HTTPStatus.NOT_FOUND)
         try:
-            result = await run_in_threadpool(self._run, name, await request.body())
+            result, version = await run_in_threadpool(self._run, name, await request.body())
+        except ClientDisconnect:
+            return Response(status_code=HTTPStatus.BAD_REQUEST)
         except TagmendError as error:
-            return PlainTextResponse(str(error).encode(errors="replace"), HTTPStatus.BAD_REQUEST)
-        return Response(json.dumps(result, allow_nan=False), media_type="application/json")
+            is_stale = isinstance(error, StaleError)
+            status = HTTPStatus.CONFLICT if is_stale else HTTPStatus.BAD_REQUEST
+            return PlainTextResponse(str(error).encode(errors="replace"), status)
+        body = json.dumps(result, allow_nan=False)
+        headers = {"Tagmend-Version": str(version)}
+        return Response(body, headers=headers, media_type="application/json")
 
-    def _run(self, name: str, body: bytes) -> Any:
+    def _run(self, name: str, body: bytes) -> tuple[Any, int]:
+        """The reply, and the version of the review that it shows."""
         try:
             message = Message(json.loads(body), len(self._data))
         except (ValueError, RecursionError):
             raise InputError("The request isn't JSON.") from None
         with self._lock, parallel.threads(self._api.session.fit.estimator.n_jobs):
-            result = self._api.operations[name](message)
-            if (name in ("decide", "undo") or self._api.problem) and not self._is_export_due:
+            result = self._api.run(name, message)
+            if (name in self._api.actions or self._api.problem) and not self._is_export_due:
                 self._is_export_due = True
                 self._exporter.submit(self._export).add_done_callback(Future.result)  # Logs a bug.
-        return result
+            return result, self._api.session.version
 
     def _export(self) -> None:
         time.sleep(_SECONDS_BEFORE_AN_EXPORT)

@@ -1,4 +1,4 @@
-"""Finds rows by their words, tags, suggestions and answers. file_store.js has the same rules."""
+"""Finds rows by their words, tags, suggestions and answers. finding.js has the same rules."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -9,6 +9,7 @@ from tagmend.arrays import Array
 from tagmend.auditing.output.cards import RowViews
 from tagmend.auditing.reviewing.standing import Standing
 from tagmend.data.labels import tag_key
+from tagmend.decisions.tally import Cell
 from tagmend.errors import InputError
 
 _fold = tag_key.__wrapped__  # Whole texts would only crowd its cache.
@@ -23,27 +24,34 @@ class Finder:
 
         Rows with such suggestions come first, in the order of the audit's list.
         """
-        has_words = self._with_words(filters.get("search", ""))
-        if filters.get("show") in ("accept", "reject"):
+        show = filters.get("show")
+        among = self._with_words(standing, filters.get("search", ""))
+        if show in ("accept", "reject"):
             rows = np.array(_decided_rows(standing, filters), int)
-            return rows[has_words[rows]], np.zeros(0, int)
-        candidates, listed = standing.state.candidates, standing.listed
-        wanted = passing(standing, filters) & has_words[candidates.rows]
-        chosen = listed[wanted[listed]]
+            return rows[among[rows]], np.zeros(0, int)
+        if show == "untagged":
+            among &= standing.tags.getnnz(axis=1) == 0
+            among[[row for row, _ in _new_tags(standing)]] = False
+
+        candidates = standing.state.candidates
+        wanted = passing(standing, filters) & among[candidates.rows]
+        chosen = standing.listed[wanted[standing.listed]]
         rows, first = np.unique(candidates.rows[chosen], return_index=True)
         rows = rows[np.argsort(first)]
-        if filters.get("show") == "open" or any(map(filters.get, ("action", "above", "up_to"))):
+        if show == "open" or any(map(filters.get, ("action", "above", "up_to"))):
             return rows, chosen
         if label := filters.get("label"):
-            column = standing.decisions.column_of(label)
-            has_words &= column is not None and standing.tags[:, [column]].getnnz(axis=1) > 0
-        has_words[rows] = False
-        return np.concatenate([rows, np.flatnonzero(has_words)]), chosen
+            among &= _with_tag(standing, label)
+        among[rows] = False
+        return np.concatenate([rows, np.flatnonzero(among)]), chosen
 
-    def _with_words(self, search: str) -> Array:
+    def _with_words(self, standing: Standing, search: str) -> Array:
         found = np.ones(len(self._views.data), bool)
+        added = [cell for cell, fact in standing.answers.agreed.items() if fact.has_tag]
         for word in _fold(search).split():
-            found &= [word in text for text in self._searchable]
+            has_word = np.array([word in text for text in self._searchable])
+            has_word[[row for row, label in added if word in label]] = True
+            found &= has_word
         return found
 
     @cached_property
@@ -57,22 +65,40 @@ class Finder:
 
 def passing(standing: Standing, filters: Mapping[str, str]) -> Array:
     """Which candidates have the label, the action and the probability that the filters ask for."""
-    candidates, probabilities = standing.state.candidates, standing.gated.uncapped
-    passes = np.ones(len(probabilities), bool)
+    candidates = standing.state.candidates
+    try:
+        above = float(filters.get("above") or -1)
+        up_to = float(filters.get("up_to") or 1)
+    except ValueError:
+        raise InputError("A probability must be a number. Clear the filters.") from None
+    probabilities = standing.state.probabilities
+    passes: Array = (probabilities > above) & (probabilities <= up_to)
     if label := filters.get("label"):
         passes &= candidates.labels == standing.audited_label(label)
     if action := filters.get("action"):
         passes &= candidates.given == (action == "remove")
-    try:
-        above, up_to = float(filters.get("above") or -1), float(filters.get("up_to") or 1)
-    except ValueError:
-        raise InputError("A probability must be a number. Clear the filters.") from None
-    return passes & (probabilities > above) & (probabilities <= up_to)
+    return passes
+
+
+def _new_tags(standing: Standing) -> list[Cell]:
+    """The tags that reviewers have given, of labels for which the data has no column."""
+    column_of = standing.decisions.column_of
+    facts = standing.answers.agreed.items()
+    return [cell for cell, fact in facts if fact.has_tag and column_of(fact.label) is None]
+
+
+def _with_tag(standing: Standing, label: str) -> Array:
+    column = standing.decisions.column_of(label)
+    if column is not None:
+        return standing.tags[:, [column]].getnnz(axis=1) > 0
+    rows = [row for row, key in _new_tags(standing) if key == tag_key(label)]
+    return np.isin(np.arange(standing.tags.shape[0]), rows)
 
 
 def _decided_rows(standing: Standing, filters: Mapping[str, str]) -> list[int]:
     """The row of the latest answer comes first."""
-    label, action = tag_key(filters.get("label", "")), filters.get("action")
+    label = tag_key(filters.get("label", ""))
+    action = filters.get("action")
     rows = (
         row
         for (row, name), fact in reversed(standing.answers.agreed.items())

@@ -9,16 +9,14 @@ import numpy as np
 
 from tagmend.arrays import Array
 from tagmend.auditing.duplicates import ExactCopies
-from tagmend.auditing.output.cards import ChangeViews, RowViews, pair_replacements
+from tagmend.auditing.output.cards import COMING_ALONG, ChangeViews, RowViews
+from tagmend.auditing.replacements import other_halves
 from tagmend.auditing.reviewing.standing import Standing
+from tagmend.auditing.reviewing.untagged import SURE_ABOVE
 from tagmend.data.labels import tag_key
 from tagmend.report.content import Card, Decided, Excerpt
 
 _SIMILAR_ROWS = 3
-# Once a row has been read, its other likely suggestions cost little, and so come along.
-_LEAST_SHARE_TO_COME_ALONG = 0.5
-_LEAST_PROBABILITY_TO_COME_ALONG = 0.2
-_MAX_ON_A_CARD = 4
 
 
 @dataclass(frozen=True)
@@ -30,61 +28,87 @@ class LiveCards:
     copies: ExactCopies
 
     def of_row(self, row: int) -> Card:
-        return self.asking(row, self._likely_in(row, self.standing.is_open, 0))
+        likely = self._likely_in(row, self.standing.is_open, 0)[: COMING_ALONG["most"]]
+        return self.asking(row, self._with_halves(likely, self.standing.is_open))
 
-    def around(self, cell: int, is_free: Array, passes: Array) -> Card:
-        """The cell, and those of its row that are free and about as likely.
+    def around(self, cell: int, unskipped: Array, passes: Array) -> Card:
+        """The cell, and those of its row that pass the filters and are about as likely.
 
-        Of those that don't pass the filters, only the other half of a replacement comes along.
+        The other half of a replacement comes along even if it doesn't pass.
         """
-        standing, candidates = self.standing, self.standing.state.candidates
-        row = int(candidates.rows[cell])
-        least = _LEAST_SHARE_TO_COME_ALONG * standing.gated.uncapped[cell]
-        cells = list(dict.fromkeys([cell, *self._likely_in(row, is_free, least).tolist()]))
-        card = self.asking(row, cells)
-        passing = {c["label"] for c, n in zip(card["changes"], cells, strict=False) if passes[n]}
-        card["changes"] = [c for c in card["changes"] if passing & {c["label"], c["other_half"]}]
-        return card
+        state = self.standing.state
+        is_free = self.standing.is_open & unskipped
+        row = int(state.candidates.rows[cell])
+        least = COMING_ALONG["least_share"] * state.probabilities[cell]
+        others = self._likely_in(row, is_free & passes, least)
+        cells = np.append(cell, others[others != cell])[: COMING_ALONG["most"]]
+        return self.asking(row, self._with_halves(cells, is_free))
 
     def of_sample(self, cell: int) -> Card:
         """A sample is only fair if nothing comes along, and if no earlier answer shows."""
         card = self.asking(int(self.standing.state.candidates.rows[cell]), [cell])
         (change,) = card["changes"]
-        change["copies"] = 0
+        card["copies"] = 0
         card["decided"] = [one for one in card["decided"] if one["label"] != change["label"]]
         return card
 
+    def to_tick(self, row: int) -> Card:
+        """An untagged row, with its likely tags as one question."""
+        cells = self.standing.to_tag
+        card = self.asking(row, cells[self.standing.state.candidates.rows[cells] == row])
+        card["ticked"] = [c["label"] for c in card["changes"] if c["probability"] > SURE_ABOVE]
+        return card
+
     def asking(self, row: int, cells: Iterable[int]) -> Card:
-        standing, chosen = self.standing, np.array(list(cells)[:_MAX_ON_A_CARD], int)
+        standing = self.standing
+        chosen = np.array(list(cells), int)
         changes = list(map(ChangeViews(standing.suggestions(chosen)).of, range(len(chosen))))
-        for change in changes:
-            change["copies"] = len(self.open_copies(row, change["label"]))
-        pair_replacements(changes)
         closest = standing.state.scores.explainer.closest[row]
-        similar = self.excerpts(closest[closest >= 0][:_SIMILAR_ROWS].tolist())
-        whole = self.views.whole(row, self.decided({row}), changes)
-        return {**whole, "changes": changes, "similar": similar}
+        return {
+            **self.views.whole(row, self.decided({row}), changes),
+            "changes": changes,
+            "similar": self.excerpts(closest[closest >= 0][:_SIMILAR_ROWS].tolist()),
+            "copies": len(self.copies.of(row)),
+        }
 
     def excerpts(self, rows: list[int]) -> list[Excerpt]:
         decided = self.decided(set(rows))
         return [self.views.excerpt(row, decided) for row in rows]
 
     def in_brief(self, cells: Array) -> list[dict[str, Any]]:
-        standing, candidates = self.standing, self.standing.state.candidates
-        names = standing.start.scope.audited().label_names
+        state = self.standing.state
+        candidates = state.candidates
+        names = state.scope.audited().label_names
         return [
             {
                 "row": int(candidates.rows[cell]),
                 "label": names[candidates.labels[cell]],
                 "action": "remove" if candidates.given[cell] else "add",
-                "probability": float(standing.gated.uncapped[cell]),
+                "probability": round(float(state.probabilities[cell]), 4),
             }
             for cell in cells.tolist()
         ]
 
+    def acceptances(self, cells: Array) -> list[dict[str, Any]]:
+        """The answers that would accept these cells, as `Acceptable` in types.d.ts."""
+        standing = self.standing
+        names = standing.state.scope.audited().label_names
+        labels = standing.state.candidates.labels
+        n_tags = standing.tags.getnnz(axis=1)
+        lines = self.in_brief(cells)
+        halves = other_halves(standing.state, cells)
+        for line, cell, half in zip(lines, cells, halves, strict=True):
+            line["has_tag"] = line["action"] == "add"
+            line["auto"] = bool(standing.permission.allowed[cell])
+            is_paired = half >= 0 and standing.is_open[half]
+            line["other_half"] = names[labels[half]] if is_paired else None
+            line["row_tags"] = int(n_tags[line["row"]])
+        return lines
+
     def decided(self, rows: Collection[int]) -> dict[int, list[Decided]]:
         """By row, and with each label spelt as in the data."""
-        answers, by_row = self.standing.answers, defaultdict[int, list[Decided]](list)
+        answers = self.standing.answers
+        by_row = defaultdict[int, list[Decided]](list)
         names = {tag_key(name): name for name in self.views.data.label_names}
         cells = {cell: [fact] for cell, fact in answers.agreed.items() if cell[0] in rows}
         cells |= {cell: facts for cell, facts in answers.disputed.items() if cell[0] in rows}
@@ -93,23 +117,39 @@ class LiveCards:
                 {
                     "label": names.get(key, facts[0].label),
                     "has_tag": facts[0].has_tag if len(facts) == 1 else None,
+                    "had_tag": facts[0].had_tag,
                     "by": [name for fact in facts for name in fact.reviewer.split("; ")],
                 }
             )
         return by_row
 
-    def open_copies(self, row: int, label: str) -> list[int]:
-        """The exact duplicates of a row on which nobody has decided the label."""
-        cells = {copy: (copy, tag_key(label)) for copy in self.copies.of(row)}
-        agreed, disputed = self.standing.answers.agreed, self.standing.answers.disputed
-        return [copy for copy, cell in cells.items() if cell not in agreed and cell not in disputed]
+    def followers(self, row: int, label: str) -> list[int]:
+        """The exact duplicates of a row that have no answer of their own on the label.
+
+        One that has followed the row's earlier answer follows its new one too.
+        """
+        answers = self.standing.answers
+        key = tag_key(label)
+
+        def follows(copy: int) -> bool:
+            cell = copy, key
+            if cell not in answers.agreed:
+                return cell not in answers.disputed
+            own = answers.agreed.get((row, key))
+            fact = answers.agreed[cell]
+            return own is not None and (own.has_tag, own.reviewer) == (fact.has_tag, fact.reviewer)
+
+        return list(filter(follows, self.copies.of(row)))
 
     def _likely_in(self, row: int, among: Array, least: float) -> Array:
         """A row's likely errors, the likeliest first."""
-        state, probabilities = self.standing.state, self.standing.gated.uncapped
+        state = self.standing.state
         own = np.arange(*np.searchsorted(state.candidates.rows, [row, row + 1]))
-        own = own[among[own] & (probabilities[own] >= max(least, _LEAST_PROBABILITY_TO_COME_ALONG))]
-        # As in the audit's list, a label that can't be predicted is never called wrong.
-        is_guess = state.scores.unpredictable[state.candidates.labels[own]]
-        own = own[~(is_guess & state.candidates.given[own])]
-        return own[np.argsort(-probabilities[own], kind="stable")]
+        own = own[among[own] & state.offered[own]]
+        own = own[state.probabilities[own] >= max(least, COMING_ALONG["least_probability"])]
+        return own[np.argsort(-state.probabilities[own], kind="stable")]
+
+    def _with_halves(self, cells: Array, among: Array) -> Array:
+        halves = other_halves(self.standing.state, cells)
+        halves = halves[(halves >= 0) & among[halves]]
+        return np.append(cells, np.setdiff1d(halves, cells))

@@ -8,6 +8,7 @@ from tagmend.errors import InputError
 _Value = TypeVar("_Value")
 
 _MAX_NAME_LENGTH = 60
+_MAX_ID_LENGTH = 100
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,16 @@ class Message:
         return name
 
     @property
+    def id(self) -> str:
+        """Tells an action from its own repetition. Without one, each request counts."""
+        return self.text("id")[:_MAX_ID_LENGTH] if self._has("id") else ""
+
+    @property
+    def seen(self) -> int | None:
+        """The version of the review that the page showed."""
+        return self.get("seen", int) if self._has("seen") else None
+
+    @property
     def row(self) -> int:
         row = self.values.get("row") if isinstance(self.values, dict) else None
         if type(row) is not int or not 0 <= row < self.n_rows:
@@ -68,3 +79,6 @@ class Message:
     @property
     def limit(self) -> int:
         return max(self.get("limit", int), 0)
+
+    def _has(self, name: str) -> bool:
+        return isinstance(self.values, dict) and name in self.values
