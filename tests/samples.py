@@ -8,6 +8,7 @@ import scipy.sparse as sp
 
 import tagmend
 from tagmend.auditing.audit import run_audit
+from tagmend.auditing.duplicates import ExactCopies
 from tagmend.auditing.fitting import Fit
 from tagmend.auditing.state import AuditState, UnansweredAudit
 from tagmend.curating.scope import Scope
@@ -57,7 +58,7 @@ def state_for(given, p_error, scores=None, verified=None, rules=None, noise=EVID
     features = np.eye(len(given), min(len(given), 50))
     inputs = ExplainerInputs(Features(features), features)
     collected = ErrorScores.collect(score_block, cells, inputs, noise=noise, **options)
-    state = AuditState(UnansweredAudit(collected, cells), cells, scope)
+    state = AuditState(UnansweredAudit(collected, cells), cells, scope, ExactCopies(scope.whole))
     return state if verified is None else state.with_answers(sp.csr_matrix(verified, dtype="i1"))
 
 

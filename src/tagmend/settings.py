@@ -106,7 +106,7 @@ class Settings:
     sample_given_share: float = 0.4  # Missing tags hide among more cells, and need more answers.
     sample_given_floor: float = 0.2  # These two give the many unlikely cells some answers too.
     sample_flattening: float = 0.5
-    unseen_share: float = 0.25  # The missing tags that no method suspects, for each that it does.
+    unseen_share: float = 0.75  # The missing tags that no method suspects, for each that it does.
     unlikely_slope: float = 0.8  # Negative log odds are shrunk by this before they are calibrated.
 
     # Changes without any answer need a strong classifier, and far more noise than it would find

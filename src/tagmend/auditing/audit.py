@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tagmend.arrays import Array, Sparse, column_sums
+from tagmend.auditing.duplicates import ExactCopies
 from tagmend.auditing.fitting import Fit
 from tagmend.auditing.policy import Permission
 from tagmend.auditing.result import Audit
@@ -154,7 +155,9 @@ def run_audit(
     scores = fit.scores(cached=cache)
     # 2. A person's answers settle their own cells, and correct the others.
     unanswered = UnansweredAudit(scores, fit.cells, fit.seed)
-    state = AuditState(unanswered, fit.cells, scope, precision=precision).with_answers(verified)
+    copies = ExactCopies(scope.whole, fit.cells.annotators)
+    state = AuditState(unanswered, fit.cells, scope, copies, precision=precision)
+    state = state.with_answers(verified)
     # 3. A second reader gives its opinion on the likeliest errors.
     if reader is not None and fit.is_main_process:
         state = replace(state, opinions=ask(reader, state, reader_limit))

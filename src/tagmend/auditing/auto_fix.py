@@ -4,18 +4,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from tagmend.arrays import Sparse, cells_to_matrix
-from tagmend.auditing.output.suggestions import Copies
 from tagmend.auditing.policy import Permission
 from tagmend.mending.changes import AutoFixOptions, apply_changes
 
 
-def auto_fixed(
-    permission: Permission, options: AutoFixOptions, copies: Copies | None = None
-) -> Sparse:
-    """As `apply_changes`, with the answers and the proposals of an audit.
-
-    A row's `copies` get its proposals, as they do from the list of suggestions.
-    """
+def auto_fixed(permission: Permission, options: AutoFixOptions) -> Sparse:
+    """As `apply_changes`, with the answers and the proposals of an audit."""
     state = permission.state
     scope = state.scope
     candidates = state.candidates
@@ -27,12 +21,9 @@ def auto_fixed(
         cells_to_matrix(rows[some], labels[some], shape, signs[some])
         for some in (candidates.answers == 1, candidates.answered)
     )
+    # Copies change as the line does that stands for them in the list.
     taken = state.offered & options.selects(state.probabilities, permission.allowed)
+    taken = taken[state.leaders] & (candidates.given == candidates.given[state.leaders])
     signed = signs[taken] * state.probabilities[taken]
     proposals = sp.csr_matrix((signed, (rows[taken], labels[taken])), shape)
-    if copies:
-        listed = np.arange(shape[0])
-        for row, others in copies.items():
-            listed[others] = row
-        proposals = proposals[listed]
     return apply_changes(scope, accepted, verified, proposals, options).Y

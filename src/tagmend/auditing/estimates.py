@@ -1,4 +1,4 @@
-"""The estimated numbers of errors: in all, by label and by annotator."""
+"""The estimated numbers of errors: in all and by label."""
 
 from typing import Any
 
@@ -7,7 +7,6 @@ import polars as pl
 
 from tagmend.arrays import Array, column_sums
 from tagmend.auditing.state import AuditState
-from tagmend.data.training import numbered
 from tagmend.settings import SETTINGS
 
 # Estimates count as rough while the top of their range is this many times its bottom.
@@ -28,6 +27,9 @@ def errors_left(state: AuditState, *, by_label: bool = False) -> Array:
     beyond = own.left_out if by_label else own.left_out.sum(keepdims=True)
     counts[0, :, 2] += beyond + SETTINGS.unseen_share * counts[0, :, 0]
     counts[0, :, 0] += beyond
+    if state.has_sample:  # Of a kind that the sample didn't show, there may be none at all.
+        shown = own.given[state.sample.cells[state.sample.errors]]
+        counts[np.bincount(shown, minlength=2) == 0, :, 1] = 0
     found = np.bincount(groups[state.answers.cells[state.answers.errors]], minlength=2 * size)
     unanswered = np.bincount(groups, own.assessed, 2 * size)
     unanswered -= np.bincount(groups[state.answers.cells], minlength=2 * size)
@@ -60,10 +62,7 @@ def _errors_ahead(state: AuditState) -> Array:
 
 def all_errors_left(state: AuditState) -> Array:
     """As `errors_left`, for both kinds together."""
-    counts = errors_left(state)[:, 0]
-    # The two kinds are estimated from separate answers, so their doubts don't simply add up.
-    below, above = np.hypot(*(counts[:, 1:] - counts[:, :1]))
-    return counts[:, 0].sum() + np.array([0, -below, above])
+    return errors_left(state)[:, 0].sum(axis=0)
 
 
 def errors(state: AuditState, *, by_label: bool) -> Array:
@@ -107,28 +106,6 @@ def by_label(state: AuditState) -> pl.DataFrame:
             "too_rare": state.unanswered.too_rare,
         }
     )
-
-
-def by_annotator(annotators: Any, state: AuditState) -> pl.DataFrame:
-    names, numbers = numbered(annotators, state.cells.given.shape[0], "annotators")
-    candidates = state.candidates
-
-    def total(values: Array) -> Array:
-        return np.bincount(numbers[candidates.rows], values * candidates.assessed, len(names))
-
-    given = total(candidates.given)
-    wrong, missing = (total(state.probabilities * s) for s in (candidates.given, ~candidates.given))
-    return pl.DataFrame(
-        {
-            "annotator": names,
-            "rows": np.bincount(numbers),
-            "given": given.astype(np.int64),
-            "wrong": wrong,
-            "missing": missing,
-            "wrong_rate": wrong / np.maximum(given, 1),
-            "missing_rate": missing / np.maximum(given - wrong + missing, 1),
-        }
-    ).sort(pl.col("wrong") + pl.col("missing"), descending=True, maintain_order=True)
 
 
 def _whole(ends: Array) -> list[int]:

@@ -11,9 +11,11 @@ import scipy.sparse as sp
 from tagmend import parallel
 from tagmend.arrays import Array, Sparse
 from tagmend.auditing import cache
+from tagmend.auditing.duplicates import ExactCopies
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset, features_of, unread_rows, with_tags
 from tagmend.data.training import TrainingLabels
+from tagmend.detection.answers.votes import with_votes
 from tagmend.detection.scores import ErrorScores
 from tagmend.encoders.vision.readable import without_blank_rows
 from tagmend.errors import InputError
@@ -85,12 +87,15 @@ class Fit:
     def scores(self, *, cached: bool = False) -> ErrorScores:
         """With `cached`, those of an earlier fit to the same data serve, and these are kept."""
         scores = self._fitted_scores(cached)
-        # Such rows would pass for ones that are waiting for tags.
-        is_blank = np.isin(scores.candidates.rows, self.blank_rows)
-        if is_blank.any():
-            p_error = scores.candidates.p_error * ~is_blank
-            scores = replace(scores, candidates=replace(scores.candidates, p_error=p_error))
-        return scores
+        candidates = scores.candidates
+        if self.cells.annotators is not None:
+            copies = ExactCopies(self.data, self.cells.annotators)
+            if copies.are_items:
+                candidates = with_votes(candidates, copies.first, self.cells.unassessed)
+        if len(self.blank_rows):  # They would pass for rows that are waiting for tags.
+            is_blank = np.isin(candidates.rows, self.blank_rows)
+            candidates = replace(candidates, p_error=candidates.p_error * ~is_blank)
+        return replace(scores, candidates=candidates)
 
     def _fitted_scores(self, cached: bool) -> ErrorScores:
         key = cache.key_of(self.estimator, self.digest, self.cells) if cached else None

@@ -61,7 +61,13 @@ class Permission:
         )
         allowed = is_evident & _is_clear_error(state) if is_evident.any() else is_evident
         allowed |= _passed_a_spot_check(state)
-        return cls(state, allowed & state.offered, obstacles)
+        allowed &= state.offered
+
+        # A list has one line for a row and its copies, so they are allowed together or not at all.
+        leaders = state.leaders
+        is_same_change = candidates.given == candidates.given[leaders]
+        allowed[leaders[is_same_change & ~allowed]] = False
+        return cls(state, allowed[leaders] & is_same_change, obstacles)
 
     @property
     def uncapped(self) -> Array:

@@ -14,13 +14,13 @@ import polars as pl
 from tagmend import parallel, storage
 from tagmend.arrays import Array, Sparse
 from tagmend.auditing import estimates
+from tagmend.auditing.annotators import by_annotator
 from tagmend.auditing.auto_fix import auto_fixed
 from tagmend.auditing.fitting import Fit
 from tagmend.auditing.output.page_content import page_content
-from tagmend.auditing.output.ranking import Ranking, above, default_list
+from tagmend.auditing.output.ranking import above, default_list
 from tagmend.auditing.output.saving import check_audit_folder, check_target, save_audit
 from tagmend.auditing.output.suggestions import (
-    Copies,
     Suggestions,
     list_suggestions,
 )
@@ -87,10 +87,14 @@ class Audit:
 
     @property
     def annotators(self) -> pl.DataFrame | None:
-        """A row an annotator, with their estimated errors; None if annotators weren't named."""
+        """A row an annotator, the most error-prone first; None if annotators weren't named.
+
+        The numbers and rates of errors are null without grounds for them: other annotators' tags
+        on the same items, or a random sample of answers.
+        """
         if self._annotators is None:
             return None
-        return estimates.by_annotator(self._annotators, self._state)
+        return by_annotator(self._annotators, self._state)
 
     def suggestions(
         self, *, min_probability: float | None = None, only: Only = None
@@ -190,32 +194,25 @@ class Audit:
         storage.write_file(Path(path), page_html(self.summary(), content))
 
     @property
-    def _gated(self) -> Permission:
-        return self._permission
-
-    @property
     def _default_list(self) -> Suggestions:
         return self._ranked(None)
 
-    @cached_property
-    def _ranking(self) -> Ranking:
-        with parallel.threads(self._fit.estimator.n_jobs):
-            return default_list(self._state)
-
     def _auto_fixed(self, options: AutoFixOptions) -> Sparse:
-        return auto_fixed(self._permission, options, self._ranking.copies)[:, self._scope.columns]
+        return auto_fixed(self._permission, options)[:, self._scope.columns]
 
     def _ranked(self, only: Only) -> Suggestions:
         if only not in self._lists:
             AutoFixOptions(only)
-            ranking = self._ranking if only is None else default_list(self._state, only == "remove")
-            listed = self._list(ranking.cells, ranking.copies)
-            self._lists[only] = listed.with_replacements_named()
+            with parallel.threads(self._fit.estimator.n_jobs):
+                chosen = default_list(self._state, None if only is None else only == "remove")
+            self._lists[only] = self._list(chosen, for_copies=True).with_replacements_named()
         return self._lists[only]
 
-    def _list(self, chosen: Array, copies: Copies | None = None) -> Suggestions:
+    def _list(self, chosen: Array, *, for_copies: bool = False) -> Suggestions:
         with parallel.threads(self._fit.estimator.n_jobs):
-            return list_suggestions(self._permission, chosen, copies, self._decisions)
+            return list_suggestions(
+                self._permission, chosen, self._decisions, for_copies=for_copies
+            )
 
     def _sample(self, n: int, random_state: int | None) -> Array:
         if not isinstance(n, Integral) or n < 1:
@@ -226,7 +223,7 @@ class Audit:
             seed = int(np.random.default_rng(random_state).integers(2**32))
             order = sampling_order(unanswered.recalibrator, lots(state.scores.candidates, seed))
         cells = state.positions(order)
-        return cells[~state.candidates.answered[cells]][:n]
+        return state.each_item_once(cells[~state.candidates.answered[cells]])[:n]
 
     def _repr_html_(self) -> str:
         return notebook_html(self.summary(), self._default_list.table)

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from tagmend.arrays import Array, Sparse
+from tagmend.auditing.duplicates import ExactCopies
 from tagmend.auditing.spot_check import SpotCheck, spot_check_bands
 from tagmend.curating.enforcing import Cells, error_probabilities
 from tagmend.curating.scope import Scope
@@ -62,6 +63,7 @@ class AuditState:
     unanswered: UnansweredAudit
     cells: TrainingLabels
     scope: Scope
+    copies: ExactCopies
     opinions: Opinions | None = None
     precision: float = SETTINGS.auto_precision  # What a spot check must show.
 
@@ -112,6 +114,30 @@ class AuditState:
         is_unfounded = candidates.given & self.scores.unpredictable[candidates.labels]
         is_possible = self.probabilities > np.where(candidates.assessed, 0, FLOOR)
         return ~candidates.answered & is_possible & ~is_unfounded
+
+    @cached_property
+    def leaders(self) -> Array:
+        """For each candidate, the one that is asked about in its place; mostly itself.
+
+        Among `copies`, that is the likeliest error of the offered cells with the same label.
+        """
+        candidates = self.candidates
+        leaders = np.arange(len(candidates.rows))
+        cells = np.flatnonzero(self.offered & self.copies.is_shared[candidates.rows])
+        # Rounded, so that the first row leads among equals.
+        cells = cells[np.argsort(-self.probabilities[cells].round(4), kind="stable")]
+        sets = self.copies.first[candidates.rows[cells]]
+        questions = sets * len(candidates.left_out) + candidates.labels[cells]
+        _, firsts, of_cell = np.unique(questions, return_index=True, return_inverse=True)
+        leaders[cells] = cells[firsts][of_cell]
+        return leaders
+
+    def each_item_once(self, cells: Array) -> Array:
+        """These candidates, without those that an earlier one would settle for its annotators."""
+        if not self.copies.are_items:
+            return cells
+        _, firsts = np.unique(self.leaders[cells], return_index=True)
+        return cells[np.sort(firsts)]
 
     @cached_property
     def scored(self) -> Array:

@@ -189,10 +189,16 @@ def _say_sources(summary: dict[str, Any]) -> None:
     for pair in summary["confusions"][: _TOP_CONFUSIONS * is_founded]:
         given, true, rows = listed([pair["given"]]), listed([pair["true"]]), round(pair["rows"])
         say(f"  given {given} where {true} is true: about {counted(rows, 'row')}")
-    for person in summary["annotators"][:_TOP_ANNOTATORS]:
+    people = summary["annotators"]
+    rated = [person for person in people if person["wrong_rate"] is not None]
+    for person in rated[:_TOP_ANNOTATORS]:
         rates = f"{person['wrong_rate']:.0%} wrong, {person['missing_rate']:.0%} missing"
-        name, rows = listed([person["annotator"]]), counted(person["rows"], "row")
-        say(f"  annotator {name}: {rates}, in {rows}")
+        rows = counted(person["rows"], "row")
+        say(f"  annotator {listed([person['annotator']])}: about {rates}, in {rows}")
+    if len(people) > 1 and not rated and summary["features_predict_tags"]:
+        names = listed([person["annotator"] for person in people[:_TOP_ANNOTATORS]])
+        say(f"  The annotators whose tags look wrong most often are, in this order, {names}.")
+        say("  Their error rates are unknown until the errors are counted.")
     for kind in ("features", "labels"):
         if names := summary["method_details"].get(f"noise_{kind}"):
             say(f"  {kind} that go with the noise: {listed(names, 5)}")

@@ -83,24 +83,42 @@ class CandidateCells:
         left_out = np.sum(fields.pop("left_out"), axis=0)
         return cls(**{name: np.concatenate(v) for name, v in fields.items()}, left_out=left_out)
 
+    def including(self, rows: Array, labels: Array) -> Self:
+        """With those of some absent cells that aren't here yet, as the least likely errors."""
+        numbers = np.unique(rows.astype(np.int64) * len(self.left_out) + labels)
+        rows, labels = np.divmod(numbers, len(self.left_out))
+        places, found = self.find(rows, labels)
+        if found.all():
+            return self
+        new: dict[str, Array | float] = {
+            "rows": rows[~found],
+            "labels": labels[~found],
+            "given": False,
+            "assessed": True,
+            "p_error": FLOOR / 2,
+            "p_true": FLOOR / 2,
+            "context_logit": 0,
+            "answers": np.nan,
+        }
+        fields = self.fields()
+        fields |= {name: np.insert(fields[name], places[~found], new[name]) for name in new}
+        return type(self)(**fields)
+
     def with_answers(self, verified: Sparse) -> Self:
         """Fills in `answers`, and sets `p_error` to them. Cells that aren't here are added."""
-        entries = verified.sorted_indices().tocoo()
-        rows, labels, is_true = (
-            part[entries.data != 0] for part in (entries.row, entries.col, entries.data > 0)
-        )
-        places, found = self.find(rows, labels)
-        new = ~found
-        fields = self.fields()
-        values: dict[str, Array | float] = {"rows": rows[new], "labels": labels[new]}
-        values["p_true"] = FLOOR / 2  # It was under the floor.
-        for name in fields.keys() - {"left_out"} if new.any() else ():
-            fields[name] = np.insert(fields[name], places[new], values.get(name, 0))
-        places += np.cumsum(new) - new
-        fields["answers"] = np.full(len(fields["rows"]), np.nan, np.float32)
-        fields["p_error"] = fields["p_error"].astype(np.float64)
-        fields["answers"][places] = fields["p_error"][places] = is_true != fields["given"][places]
-        return type(self)(**fields)
+        entries = verified.tocoo()
+        is_answer = entries.data != 0
+        rows = entries.row[is_answer]
+        labels = entries.col[is_answer]
+        cells = self.including(rows, labels)
+        places, _ = cells.find(rows, labels)
+        is_error = (entries.data[is_answer] > 0) != cells.given[places]
+
+        answers = np.full(len(cells.rows), np.nan, np.float32)
+        answers[places] = is_error
+        p_error = cells.p_error.astype(np.float64)
+        p_error[places] = is_error
+        return replace(cells, answers=answers, p_error=p_error)
 
     def flipped(self, cells: Array) -> Self:
         """These candidates, for data in which the tags of some answered `cells` have changed."""

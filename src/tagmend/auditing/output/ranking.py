@@ -4,13 +4,10 @@ The likeliest errors come first. But a person judges an audit by its first page,
 of one mistake say no more than three do, so that page is kept varied.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 import polars as pl
 
 from tagmend.arrays import Array, dense, normalize
-from tagmend.auditing.duplicates import ExactCopies
 from tagmend.auditing.replacements import other_halves
 from tagmend.auditing.state import AuditState
 from tagmend.settings import AUTO_ABOVE
@@ -27,30 +24,21 @@ _FAMILY_COSINE = 0.8
 _CONSIDERED_FOR_VARIETY, _CONSIDERED_FOR_PAGE = 5_000, 300
 
 
-class Ranking(NamedTuple):
-    """
-    Attributes:
-        cells: positions among the state's candidates, in the order of the list.
-        copies: for a listed row, its exact duplicates with the same tags, which aren't listed.
-    """
-
-    cells: Array
-    copies: dict[int, list[int]]
-
-
 def above(state: AuditState, min_probability: float) -> Array:
     """Every cell from a probability on, likeliest error first."""
-    return _in_order(state, state.scored & (state.probabilities >= min_probability))
+    cells = _in_order(state, state.scored & (state.probabilities >= min_probability))
+    return state.each_item_once(cells)
 
 
-def default_list(state: AuditState, given: bool | None = None) -> Ranking:
+def default_list(state: AuditState, given: bool | None = None) -> Array:
     """The list that a person reviews; with `given`, only its removals or only its additions.
 
-    Decided cells stay listed.
+    It holds positions among the state's candidates. Decided cells stay listed, and of a row's
+    copies only one is.
     """
     candidates = state.candidates
     wanted = np.ones(len(candidates.rows), bool) if given is None else candidates.given == given
-    is_open = wanted & state.offered
+    is_open = wanted & state.offered & (state.leaders == np.arange(len(wanted)))
     listed = is_open & (state.probabilities >= _LISTED_FROM)
     listed[_best(state, is_open & (state.probabilities <= AUTO_ABOVE), _MIN_UNSURE)] = True
     for kind in (candidates.given, ~candidates.given):
@@ -62,26 +50,13 @@ def default_list(state: AuditState, given: bool | None = None) -> Ranking:
     partners = np.full(len(listed), -1)
     if given is None:
         halves = other_halves(state, np.flatnonzero(listed))
-        listed[halves[halves >= 0]] = True
+        halves = halves[halves >= 0]
+        listed[halves] = is_open[halves]
         partners[listed] = other_halves(state, np.flatnonzero(listed))
-    copies = ExactCopies(state.scope.whole).among(np.unique(candidates.rows[listed]).tolist())
-    listed &= ~_on_a_listed_copy(state, listed, copies)
+        partners[~listed[partners]] = -1
     order = _in_order(state, listed | (wanted & candidates.answered))
     order = _with_partners(state, order, partners)
-    return Ranking(_with_a_varied_page(state, order, partners), copies)
-
-
-def _on_a_listed_copy(state: AuditState, listed: Array, copies: dict[int, list[int]]) -> Array:
-    """The cells for which the same cell of the first copy stands."""
-    candidates = state.candidates
-    first = np.arange(state.cells.given.shape[0])
-    for row, others in copies.items():
-        first[others] = row
-    cells = np.flatnonzero(listed & (first[candidates.rows] != candidates.rows))
-    places, found = candidates.find(first[candidates.rows[cells]], candidates.labels[cells])
-    repeated = np.zeros(len(listed), bool)
-    repeated[cells[found]] = listed[places[found]]
-    return repeated
+    return _with_a_varied_page(state, order, partners)
 
 
 def _best(state: AuditState, among: Array, n: int) -> Array:

@@ -1,13 +1,13 @@
 """The table of suggestions, which also carries every earlier answer on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
-from tagmend.arrays import Array
+from tagmend.arrays import Array, dense
 from tagmend.auditing.policy import Permission
 from tagmend.auditing.replacements import other_halves
 from tagmend.auditing.state import AuditState
@@ -18,8 +18,6 @@ from tagmend.decisions.table import answers_table, list_table, row_details
 from tagmend.detection.answers.second_reader import Opinion, Opinions
 from tagmend.detection.reasons.explain import Explanations
 
-Copies: TypeAlias = Mapping[int, Sequence[int]]  # A listed row, and the others that it stands for.
-
 
 class Suggestions(NamedTuple):
     table: pl.DataFrame
@@ -28,6 +26,7 @@ class Suggestions(NamedTuple):
     carried: pl.DataFrame  # The answers that have no line in the table.
     partners: Array  # For each line, the line with the other half of its replacement, or -1.
     opinions: Mapping[int, Opinion]  # A second reader's, by line.
+    votes: Mapping[int, tuple[int, int]]  # By line: the item's annotators with the tag, and all.
 
     @property
     def whole(self) -> pl.DataFrame:
@@ -53,12 +52,14 @@ class Suggestions(NamedTuple):
 def list_suggestions(
     permission: Permission,
     chosen: Array,
-    copies: Copies | None = None,
     decisions: Decisions | None = None,
+    *,
+    for_copies: bool = False,
 ) -> Suggestions:
     """A line for each of the `chosen` candidates, and for each other fact of `decisions`.
 
-    An undecided line stands for its row's `copies` too, except those that have an answer.
+    With `for_copies`, an undecided line stands for its row's copies too, except those that have
+    an answer. It always stands for the other annotators' rows of its item.
     """
     state = permission.state
     scope = state.scope
@@ -91,10 +92,16 @@ def list_suggestions(
     if opinions := _by_line(state.opinions, rows, labels):
         said = [f"{lines['reason'][n]}; {_in_words(opinion)}" for n, opinion in opinions.items()]
         lines = lines.with_columns(lines["reason"].scatter(list(opinions), said))
+    if votes := _votes(state, rows, labels):
+        said = [
+            f"given by {with_tag} of this item's {voters} annotators; {lines['reason'][line]}"
+            for line, (with_tag, voters) in votes.items()
+        ]
+        lines = lines.with_columns(lines["reason"].scatter(list(votes), said))
     distinct, of_line = np.unique(rows, return_inverse=True)
     table = list_table(data, lines.hstack(row_details(data, distinct.tolist())[of_line]))
-    if copies:
-        table = _with_copies(table, state, chosen, copies)
+    if for_copies or state.copies.are_items:
+        table = _with_copies(table, state, chosen)
     listed = _cells(state, chosen[decided]) if decisions else []
     if listed:
         # In a mended file, an accepted change must not be restated as a rejected reversal.
@@ -103,7 +110,7 @@ def list_suggestions(
         table = table.with_columns(table[name].scatter(places, own[name]) for name in names)
     shown = set(listed)
     carried = _table_of(data, [fact for fact in facts if fact.cell not in shown])
-    return Suggestions(table, reasons, labels, carried, _partners(state, chosen), opinions)
+    return Suggestions(table, reasons, labels, carried, _partners(state, chosen), opinions, votes)
 
 
 def _partners(state: AuditState, chosen: Array) -> Array:
@@ -133,21 +140,39 @@ def _table_of(data: Dataset, facts: list[Carried]) -> pl.DataFrame:
     return answers_table(data, [one.fact for one in facts], [float(one.is_error) for one in facts])
 
 
-def _with_copies(
-    table: pl.DataFrame, state: AuditState, chosen: Array, copies: Copies
-) -> pl.DataFrame:
+def _with_copies(table: pl.DataFrame, state: AuditState, chosen: Array) -> pl.DataFrame:
     candidates = state.candidates
-    places = np.flatnonzero(
-        np.isin(candidates.rows[chosen], list(copies)) & ~candidates.answered[chosen]
-    )
-    cells = _cells(state, chosen[places])
-    rows = sorted({int(copy) for row in {row for row, _ in cells} for copy in copies[row]})
-    spelled = dict(zip(rows, spell_copies(state.scope.whole, rows), strict=True))
+    is_shared = state.copies.is_shared[candidates.rows[chosen]]
+    lines = np.flatnonzero(is_shared & ~candidates.answered[chosen])
+    if not len(lines):
+        return table
     answered = set(_cells(state, np.flatnonzero(candidates.answered)))
-    others = [[spelled[c] for c in copies[row] if (c, j) not in answered] for row, j in cells]
-    keys = [" ".join([key, *rest]) for key, rest in zip(table["key"][places], others, strict=True)]
-    counts = [len(rest) or None for rest in others]
+    others = [
+        [copy for copy in state.copies.of(row) if (copy, column) not in answered]
+        for row, column in _cells(state, chosen[lines])
+    ]
+    rows = sorted({copy for copies in others for copy in copies})
+    spelled = dict(zip(rows, spell_copies(state.scope.whole, rows), strict=True))
+    keys = [
+        " ".join([key, *(spelled[copy] for copy in copies)])
+        for key, copies in zip(table["key"][lines], others, strict=True)
+    ]
+    counts = [len(copies) or None for copies in others]
     return table.with_columns(
-        table["key"].scatter(places, pl.Series(keys, dtype=pl.String)),
-        table["copies"].scatter(places, pl.Series(counts, dtype=pl.Int64)),
+        table["key"].scatter(lines, pl.Series(keys, dtype=pl.String)),
+        table["copies"].scatter(lines, pl.Series(counts, dtype=pl.Int64)),
     )
+
+
+def _votes(state: AuditState, rows: Array, labels: Array) -> dict[int, tuple[int, int]]:
+    """By line, how many annotators gave the tag to the line's item, and how many assessed it."""
+    lines = np.flatnonzero(state.copies.is_shared[rows] & state.copies.are_items)
+    if not len(lines):
+        return {}
+    data = state.scope.audited()
+    members = state.copies.members
+    places = state.copies.first[rows[lines]], labels[lines]
+    with_tag = dense((members @ data.Y)[places]).ravel()
+    voters = members.getnnz(axis=1)[places[0]] - dense((members @ data.unassessed)[places]).ravel()
+    counts = zip(with_tag.astype(int).tolist(), voters.astype(int).tolist(), strict=True)
+    return dict(zip(lines.tolist(), counts, strict=True))

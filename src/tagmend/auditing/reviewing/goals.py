@@ -23,7 +23,7 @@ def next_cells(state: AuditState, n: int, goal: Goal, exclude: Array | None = No
 
     def first_open(cells: Array, wanted: int) -> Array:
         cells = state.positions(cells[: wanted + np.count_nonzero(~is_open)])
-        return cells[is_open[cells]][: max(wanted, 0)]
+        return state.each_item_once(cells[is_open[cells]][: max(wanted, 0)])
 
     if goal == "estimate":
         wanted = SETTINGS.sample_size - len(state.sample.cells)
@@ -32,6 +32,8 @@ def next_cells(state: AuditState, n: int, goal: Goal, exclude: Array | None = No
         return np.concatenate([first_open(c.to_ask, c.wanted) for c in state.spot_checks])[:n]
 
     is_open &= state.offered & candidates.assessed  # Rows that wait for tags have their own goal.
+    if state.copies.are_items:
+        is_open &= state.leaders == np.arange(len(is_open))
     cells = []
     priorities = []
     is_removal_asked = state.scores.candidates.given[state.answers.cells]

@@ -72,7 +72,7 @@ class Review:
         standing = self._session.standing()
         if self._latest is None or self._latest[0] is not standing:
             permission = standing.permission
-            if standing.answers.unasked:
+            if standing.unasked:
                 state = standing.state.with_answers(standing.decisions.verified())
                 permission = Permission.of(state)
             audit = self._new_audit(permission, self._session.fit, decisions=standing.decisions)

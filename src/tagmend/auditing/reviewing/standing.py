@@ -36,13 +36,24 @@ class Standing:
         return Decisions(self.data, self.start.scope, self.answers.agreed, self.answers.unplaced)
 
     @cached_property
+    def unasked(self) -> set[tuple[int, str]]:
+        """The decided cells that nobody was asked about. A question covers its whole item."""
+        unasked = self.answers.unasked
+        copies = self.start.copies
+        if not copies.are_items:
+            return unasked
+        asked = {(copies.first[row], label) for row, label in self.answers.agreed.keys() - unasked}
+        return {(row, label) for row, label in unasked if (copies.first[row], label) not in asked}
+
+    @cached_property
     def state(self) -> AuditState:
         """It learns only from the cells that were put to a reviewer, one at a time.
 
         A tag is edited by hand only when it is wrong, so one edit would make all unlikely cells
         look like errors. And what is accepted in bulk would only confirm the ranking by itself.
         """
-        decisions, unasked = self.decisions, self.answers.unasked
+        decisions = self.decisions
+        unasked = self.unasked
         if unasked:
             asked = {cell: f for cell, f in self.answers.agreed.items() if cell not in unasked}
             decisions = Decisions(self.data, self.start.scope, asked)
@@ -66,8 +77,8 @@ class Standing:
     def is_open(self) -> Array:
         """Which candidates may still be asked about."""
         candidates, scope = self.state.candidates, self.start.scope
-        is_open = ~candidates.answered & ~self.mask([*self.answers.unasked, *self.answers.disputed])
-        if self.answers.unasked:
+        is_open = ~candidates.answered & ~self.mask([*self.unasked, *self.answers.disputed])
+        if self.unasked:
             merged_away = (column_sums(self.tags) == 0) & (column_sums(scope.whole.Y) > 0)
             is_open &= ~merged_away[scope.columns][candidates.labels]
         return is_open
@@ -85,13 +96,10 @@ class Standing:
     @cached_property
     def listed(self) -> Array:
         """Positions of the open candidates that are worth listing, the likeliest first."""
-        (listed, copies), candidates = default_list(self.state), self.state.candidates
-        cells = zip(
-            candidates.rows[listed].tolist(), candidates.labels[listed].tolist(), strict=True
-        )
-        on_copies = [(copy, label) for row, label in cells for copy in copies.get(row, ())]
-        places, found = candidates.find(*np.array(on_copies, int).reshape(-1, 2).T)
-        listed = np.concatenate([listed, np.setdiff1d(places[found], listed)])
+        listed = default_list(self.state)
+        copies = np.flatnonzero(np.isin(self.state.leaders, listed))
+        if not self.state.copies.are_items:
+            listed = np.concatenate([listed, np.setdiff1d(copies, listed)])
         return listed[self.is_open[listed]]
 
     @cached_property
@@ -153,7 +161,7 @@ class Standing:
         """A decisions file: every agreed answer, and then what `fix --auto` may apply."""
         # In the order of the data, so that two versions of the file differ in few lines.
         decided = self.decisions.table().sort("row", "label", nulls_last=True, maintain_order=True)
-        return pl.concat([decided, self.suggestions(self.allowed).table])
+        return pl.concat([decided, self.suggestions(self.state.each_item_once(self.allowed)).table])
 
     @cached_property
     def _audited_labels(self) -> dict[int | None, int]:
