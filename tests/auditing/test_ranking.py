@@ -11,7 +11,7 @@ from tests.samples import EXAMPLES, state_for, tags_of
 
 def listed(given, p_error, kind=None):
     state = state_for(given, p_error)
-    cells = default_list(state, kind).cells
+    cells = default_list(state, kind)
     return state.candidates.given[cells], state.candidates.labels[cells]
 
 

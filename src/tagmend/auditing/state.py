@@ -110,10 +110,17 @@ class AuditState:
     def offered(self) -> Array:
         """Which candidates may be suggested, in a list, on a card or to a reader."""
         candidates = self.candidates
-        # A label that the features can't predict gives no ground for calling its tags wrong.
-        is_unfounded = candidates.given & self.scores.unpredictable[candidates.labels]
         is_possible = self.probabilities > np.where(candidates.assessed, 0, FLOOR)
-        return ~candidates.answered & is_possible & ~is_unfounded
+        return ~candidates.answered & is_possible & ~self._is_ruled_out
+
+    @cached_property
+    def _is_ruled_out(self) -> Array:
+        candidates = self.candidates
+        # A label that the features can't predict gives no ground for calling its tags wrong.
+        is_unfounded = self.scores.unpredictable[candidates.labels]
+        columns = self.scope.columns[candidates.labels]
+        is_unwanted = self.scope.unwanted_additions(candidates.rows, columns)
+        return np.where(candidates.given, is_unfounded, is_unwanted)
 
     @cached_property
     def leaders(self) -> Array:

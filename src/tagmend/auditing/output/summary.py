@@ -43,7 +43,7 @@ def summary_of(
         "labels_left_out": int((~scope.chosen).sum()),
         "rows_breaking_rules": len(scope.rules.rows_in_breach(scope.whole.Y)),
         "rules": advice.found_rules(scope.whole),
-        "lookalikes": advice.found_lookalikes(scope.whole, scores.explainer.rows),
+        "lookalikes": advice.found_lookalikes(scope, scores.explainer.rows),
         **({} if state.opinions is None else {"reader": state.opinions.summary()}),
     }
 

@@ -59,7 +59,7 @@ class Review:
         session = self._session
         if hasattr(table, "columns") and not len(table):
             return
-        rules = session.scope.rules.path
+        rules = session.scope.rules.text
         matched = match_decisions(session.data, self._keyed(table), rules, undecided_too=False)
         facts = [one.fact for one in matched.carried()]
         kind: Kind = "answer" if any(fact.reviewer for fact in facts) else "settle"
