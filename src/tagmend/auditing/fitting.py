@@ -12,6 +12,7 @@ from tagmend import parallel
 from tagmend.arrays import Array, Sparse
 from tagmend.auditing import cache
 from tagmend.auditing.duplicates import ExactCopies
+from tagmend.curating.rule_file import RulesText
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset, features_of, unread_rows, with_tags
 from tagmend.data.training import TrainingLabels
@@ -36,6 +37,7 @@ class Fit:
     # A model may be fitted long after its audit, from an array that is still the caller's.
     digest: str
     blank_rows: Array  # Those with nothing to read, or whose tags aren't understood.
+    rules: RulesText | None = None  # The model keeps them.
 
     @classmethod
     def prepare(
@@ -61,7 +63,9 @@ class Fit:
         uses, audited = scope.uses.astype(int).tolist(), set(data.label_names)
         others = zip(scope.whole.label_names, uses, strict=True)
         cells = replace(cells, left_out={name: n for name, n in others if name not in audited})
-        return cls(estimator, data, cells, cache.digest_of(features_of(data)), blank)
+        return cls(
+            estimator, data, cells, cache.digest_of(features_of(data)), blank, scope.rules.text
+        )
 
     def with_answers(self, verified: Sparse) -> Self:
         """A fit that takes the answers as facts. They are in the audited labels' columns."""
@@ -118,4 +122,5 @@ class Fit:
             raise InputError("X has changed since the audit, so it gives no model. Audit it again.")
         model = self.estimator._unfitted()
         scores = model._fit_dataset(self.data, self.cells)
+        model._rules = None if self.rules is None else self.rules.text
         return model, scores
