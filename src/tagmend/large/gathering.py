@@ -19,7 +19,7 @@ from tagmend.decisions.lines import Line
 from tagmend.decisions.row_matching import RowIndex, n_tested_for_renumbering, out_of_place
 from tagmend.sources.excerpt import Rows
 from tagmend.sources.pieces.large_data import LargeData
-from tagmend.sources.source import as_first_release
+from tagmend.sources.source import as_read_earlier
 
 _FINDING = "Finding the decided rows"
 
@@ -118,8 +118,7 @@ def _holding(data: LargeData, facts: list[Fact], rows: Rows) -> Array:
 
 
 def _versions(piece: Dataset) -> list[Dataset]:
-    earlier = as_first_release(piece)
-    return [piece] if earlier is None else [piece, earlier]
+    return [piece, *as_read_earlier(piece)]
 
 
 def _identities(data: LargeData, rows: Rows) -> Iterable[object]:
