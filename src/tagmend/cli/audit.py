@@ -85,7 +85,7 @@ def audit(
         say_json(summary)
         return
 
-    say_how_read(dataset.summary())
+    say_how_read(dataset.summary(), dataset)
     if summary["labels_left_out"]:
         left_out = summary["labels_left_out"]
         say(f"  Audited {counted(summary['labels'], 'label')}, and left out {left_out:,}.")
