@@ -89,17 +89,6 @@ class Settings:
     trusted_answers: int = 20  # So many move a model's label frequencies half way to a review's.
     annotator_prior_errors: float = 3.0  # Shrinks each annotator's rate to the common one.
 
-    # A second reader. Its control cells take a share of the questions, within these bounds.
-    reader_control_share: float = 0.16
-    reader_controls: tuple[int, int] = (40, 200)
-    reader_surely_absent: float = 0.02  # An absent control cell is less likely to be an error.
-    reader_kind_share: float = 0.25  # Of the other questions, the least for each kind of error.
-    reader_min_z: float = 2.33  # One guessing reader in a hundred passes this, with little weight.
-    reader_slope_deviation: float = 2.0  # The prior that keeps a flawless reader's weight finite.
-    # Control cells are easier than doubtful ones, so no opinion multiplies the odds by more.
-    reader_max_ratio: float = 8.0
-    reader_deviation: float = 0.5  # How far a person's answers are expected to change its weight.
-
     # The random sample that counts the errors.
     min_sample: int = 50
     sample_size: int = 200

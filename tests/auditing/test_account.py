@@ -65,7 +65,7 @@ def test_the_forecast_agrees_with_the_count_and_leaves_untagged_rows_out(half_ta
     answer(review, "estimate", pl.lit("reject"))
     counted = account(review)
     assert counted["count"]["done"]
-    assert counted["untagged"]["rows"] == 250
+    assert counted["untagged"]["rows"] == 260  # Ten of the others had no tags.
     assert not (review.next(50)["row"] % 2).any()
     for _ in range(3):
         now = account(review)
@@ -79,7 +79,7 @@ def test_the_forecast_agrees_with_the_count_and_leaves_untagged_rows_out(half_ta
 def test_an_untagged_row_is_asked_about_once(half_tagged, decision):
     review = half_tagged.review()
     table = review.next(30, "untagged")
-    assert (table["row"] % 2).all()
+    assert set(table["tags"]) == {""}
     first = table.filter(row=table["row"][0])
     assert first.equals(table.head(len(first)))
     assert (np.diff(first["probability"]) <= 0).all()
@@ -87,4 +87,4 @@ def test_an_untagged_row_is_asked_about_once(half_tagged, decision):
     decided = first.head(1) if decision == "accept" else first
     review.decide(decided.with_columns(decision=pl.lit(decision)))
     assert first["row"][0] not in review.next(5000, "untagged")["row"]
-    assert account(review)["untagged"]["rows"] == 249
+    assert account(review)["untagged"]["rows"] == 259

@@ -10,9 +10,12 @@ import numpy as np
 from tagmend.arrays import Array, Sparse, column_sums
 from tagmend.auditing.duplicates import ExactCopies
 from tagmend.auditing.fitting import Fit
+from tagmend.auditing.opinions.function import Reader
+from tagmend.auditing.opinions.gathering import check_reader, with_opinions
+from tagmend.auditing.opinions.given import given_opinions
+from tagmend.auditing.opinions.readings import Readings
 from tagmend.auditing.policy import Permission
 from tagmend.auditing.result import Audit
-from tagmend.auditing.second_reader import Reader, ask, check_reader
 from tagmend.auditing.spot_check import check_precision
 from tagmend.auditing.state import AuditState, UnansweredAudit
 from tagmend.curating.rules import RulesPath
@@ -59,6 +62,7 @@ def audit(
     precision: float = SETTINGS.auto_precision,
     reader: Reader | None = None,
     reader_limit: int = _READER_LIMIT,
+    opinions: Any = None,
     refit: bool = False,
     cache: bool = True,
     device: str | None = None,
@@ -87,6 +91,9 @@ def audit(
         untagged: "unknown" takes a row without tags for one that hasn't been tagged yet. It then
             doesn't train the model, and gets suggestions as a new row would.
         precision: the share of the unchecked changes that a spot check must show to be right.
+        opinions: what a reader of rows suggests: the folder of `tagmend ask` with its replies, or
+            a table or its path, with the columns `id` or `row`, `label`, `action`, `confidence`
+            from 1 to 9, and perhaps `reason`. A line without a label is a row that was found right.
         reader: a second reader, such as a language model. This function gets a polars table with
             the columns `row`, `text`, `label`, `definition` and `other_tags`, and returns for each
             line the probability that the label belongs on the row, or NaN. To give reasons too,
@@ -118,6 +125,7 @@ def audit(
     data = with_definitions(data, definitions)
     answers = match_decisions(data, decisions, rules, undecided_too=False)
     scope, verified = answers.scope.limited(tags, min_count), answers.verified()
+    readings = None if opinions is None else given_opinions(opinions, scope)
     fit = Fit.prepare(model, scope, answers.accepted(), groups, annotators)
     result = run_audit(
         fit,
@@ -128,6 +136,7 @@ def audit(
         refit=refit,
         cache=cache,
         carried=answers,
+        readings=readings,
         reader=reader,
         reader_limit=reader_limit,
     )
@@ -145,6 +154,7 @@ def run_audit(
     refit: bool = False,
     cache: bool = False,
     carried: Decisions | None = None,
+    readings: Readings | None = None,
     reader: Reader | None = None,
     reader_limit: int = _READER_LIMIT,
 ) -> Audit:
@@ -158,9 +168,9 @@ def run_audit(
     copies = ExactCopies(scope.whole, fit.cells.annotators)
     state = AuditState(unanswered, fit.cells, scope, copies, precision=precision)
     state = state.with_answers(verified)
-    # 3. A second reader gives its opinion on the likeliest errors.
-    if reader is not None and fit.is_main_process:
-        state = replace(state, opinions=ask(reader, state, reader_limit))
+    # 3. A second reader gives its opinions.
+    if fit.is_main_process:
+        state = with_opinions(state, readings, reader, reader_limit)
     # 4. The policy says which changes may be made unchecked.
     return Audit(Permission.of(state), fit, annotators, carried)
 

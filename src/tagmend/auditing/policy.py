@@ -88,7 +88,7 @@ class Permission:
         kinds = {}
         for kind, check in zip(KINDS, state.spot_checks, strict=True):
             of_kind = state.candidates.given == (kind == "remove")
-            by_check = int(allowed[state.positions(check.passed)].sum())
+            by_check = int(allowed[check.passed].sum())
             outcome: Outcome = "used up"
             if check.wanted:
                 outcome = "open"
@@ -153,8 +153,13 @@ def _is_clear_error(state: AuditState) -> Array:
 
     # The rules and a second reader may hold a change back, but can't bring one about.
     unread = state if state.opinions is None else replace(state, opinions=None)
-    is_clear &= unread.candidates.p_error > AUTO_ABOVE
-    return is_clear & ~(candidates.given & _would_be_stripped(unread)[candidates.labels])
+    own = unread.candidates
+    is_likely = own.p_error > AUTO_ABOVE
+    is_likely &= ~(own.given & _would_be_stripped(unread)[own.labels])
+    places, _ = candidates.find(own.rows[is_likely], own.labels[is_likely])
+    is_founded = np.zeros(len(is_clear), bool)
+    is_founded[places] = True
+    return is_clear & is_founded
 
 
 def _would_be_stripped(state: AuditState) -> Array:
@@ -170,7 +175,7 @@ def _passed_a_spot_check(state: AuditState) -> Array:
     passed = np.zeros(len(state.probabilities), bool)
     if len(state.answers.cells):
         for check in state.spot_checks:
-            passed[state.positions(check.passed)] = True
+            passed[check.passed] = True
     # What the rules speak against stays out, even in a band that has passed.
     return passed & (state.probabilities >= state.candidates.p_error - _TINY)
 

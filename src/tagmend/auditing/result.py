@@ -17,6 +17,7 @@ from tagmend.auditing import estimates
 from tagmend.auditing.annotators import by_annotator
 from tagmend.auditing.auto_fix import auto_fixed
 from tagmend.auditing.fitting import Fit
+from tagmend.auditing.opinions.choosing import rows_to_read
 from tagmend.auditing.output.page_content import page_content
 from tagmend.auditing.output.ranking import above, default_list
 from tagmend.auditing.output.saving import check_audit_folder, check_target, save_audit
@@ -28,6 +29,7 @@ from tagmend.auditing.output.summary import summary_of
 from tagmend.auditing.policy import Permission
 from tagmend.auditing.reviewing.review import Review
 from tagmend.auditing.reviewing.session import Session
+from tagmend.data.dataset import positions_of
 from tagmend.decisions.matching import Decisions
 from tagmend.detection.answers.counting import lots, sampling_order
 from tagmend.errors import InputError
@@ -126,6 +128,13 @@ class Audit:
         recognises the sample, and counts the errors by it, if `random_state` is left at 0.
         """
         return self._list(self._sample(n, random_state)).table
+
+    def rows_to_read(self, n: int) -> list[int]:
+        """The positions of the `n` rows that a reader should read first.
+
+        Those with the most expected errors come first. Rows that `opinions` cover are left out.
+        """
+        return list(positions_of(self._data, rows_to_read(self._state, n)).tolist())
 
     def review(self, folder: str | os.PathLike[str] | None = None) -> Review:
         """Start a review, which ranks the cells again after every answer.

@@ -49,7 +49,7 @@ def spot_check_bands(
 
 @dataclass
 class SpotCheck:
-    """Of one kind of change. Cells are given by their positions among the scores' candidates.
+    """Of one kind of change. Cells are given by their positions among the candidates.
 
     Attributes:
         passed: the unanswered cells of the bands that have passed.

@@ -1,5 +1,6 @@
 """An audit's error probabilities with a person's answers, and the cells that it may offer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -13,8 +14,8 @@ from tagmend.curating.enforcing import Cells, error_probabilities
 from tagmend.curating.scope import Scope
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.answers.counting import ErrorCounter, answered_start, lots, sampling_order
+from tagmend.detection.answers.opinions import Opinions
 from tagmend.detection.answers.recalibration import Answers, Recalibrator
-from tagmend.detection.answers.second_reader import Opinions
 from tagmend.detection.candidates import FLOOR, CandidateCells
 from tagmend.detection.reasons.explain import Explanations
 from tagmend.detection.scores import ErrorScores
@@ -24,9 +25,26 @@ from tagmend.settings import SETTINGS
 class UnansweredAudit:
     """What is the same for all answers. Each part is worked out once, when it is first needed."""
 
-    def __init__(self, scores: ErrorScores, cells: TrainingLabels, seed: int = 0) -> None:
+    def __init__(
+        self,
+        scores: ErrorScores,
+        cells: TrainingLabels,
+        seed: int = 0,
+        features: Sequence[Array] = (),
+    ) -> None:
         self.scores, self._cells, self.seed = scores, cells, seed
-        self.recalibrator = Recalibrator(scores, cells)
+        self.recalibrator = Recalibrator(scores, cells, features=features)
+        self._read: tuple[Opinions, UnansweredAudit] | None = None
+
+    def with_opinions(self, opinions: Opinions) -> "UnansweredAudit":
+        """With a reader's opinions in its probabilities, and its suggestions as candidates."""
+        if (read := self._read) is None or read[0] is not opinions:
+            own = self.scores
+            candidates = opinions.applied(own.candidates, self._cells.unassessed)
+            scores = replace(own, candidates=candidates, fit_explainer=lambda: own.explainer)
+            features = opinions.features(own.candidates, candidates)
+            read = self._read = opinions, UnansweredAudit(scores, self._cells, self.seed, features)
+        return read[1]
 
     @cached_property
     def too_rare(self) -> Array:
@@ -56,8 +74,8 @@ class AuditState:
     """`cells` are those that the scores were fitted to: the audited labels of `scope`.
 
     They differ from the data's own where the data has already been mended. See `Fit.prepare`.
-    A second reader's `opinions` change the `candidates` alone. The random samples, and so the
-    counts and the spot check, are the same without them.
+    A second reader's `opinions` change the `candidates` and the spot check's bands. The random
+    sample, and so the counts, are the same without them.
     """
 
     unanswered: UnansweredAudit
@@ -80,9 +98,16 @@ class AuditState:
         return self.unanswered.scores
 
     @cached_property
+    def ranked(self) -> UnansweredAudit:
+        """`unanswered`, with the opinions."""
+        if self.opinions is None:
+            return self.unanswered
+        return self.unanswered.with_opinions(self.opinions)
+
+    @cached_property
     def candidates(self) -> CandidateCells:
         """With their answers and corrected probabilities, for the tags that the data has now."""
-        candidates = self.unanswered.recalibrator.apply(self.cells.verified, self.opinions)
+        candidates = self.ranked.recalibrator.apply(self.cells.verified)
         if not self.cells.verified.nnz:
             return candidates
         places, found = candidates.find(*(self.scope.audited().Y != self.cells.given).nonzero())
@@ -118,6 +143,8 @@ class AuditState:
         candidates = self.candidates
         # A label that the features can't predict gives no ground for calling its tags wrong.
         is_unfounded = self.scores.unpredictable[candidates.labels]
+        if self.opinions is not None:
+            is_unfounded &= ~self.opinions.suggested(candidates)
         columns = self.scope.columns[candidates.labels]
         is_unwanted = self.scope.unwanted_additions(candidates.rows, columns)
         return np.where(candidates.given, is_unfounded, is_unwanted)
@@ -163,7 +190,9 @@ class AuditState:
 
     def positions(self, cells: Array) -> Array:
         """Where some of the scores' own candidates stand in `candidates`, which may have more."""
-        own = self.scores.candidates
+        return self._positions(self.scores.candidates, cells)
+
+    def _positions(self, own: CandidateCells, cells: Array) -> Array:
         is_same = len(own.rows) == len(self.candidates.rows)
         return cells if is_same else self.candidates.find(own.rows[cells], own.labels[cells])[0]
 
@@ -191,10 +220,17 @@ class AuditState:
 
     @cached_property
     def spot_checks(self) -> list[SpotCheck]:
-        """That of the removals, and that of the additions."""
-        return [
-            SpotCheck.judge(bands, self.answers, self.precision) for bands in self.unanswered.bands
-        ]
+        """That of the removals, and that of the additions, with positions in `candidates`."""
+        own = self.ranked.scores.candidates
+        answers = self.ranked.recalibrator.answers_in(self.cells.verified)
+        answers = replace(answers, cells=self._positions(own, answers.cells))
+        is_eligible = ~self._is_ruled_out | self.candidates.answered
+        checks = []
+        for bands in self.ranked.bands:
+            bands = [self._positions(own, band) for band in bands]
+            bands = [band[is_eligible[band]] for band in bands if is_eligible[band].any()]
+            checks.append(SpotCheck.judge(bands, answers, self.precision))
+        return checks
 
     def explain(self, chosen: Array) -> Explanations:
         """The reasons for the candidates at these positions."""

@@ -15,7 +15,7 @@ from tagmend.data.dataset import Dataset, positions_of
 from tagmend.decisions.keys import spell_copies
 from tagmend.decisions.matching import Carried, Decisions
 from tagmend.decisions.table import answers_table, list_table, row_details
-from tagmend.detection.answers.second_reader import Opinion, Opinions
+from tagmend.detection.answers.opinions import Opinion
 from tagmend.detection.reasons.explain import Explanations
 
 
@@ -89,7 +89,7 @@ def list_suggestions(
             "reason": replace(reasons, examples=positions_of(data, reasons.examples)).short(),
         }
     )
-    if opinions := _by_line(state.opinions, rows, labels):
+    if opinions := _by_line(state, chosen):
         said = [f"{lines['reason'][n]}; {_in_words(opinion)}" for n, opinion in opinions.items()]
         lines = lines.with_columns(lines["reason"].scatter(list(opinions), said))
     if votes := _votes(state, rows, labels):
@@ -118,11 +118,13 @@ def _partners(state: AuditState, chosen: Array) -> Array:
     return np.array([line_of.get(half, -1) for half in other_halves(state, chosen).tolist()], int)
 
 
-def _by_line(opinions: Opinions | None, rows: Array, labels: Array) -> dict[int, Opinion]:
-    if opinions is None:
+def _by_line(state: AuditState, chosen: Array) -> dict[int, Opinion]:
+    if state.opinions is None:
         return {}
-    cells = enumerate(zip(rows.tolist(), labels.tolist(), strict=True))
-    return {line: opinions.by_cell[cell] for line, cell in cells if cell in opinions.by_cell}
+    own = state.candidates
+    columns = (column[chosen].tolist() for column in (own.rows, own.labels, own.given))
+    opinions = map(state.opinions.about, *columns)
+    return {line: opinion for line, opinion in enumerate(opinions) if opinion}
 
 
 def _in_words(opinion: Opinion) -> str:

@@ -22,12 +22,13 @@ def next_cells(state: AuditState, n: int, goal: Goal, exclude: Array | None = No
     is_open = ~candidates.answered if exclude is None else ~candidates.answered & ~exclude
 
     def first_open(cells: Array, wanted: int) -> Array:
-        cells = state.positions(cells[: wanted + np.count_nonzero(~is_open)])
+        cells = cells[: wanted + np.count_nonzero(~is_open)]
         return state.each_item_once(cells[is_open[cells]][: max(wanted, 0)])
 
     if goal == "estimate":
         wanted = SETTINGS.sample_size - len(state.sample.cells)
-        return first_open(state.unanswered.sampling_order, max(min(n, wanted), 0))
+        start = state.unanswered.sampling_order[: n + np.count_nonzero(~is_open)]
+        return first_open(state.positions(start), max(min(n, wanted), 0))
     if goal == "auto":
         return np.concatenate([first_open(c.to_ask, c.wanted) for c in state.spot_checks])[:n]
 

@@ -8,9 +8,10 @@ cells have weights of their own.
 - The global features are a few covariates, the label and the annotator. They apply to all cells.
 - The local features are the row's words and tags, crossed with the label. They carry an answer to
   similar rows, and apply only to the likeliest errors, which keeps a re-ranking quick.
-- A second reader's score is one more feature, so the answers also correct the reader's weight.
+- A second reader's opinions give further global features, so the answers also correct its weight.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -20,7 +21,6 @@ from scipy.special import expit
 
 from tagmend.arrays import Array, Matrix, Sparse, normalize
 from tagmend.data.training import TrainingLabels
-from tagmend.detection.answers.second_reader import Opinions
 from tagmend.detection.candidates import CandidateCells
 from tagmend.detection.odds import clipped_logit, sigmoid
 from tagmend.detection.scores import ErrorScores
@@ -42,7 +42,14 @@ class Answers:
 class Recalibrator:
     """It holds all that doesn't depend on the answers, so that applying them is quick."""
 
-    def __init__(self, scores: ErrorScores, cells: TrainingLabels, settings: Settings = SETTINGS):
+    def __init__(
+        self,
+        scores: ErrorScores,
+        cells: TrainingLabels,
+        settings: Settings = SETTINGS,
+        features: Sequence[Array] = (),
+    ):
+        self._features = features
         self._scores, self._cells, self._settings = scores, cells, settings
         self.candidates = candidates = scores.candidates
         self.prior = clipped_logit(candidates.p_error)  # Each one's log odds of being an error.
@@ -60,26 +67,16 @@ class Recalibrator:
         cells = places[found]
         return Answers(cells, (entries.data[found] > 0) != self.candidates.given[cells])
 
-    def apply(self, verified: Sparse, opinions: Opinions | None = None) -> CandidateCells:
+    def apply(self, verified: Sparse) -> CandidateCells:
         """The candidates with these answers, and with corrected error probabilities."""
         answers, log_odds = self.answers_in(verified), self.prior
-        if opinions is not None:
-            read, log_ratios, scores = opinions.on(self.candidates)
-            log_odds, of_reader = log_odds.copy(), np.zeros_like(log_odds)
-            log_odds[read] += log_ratios
-            of_reader[read] = self._settings.reader_deviation * scores
         if len(answers.cells):
             local, members = self._local_design
             places = np.searchsorted(members, answers.cells)
             places[members[np.minimum(places, len(members) - 1)] != answers.cells] = len(members)
             of_all = self.global_design[answers.cells]
-            parts = [of_all, local[places]]
-            if opinions is not None:
-                parts.append(sp.csr_matrix(of_reader[answers.cells, None]))
-            design = sp.hstack(parts, format="csr")
+            design = sp.hstack([of_all, local[places]], format="csr")
             weights = posterior_mode(design, log_odds[answers.cells], answers.errors)
-            if opinions is not None:
-                log_odds, weights = log_odds + of_reader * weights[-1], weights[:-1]
             log_odds = log_odds + self.global_design @ weights[: of_all.shape[1]]
             log_odds[members] += (local @ weights[of_all.shape[1] :])[:-1]
         corrected = replace(self.candidates, p_error=sigmoid(log_odds))
@@ -90,7 +87,7 @@ class Recalibrator:
         """(candidates, features), scaled so that every weight's prior is a standard normal."""
         candidates, cells, settings = self.candidates, self._cells, self._settings
         n_labels, absent = cells.given.shape[1], (~candidates.given).astype(np.int32)
-        covariates = _covariates(candidates, self.prior, cells, settings)
+        covariates = [*_covariates(candidates, self.prior, cells, settings), *self._features]
         values = [*covariates, np.array(settings.label_deviation, np.float32)]
         columns = [2 * n + absent for n in range(len(covariates))]
         columns.append(2 * (len(covariates) + candidates.labels) + absent)
