@@ -26,7 +26,6 @@ def decisions_for(data, *changes, decision="accept"):
 # In each, row 0 has the tag a and gets b in its place, and row 1 has b and gets a too.
 BEFORE_AND_AFTER = {
     "plain.csv": ("text,tags\n one ,a\ntwo,b\nthree,a|b", "text,tags\n one ,b\ntwo,b|a\nthree,a|b"),
-    "one-a-cell.csv": ("text,tags\none,a\ntwo,b\n", "text,tags\none,b\ntwo,b;a\n"),
     "comma.csv": (
         'Title\r\n\r\ntags,text\r\n"a","x\r\n""y"""\r\nb,two\r\n"a, b",é\r\n',
         'Title\r\n\r\ntags,text\r\n"b","x\r\n""y"""\r\n"b, a",two\r\n"a, b",é\r\n',

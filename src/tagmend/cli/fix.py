@@ -65,7 +65,7 @@ def fix(
     from tagmend.large.sizes import opened_if_large
     from tagmend.mending.fix import fix
     from tagmend.sources.reading import label_file_in, read_with
-    from tagmend.sources.writing import written_files
+    from tagmend.sources.writing import tagged_source, written_files
 
     n_targets = (out is not None) + diff + in_place
     if n_targets > 1 or not (n_targets or dry_run):
@@ -74,7 +74,9 @@ def fix(
         )
     if diff and json:
         raise InputError("--diff and --json both print to standard output. Choose one.")
-    out, in_place = (None, False) if dry_run else (out, in_place)
+    if dry_run:
+        out = None
+        in_place = False
     options = vars(vocabulary) | vars(unchecked)
     how = reading_options(reading.keywords(), decisions, say=show_notice)
     if (large := opened_if_large(data, how, None)) is None:
@@ -84,6 +86,8 @@ def fix(
     else:
         dataset, options = excerpt_to_fix(large, decisions, options)
     done = fix(dataset, decisions, out=out, in_place=in_place, auto=auto, **options)
+    if dry_run and large is None:  # It must not promise a change that the file can't take.
+        tagged_source(done._change.data)[1].rewritten(done._change.Y, with_original=False)
     if diff:
         _print_patch(dataset, done)
         return
@@ -105,13 +109,32 @@ def fix(
     if not done.rows_changed and not auto and decisions:
         say("  Nothing changed: the data already agrees with every decision.")
         say(f"  To change it, type accept on more lines of {decisions[0]}, or add --auto.")
+    if auto and not done.rows_changed:
+        say("  Nothing changed: no decision asks for a change, and --auto may make none.")
+        say("  A spot check in the live review can allow some.")
     if out is None or not (done.rows_changed or auto):
         return
     say()
     say("Next, train a classifier:", heading=True)
     if label_file_in(reading.labels, data):
         reading = replace(reading, labels=None)  # The copy has a file of its own beside it.
+    elif how != reading.keywords():
+        reading = _as_stored(reading, dataset)
     say_command("train", out, "--out", "model", *reading.flags())
+
+
+def _as_stored(reading: Reading, dataset: "Dataset") -> Reading:
+    """With what the decisions have said, where a command without them might guess otherwise."""
+    from tagmend.data.dataset import reading_of
+
+    record = reading_of(dataset)
+    if dataset.summary()["file"]["unused_columns"]:
+        reading = replace(reading, labels=record.labels, text=record.text)
+    if record.separator in ("space", "none"):
+        reading = replace(reading, separator=record.separator)
+    if record.untagged == "unknown":
+        reading = replace(reading, untagged="unknown")
+    return replace(reading, unassessed=record.unassessed, sheet=record.sheet)
 
 
 def _print_patch(dataset: "Dataset", done: "Mending") -> None:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Self
 
-VERSION = 2  # Of decisions files.
+VERSION = 3  # Of decisions files.
 
 
 class Fact(NamedTuple):

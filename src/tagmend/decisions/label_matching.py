@@ -68,8 +68,10 @@ class _Labels:
 
     def meant(self, line: Line, keeps_numbers: bool) -> LabelMatch:
         """For a label that looks like a number or a date."""
-        fact, name = line.fact, self.spelled(line.fact.label)
-        number, is_known = as_number(fact.label), name in self._known
+        fact = line.fact
+        name = self.spelled(fact.label)
+        number = as_number(fact.label)
+        is_known = name in self._known
         rivals = [] if number is None else [n for n in self._worth[number] if n != name]
         if line.label_checksum:
             if line.label_checksum == label_checksum(fact.label):

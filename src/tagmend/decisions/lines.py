@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from tagmend.data.missing import is_missing
 from tagmend.data.reading_record import ReadingRecord
-from tagmend.decisions.facts import Fact
+from tagmend.decisions.facts import VERSION, Fact
 from tagmend.decisions.keys import parse_copies
-from tagmend.decisions.table import COLUMNS, FORMAT, LIST_VERSION, reading_in, was_retyped
+from tagmend.decisions.table import COLUMNS, FORMAT, reading_in, was_retyped
 from tagmend.errors import InputError
 from tagmend.settings import AUTO_ABOVE
 from tagmend.sources.formats import read_table
@@ -35,6 +35,7 @@ _STAMP = re.compile(
 _CONFLICT = re.compile(rb"^<{7} ", re.MULTILINE)
 _POSITION = re.compile(r"([0-9]{1,18})(\.0)?")
 _SAMPLED_LINES = 1000
+_FIRST_WITH_AUTO = 3
 
 
 class Line(NamedTuple):
@@ -188,7 +189,8 @@ def _wanted_lines(columns: dict[str, list[Any]], undecided_too: bool) -> Sequenc
         return range(size)
     keys = list(map(_text, columns.get("key", [""] * size)))
     decided = {n for n, cell in enumerate(columns["decision"]) if _text(cell)}
-    decided_keys, step = {keys[n] for n in decided}, size // _SAMPLED_LINES + 1
+    decided_keys = {keys[n] for n in decided}
+    step = size // _SAMPLED_LINES + 1
     helpful = (n for n in range(size) if n % step == 0 or keys[n] in decided_keys)
     return [n for n in helpful if n in decided or _text(columns["action"][n]) in _ACTIONS]
 
@@ -245,7 +247,7 @@ def _lines(sheet: _Sheet, numbers: Sequence[int]) -> Iterator[tuple[Line, list[s
             probability=probability,
             label_checksum=stamp["label"] if stamp else None,
             is_exact=sheet.is_frame and isinstance(columns["label"][n], str),
-            auto=None if is_old_list and version < LIST_VERSION else auto,
+            auto=None if is_old_list and version < _FIRST_WITH_AUTO else auto,
         )
         yield line, copies
 
@@ -259,10 +261,10 @@ def _is_old_list(columns: dict[str, list[Any]], stamps: list[re.Match[str] | Non
 
 
 def _accepted(place: str, action: str, decision: str, version: int) -> bool | None:
-    if version > LIST_VERSION:
+    if version > VERSION:
         raise InputError(
             f"{place} is in version {version} of the decisions format, and this tagmend reads up "
-            f"to version {LIST_VERSION}. Upgrade tagmend."
+            f"to version {VERSION}. Upgrade tagmend."
         )
     if action.casefold() not in _ACTIONS:
         raise InputError(f"{place}: the action is {shortened(action, 40)!r}. Write add or remove.")

@@ -13,7 +13,7 @@ import polars as pl
 from tagmend.data.dataset import Dataset, reading_of
 from tagmend.data.features import caption_of
 from tagmend.data.reading_record import ReadingRecord
-from tagmend.decisions.facts import Fact
+from tagmend.decisions.facts import VERSION, Fact
 from tagmend.decisions.keys import line_keys
 from tagmend.settings import AUTO_ABOVE
 from tagmend.storage.spreadsheets import guarded
@@ -34,7 +34,6 @@ SCHEMA = {
     "reviewer": pl.String,
     "format": pl.String,
 }
-LIST_VERSION = 3
 COLUMNS = SCHEMA | {"auto": pl.Boolean}
 _USERS_TEXTS = ("id", "label", "tags", "text", "reviewer")
 _CHECKED = [name for name, kind in SCHEMA.items() if kind == pl.String and name != "format"]
@@ -80,7 +79,7 @@ def format_cell(data: Dataset) -> str:
     for name in _COLUMN_LISTS:
         if len(",".join(record.get(name, []))) > _MOST_CHARACTERS_OF_NAMES:
             del record[name]
-    return f"{FORMAT.format(LIST_VERSION)} {urlencode(record, doseq=True)}".rstrip()
+    return f"{FORMAT.format(VERSION)} {urlencode(record, doseq=True)}".rstrip()
 
 
 def reading_in(cell: str, origin: object) -> ReadingRecord:

@@ -20,7 +20,8 @@ def excerpt_to_fix(
     data: LargeData, decisions: Any, options: dict[str, Any]
 ) -> tuple[Dataset, dict[str, Any]]:
     """The rows and the options with which `fix` does what `options` would do to all the data."""
-    path, files = options.get("rules"), read_decisions(decisions)
+    path = options.get("rules")
+    files = read_decisions(decisions)
     parts = [data.pilot, rows_of_lines(data, [file.lines for file in files], path)]
     if path is not None:
         aliases = labels_by_number(data.dataset(data.census.examples))

@@ -56,7 +56,8 @@ def apply_changes(
         proposals: the probabilities of the errors that `--auto` takes; positive for a tag to add,
             and negative for one to remove.
     """
-    given, rules = scope.whole.Y, scope.rules
+    given = scope.whole.Y
+    rules = scope.rules
     start = rules.without_retired(sp.csr_matrix((given + 2 * accepted) > 0, dtype=np.int8))
     keep_one = np.diff(given.indptr).all() if options.keep_one is None else options.keep_one
     let = proposals.copy()
@@ -76,9 +77,11 @@ def apply_changes(
         with_care |= (np.diff(plainly.indptr) == 0) & (np.diff(start.indptr) > 0)
 
     changes: list[tuple[int, int]] = []
-    held_by_rules = held_to_keep_one = 0
+    held_by_rules = 0
+    held_to_keep_one = 0
     for row in np.flatnonzero(with_care).tolist():
-        before, decided = (set(row_entries(cells, row).tolist()) for cells in (start, verified))
+        before = set(row_entries(start, row).tolist())
+        decided = set(row_entries(verified, row).tolist())
         own = slice(let.indptr[row], let.indptr[row + 1])
         wanted = dict(zip(let.indices[own].tolist(), let.data[own].tolist(), strict=True))
         order = sorted(wanted.keys() - decided, key=lambda j: (-round(abs(wanted[j]), _PLACES), j))

@@ -102,7 +102,7 @@ def fix(
     if not auto and options != AutoFixOptions():
         raise InputError("--only, --min-probability and --keep-one steer --auto. Add --auto.")
     if is_empty(decisions) and (auto or (rules is None and definitions is None)):
-        raise InputError("Give an audit's suggestions.csv as --decisions. Only --rules needs none.")
+        raise InputError("Give an audit's suggestions.csv as --decisions, or give --rules.")
     if out is not None and in_place:
         raise InputError("--out writes a copy, and --in-place changes the source. Choose one.")
     if out is not None:
@@ -134,7 +134,8 @@ def fix(
 
     # Verifying an unassessed cell as untrue removes no tag, and so leaves the cell as it is.
     given = scope.rules.renamed(matched.data.Y)  # So that retired tags count as removed.
-    added, removed = (column_sums(cells).astype(int) for cells in (mended > given, mended < given))
+    added = column_sums(mended > given).astype(int)
+    removed = column_sums(mended < given).astype(int)
     by_label = pl.DataFrame({"label": names, "added": added, "removed": removed})
     changes = pl.col("added") + pl.col("removed")
     return Mending(
@@ -197,7 +198,8 @@ def _warn_of_overridden(rejected: list[Fact]) -> None:
 
 
 def _warn_of_breaches(scope: Scope, mended: Sparse) -> None:
-    data, rules = scope.whole, scope.rules
+    data = scope.whole
+    rules = scope.rules
     if rules.path is not None:
         if len(rows := rules.rows_in_breach(mended)):
             places = row_names(data, rows)
