@@ -16,9 +16,12 @@ def resampled(truth: Array, margins: Array, seed: int, resamples: int = RESAMPLE
     One seed gives every model the same resamples, so their differences are paired. `ranking` is
     the average precision of all cells in one list, which no cut-off can change.
     """
-    n_rows, true, assessed = len(truth), truth == 1, ~np.isnan(truth)
+    n_rows = len(truth)
+    true = truth == 1
+    assessed = ~np.isnan(truth)
     predicted = (margins > 0) & assessed
-    hits, sizes = (true & predicted).sum(axis=1), true.sum(axis=1) + predicted.sum(axis=1)
+    hits = (true & predicted).sum(axis=1)
+    sizes = true.sum(axis=1) + predicted.sum(axis=1)
 
     # Precision matters only at the scores of true cells, so each row's cells are counted by step.
     steps = np.unique(-margins[true])
@@ -27,7 +30,8 @@ def resampled(truth: Array, margins: Array, seed: int, resamples: int = RESAMPLE
         places = np.searchsorted(steps, -margins[cells]), np.nonzero(cells)[0]
         return sp.csr_matrix((np.ones(cells.sum()), places), (len(steps) + 1, n_rows))[:-1]
 
-    true_at, cells_at = by_step(true), by_step(assessed)
+    true_at = by_step(true)
+    cells_at = by_step(assessed)
 
     def measures(weights: Array) -> Array:
         found = true_at @ weights
@@ -35,6 +39,7 @@ def resampled(truth: Array, margins: Array, seed: int, resamples: int = RESAMPLE
         ranking = (found * precisions).sum(axis=0) / np.maximum(found.sum(axis=0), 1)
         return np.column_stack([2 * hits @ weights / np.maximum(sizes @ weights, 1), ranking])
 
-    rng, chances = np.random.default_rng(seed), np.full(n_rows, 1 / n_rows)
+    rng = np.random.default_rng(seed)
+    chances = np.full(n_rows, 1 / n_rows)
     batches = (rng.multinomial(n_rows, chances, _A_BATCH).T for _ in range(resamples // _A_BATCH))
     return np.concatenate([measures(np.ones((n_rows, 1))), *map(measures, batches)])

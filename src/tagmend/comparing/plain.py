@@ -15,11 +15,13 @@ def plain_margins(
 
     Each view is a pair of training and test rows. The cut-off is tuned out of fold.
     """
-    test_scores, own_scores = [], []
+    test_scores = []
+    own_scores = []
     for rows, test_rows in views:
         model, held_out = Ridge.fit_folds(rows, cells, folds)
         test_scores.append(model.scores(test_rows))
         own_scores.append(held_out)
-    own, known = np.mean(own_scores, axis=0), dense(cells.unknown) == 0
+    own = np.mean(own_scores, axis=0)
+    known = dense(cells.unknown) == 0
     cutoff = best_threshold(own[known], dense(cells.targets)[known])
     return np.mean(test_scores, axis=0) - cutoff, own - cutoff

@@ -10,7 +10,7 @@ from tagmend.data.labels import tag_key
 from tagmend.decisions.keys import row_digests, row_keys
 from tagmend.decisions.label_matching import as_number
 from tagmend.decisions.likeness import Likeness, start_of
-from tagmend.sources.source import as_first_release
+from tagmend.sources.source import as_read_earlier
 
 _Value = TypeVar("_Value")
 _OPENING_CHARACTERS = 100
@@ -29,10 +29,9 @@ class RowIndex:
         return _grouped(row_keys(self.data, range(len(self.data))))
 
     @cached_property
-    def first_release(self) -> "RowIndex | None":
-        """The same rows under the keys of version 1, if other features were guessed for those."""
-        earlier = as_first_release(self.data)
-        return None if earlier is None else RowIndex(earlier, self._versions[-1])
+    def earlier(self) -> list["RowIndex"]:
+        """The same rows under the keys of older versions, if other features were guessed then."""
+        return [RowIndex(data, self._versions[-1]) for data in as_read_earlier(self.data)]
 
     @cached_property
     def by_id(self) -> dict[str, list[int]]:

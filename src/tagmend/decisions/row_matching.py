@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import compress
-from operator import not_
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -38,13 +37,16 @@ class RowMatch(NamedTuple):
 def match_rows(index: RowIndex, lines: Sequence[Line]) -> list[RowMatch]:
     """The rows of each line of one file."""
     lines = _among_own_rows(index.data, lines)
-    if (earlier := index.first_release) is None:
+    if not index.earlier:
         return _match_together(index, lines)
+    versions = [index, *index.earlier]
     keys = (parse_key(line.fact.key).row_key for line in lines)
-    are_old = [key not in index.by_key and key in earlier.by_key for key in keys]
-    old = iter(_match_together(earlier, list(compress(lines, are_old))))
-    new = iter(_match_together(index, list(compress(lines, map(not_, are_old)))))
-    return [next(old if is_old else new) for is_old in are_old]
+    homes = [next((one for one in versions if key in one.by_key), index) for key in keys]
+    matches = {
+        one: iter(_match_together(one, list(compress(lines, (home is one for home in homes)))))
+        for one in versions
+    }
+    return [next(matches[home]) for home in homes]
 
 
 def out_of_place(index: RowIndex, lines: Sequence[Line]) -> list[Line]:

@@ -64,7 +64,7 @@ class Session:
         self._check_data()
         self._import_given(given)
         self._import_edited_file()
-        self._journal.note_reading(reading_of(self.data))
+        self._journal.note_reading(self._reading())
         self._unmend()
         self.export(self.standing())
 
@@ -211,6 +211,15 @@ class Session:
                 f"{self.folder}: matched {counted(len(edited), 'row')} by id, since the row has "
                 f"changed after it was decided: {ids}. Check that the decisions still hold."
             )
+
+    def _reading(self) -> ReadingRecord:
+        """Keys from an earlier release's guess of the text are found only while it is guessed."""
+        record = reading_of(self.data)
+        entries = (entry for placed in self._steps.values() for entry in placed.step.entries)
+        keys = {parse_key(entry.fact.key).row_key for entry in entries}
+        if any(not keys.isdisjoint(earlier.by_key) for earlier in self._index.earlier):
+            return replace(record, text=None)
+        return record
 
     def _import_given(self, given: Decisions) -> None:
         """An answer that the journal has ever held isn't news, and may have been revised since."""
