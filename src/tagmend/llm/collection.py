@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from tagmend.arrays import Array, Sparse, column_sums, row_entries
 from tagmend.data.labels import tag_key
@@ -57,3 +57,12 @@ class Collection:
         tags = sorted(tag_key(self.names[label]) for label in self.labels_of(row))
         text = " ".join(self.texts[row].split())
         return hashlib.sha256(json.dumps([text, tags]).encode()).hexdigest()[:24]
+
+
+@runtime_checkable
+class RowReader(Protocol):
+    """What `reader.LanguageModel` is to an audit and to a check."""
+
+    def read_rows(
+        self, collection: Collection, rows: Sequence[int], on_news: Callable[[Changes], None] = ...
+    ) -> Changes: ...

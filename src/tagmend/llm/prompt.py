@@ -26,7 +26,7 @@ counts and the examples show. A definition is binding. A row may be cut short, s
 wrong just because its subject isn't named.
 
 Give each change a reason of a few words, and a confidence from 1 to 9. Use the whole scale:
-9: a plain mistake, which the curator would surely mend
+9: a plain mistake, or against a definition
 7: probably a mistake
 5: better tagging, though the present tags can be defended
 3: a matter of taste

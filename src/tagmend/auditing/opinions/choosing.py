@@ -1,6 +1,7 @@
 """Which rows a reader reads first, and what it is shown with them."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
 
@@ -10,6 +11,7 @@ from tagmend.arrays import Array
 from tagmend.auditing.state import AuditState
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import definitions_of, name_of, positions_of, unread_rows
+from tagmend.detection.candidates import CandidateCells
 from tagmend.detection.odds import sigmoid
 from tagmend.errors import InputError
 from tagmend.llm.collection import Collection
@@ -28,15 +30,18 @@ def rows_to_read(state: AuditState, n: int) -> Array:
     """
     if not isinstance(n, Integral) or n < 0:
         raise InputError(f"Can't choose {n!r} rows to read. Give a number such as 500.")
-    data = state.scope.whole
-    candidates = state.scores.candidates
-    p_error = sigmoid(state.unanswered.recalibrator.prior).clip(max=0.999)
-    expected = np.bincount(candidates.rows, -np.log1p(-p_error), len(data))
     is_wanted = readable_rows(state.scope)
     if state.opinions is not None:
         is_wanted[list(state.opinions.recalls)] = False
-    order = np.argsort(-expected, kind="stable")
-    return order[is_wanted[order]][:n]
+    p_error = sigmoid(state.unanswered.recalibrator.prior)
+    return likeliest_rows(state.scores.candidates.rows, p_error, is_wanted)[:n]
+
+
+def likeliest_rows(rows: Array, p_error: Array, is_wanted: Array) -> Array:
+    """The wanted rows, by the chance that any of their cells is an error."""
+    surprises = np.bincount(rows, -np.log1p(-p_error.clip(max=0.999)), len(is_wanted))
+    order = np.argsort(-surprises, kind="stable")
+    return order[is_wanted[order]]
 
 
 def readable_rows(scope: Scope) -> Array:
@@ -66,11 +71,6 @@ def briefed_collection(state: AuditState, rows: Array) -> Collection:
     candidates = state.scores.candidates
     labels = state.scope.columns[candidates.labels]
 
-    def likely(row: int) -> list[int]:
-        start, end = np.searchsorted(candidates.rows, np.array([row, row + 1], np.int32))
-        cells = start + np.flatnonzero(~candidates.given[start:end])
-        return list(labels[cells[np.argsort(-candidates.p_true[cells])[:_LIKELY_LABELS]]].tolist())
-
     # An example vouches for its tag, so the rows that are to be judged are the last choice.
     sure = np.flatnonzero(candidates.given & (candidates.p_error < _SURELY_RIGHT))
     sure = sure[readable_rows(state.scope)[candidates.rows[sure]]]
@@ -81,4 +81,17 @@ def briefed_collection(state: AuditState, rows: Array) -> Collection:
         if len(examples[label]) < _EXAMPLES and (start := collection.texts[row][:40]) not in starts:
             examples[label].append(row)
             starts.add(start)
+    likely = likely_labels(candidates, state.scope.columns)
     return replace(collection, examples=dict(examples), likely=likely)
+
+
+def likely_labels(candidates: CandidateCells, columns: Array) -> Callable[[int], list[int]]:
+    """Gives the columns that a row most likely lacks. A label with the column -1 has none."""
+
+    def of_row(row: int) -> list[int]:
+        start, end = np.searchsorted(candidates.rows, np.array([row, row + 1], np.int32))
+        cells = start + np.flatnonzero(~candidates.given[start:end])
+        best = cells[np.argsort(-candidates.p_true[cells])[:_LIKELY_LABELS]]
+        return [column for column in columns[candidates.labels[best]].tolist() if column >= 0]
+
+    return of_row

@@ -1,29 +1,24 @@
 """Gets the opinions of an audit's readers, at once or while a review goes on."""
 
+import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
+
+import numpy as np
 
 from tagmend.auditing.opinions.choosing import briefed_collection, rows_to_read
 from tagmend.auditing.opinions.function import Reader, ask_function
 from tagmend.auditing.opinions.readings import Readings
 from tagmend.auditing.state import AuditState
-from tagmend.detection.answers.opinions import Opinions
+from tagmend.curating.scope import Scope
+from tagmend.detection.answers.opinions import Opinions, Said
 from tagmend.errors import InputError
-from tagmend.llm.collection import Changes, Collection
+from tagmend.llm.collection import Changes, RowReader
 
 _SECONDS_BETWEEN_NEWS = 3  # Each piece of news makes a review rank all cells again.
-
-
-@runtime_checkable
-class RowReader(Protocol):
-    """What `llm.reader.LanguageModel` is to an audit."""
-
-    def read_rows(
-        self, collection: Collection, rows: Sequence[int], on_news: Callable[[Changes], None]
-    ) -> Changes: ...
 
 
 def check_reader(reader: Any, limit: Any) -> None:
@@ -61,19 +56,43 @@ def read_rows(
     Every few seconds, `on_news` gets the opinions so far, the rows read, and the rows to read.
     """
     rows = rows_to_read(state, limit)
-    last_news = -float(_SECONDS_BETWEEN_NEWS)
+    last_news = -math.inf
+    latest: Changes = {}
 
     def opinions_of(readings: Readings) -> Opinions:
         own = readings.weighed(state.scores.candidates)
         return own if state.opinions is None else state.opinions.joined(own)
 
     def tell(changes: Changes) -> None:
-        nonlocal last_news
+        nonlocal last_news, latest
+        latest = changes
         if on_news is not None and time.monotonic() - last_news >= _SECONDS_BETWEEN_NEWS:
             on_news(opinions_of(Readings(dict(changes), state.scope)), len(changes), len(rows))
             last_news = time.monotonic()
 
-    changes = reader.read_rows(briefed_collection(state, rows), rows.tolist(), tell)
+    try:
+        changes = reader.read_rows(briefed_collection(state, rows), rows.tolist(), tell)
+    except InputError:
+        if on_news is not None and latest:  # What was read before the failure still counts.
+            on_news(opinions_of(Readings(latest, state.scope)), len(latest), len(rows))
+        raise
     readings = Readings(changes, state.scope)
     readings.warn_of_unknown_tags("The language model")
     return opinions_of(readings)
+
+
+def carried_over(opinions: Opinions, old: Scope, new: Scope) -> Opinions:
+    """For the same data under other rules. A change to a tag that was merged is left out."""
+    if new is old:
+        return opinions
+    n_old, n_new = (
+        np.bincount(scope.rules.targets, minlength=len(scope.rules.names)) for scope in (old, new)
+    )
+    is_same = n_old[old.rules.targets] == n_new[new.rules.targets]
+    label_of_column = np.full(len(new.rules.names), -1)
+    label_of_column[new.columns] = np.arange(len(new.columns))
+    new_labels = np.full(len(old.rules.names), -1)
+    new_labels[old.rules.targets[is_same]] = label_of_column[new.rules.targets[is_same]]
+
+    said = opinions.said._replace(labels=new_labels[old.columns[opinions.said.labels]])
+    return replace(opinions, said=Said(*(column[said.labels >= 0] for column in said)))

@@ -27,11 +27,17 @@ class Readings:
     changes: Changes
     scope: Scope
 
-    def weighed(self, candidates: CandidateCells) -> Opinions:
-        """`candidates` have the error probabilities from before any opinion or answer."""
-        said = self.said(self.scope.columns.tolist())
+    def weighed(
+        self, candidates: CandidateCells, columns: list[int] | None = None, n_rows: int = 0
+    ) -> Opinions:
+        """`candidates` have the error probabilities from before any opinion or answer.
+
+        By default they cover all rows, and the audited labels. Otherwise they cover `n_rows`, and
+        `columns` has the column of each of their labels.
+        """
+        said = self._said(columns or self.scope.columns.tolist())
         read_rows = np.array(sorted(self.changes), int)
-        skill = skill_of(said, read_rows, candidates, len(self.scope.whole))
+        skill = skill_of(said, read_rows, candidates, n_rows or len(self.scope.whole))
         details = {
             "rows_read": len(read_rows),
             "suggested": len(said.rows),
@@ -45,7 +51,7 @@ class Readings:
         )
         return Opinions(said, dict.fromkeys(self.changes, skill.recall), details, self.new_tags)
 
-    def said(self, columns: list[int]) -> Said:
+    def _said(self, columns: list[int]) -> Said:
         """The changes to these columns that the data doesn't have yet, as if fully trusted."""
         labels = {column: label for label, column in enumerate(columns)}
         cells: dict[tuple[int, int], Change] = {}

@@ -45,6 +45,11 @@ class Opinion(NamedTuple):
     verdict: str  # What the reader says of the tag, such as "probably fits".
     reason: str
 
+    @property
+    def in_words(self) -> str:
+        said = f"a model says that the tag {self.verdict}"
+        return f"{said}: {self.reason}" if self.reason else said
+
 
 class Said(NamedTuple):
     """A table with a line for each cell that a reader has spoken of."""
@@ -146,10 +151,14 @@ class Opinions:
 
     def suggested(self, candidates: CandidateCells) -> Array:
         """Which candidates a trusted reader wants changed."""
+        return self.confidence_in(candidates) > 0
+
+    def confidence_in(self, candidates: CandidateCells) -> Array:
+        """Of a trusted reader in changing each candidate; 0 where it suggests no change."""
         places, said, is_change = self._on(candidates)
-        mask = np.zeros(len(candidates.rows), bool)
-        mask[places] = is_change & (said.trust > 0)
-        return mask
+        confidence = np.zeros(len(candidates.rows))
+        confidence[places] = said.confidence * is_change * (said.trust > 0)
+        return confidence
 
     def about(self, row: int, label: int, is_given: bool) -> Opinion | None:
         line = self._lines.get((row, label))
