@@ -90,7 +90,7 @@ def review(
         copy = MendedCopy(
             dataset, mended, {name: options[name] for name in vars(vocabulary)}, large
         )
-        say_how_read(dataset.summary())
+        say_how_read(dataset.summary(), dataset)
         result = audit(dataset, precision=precision, **options, **reader)
         if opinions := result._state.opinions:
             say_skill(opinions.summary())
