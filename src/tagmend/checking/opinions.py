@@ -21,13 +21,12 @@ from tagmend.data.labels import tag_key
 from tagmend.detection.answers.opinions import Opinions
 from tagmend.detection.candidates import CandidateCells
 from tagmend.errors import warn
-from tagmend.llm.collection import Changes, RowReader
+from tagmend.llm.collection import MOST_EXAMPLES, Changes, RowReader
 from tagmend.wording import counted
 
 # A saved threshold suits the model's own scores, so a reader's suggestions have these instead.
 SUGGESTION_THRESHOLD = 0.5
 _SURE_SUGGESTION_THRESHOLD = 0.3
-_EXAMPLES = 3
 
 
 def opinions_on(
@@ -86,6 +85,6 @@ def _examples(scope: Scope, checked: set[int]) -> dict[int, Sequence[int]]:
     for row in np.argsort(tags.getnnz(axis=1), kind="stable").tolist():
         if row not in checked and is_readable[row]:
             for label in row_entries(tags, row).tolist():
-                if len(examples[label]) < _EXAMPLES:
+                if len(examples[label]) < MOST_EXAMPLES:
                     examples[label].append(row)
     return dict(examples)

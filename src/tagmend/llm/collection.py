@@ -2,16 +2,22 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
+
+import numpy as np
 
 from tagmend.arrays import Array, Sparse, column_sums, row_entries
 from tagmend.data.labels import tag_key
 
 SUREST = 9  # Confidences go from 1 to this.
 UNSTATED_CONFIDENCE = 5
+MOST_EXAMPLES = 2  # For each label.
+_HABIT_USES = 5
+_HABIT_SHARE = 0.8
 
 
 class Change(NamedTuple):
@@ -48,6 +54,19 @@ class Collection:
     @cached_property
     def counts(self) -> list[int]:
         return list(self.uses or column_sums(self.tags).astype(int).tolist())
+
+    @cached_property
+    def companions(self) -> dict[int, list[int]]:
+        """For some labels, up to two others that their rows nearly always have."""
+        tags = self.tags.astype(np.int32)
+        together = (tags.T @ tags).tocoo()
+        uses = together.diagonal()[together.row]
+        is_habit = (together.data >= _HABIT_SHARE * uses) & (uses >= _HABIT_USES)
+        is_habit &= together.row != together.col
+        companions = defaultdict(list)
+        for pair in np.flatnonzero(is_habit)[np.argsort(-together.data[is_habit], kind="stable")]:
+            companions[int(together.row[pair])].append(int(together.col[pair]))
+        return {label: others[:2] for label, others in companions.items()}
 
     def labels_of(self, row: int) -> list[int]:
         return sorted(row_entries(self.tags, row).tolist())

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 from tagmend import storage
 from tagmend.errors import InputError, warn
 from tagmend.llm.collection import Changes, Collection
-from tagmend.llm.prompt import Prompts, tokens_in
+from tagmend.llm.prompt import ROOM, Prompts, tokens_in
 from tagmend.llm.replies import Reply, json_objects, replies_in
 from tagmend.storage.files import failure_explained
 from tagmend.wording import counted, listed
@@ -21,9 +21,7 @@ INDEX_FILE = "batches.json"
 GUIDE_FILE = "README.md"
 VERSION = 1
 
-# A person pastes each batch by hand, so these are larger than those for a server.
-_ROOM = 24_000
-_MOST_ROWS = 100
+_MOST_ROWS = 100  # More than for a server, since a person pastes each batch by hand.
 _LARGEST_REPLY = 5_000_000
 _OUR_FILES = re.compile(rf"(batch|tags)-\d+\.txt|{INDEX_FILE}|{GUIDE_FILE}|\..*|.*~")
 _NUMBER = re.compile(r"\d{1,9}")
@@ -129,7 +127,7 @@ def write_batches(
         if digest not in earlier:
             new.setdefault(digest, row)
 
-    prompts = Prompts(collection, _ROOM, _MOST_ROWS)
+    prompts = Prompts(collection, ROOM, _MOST_ROWS)
     texts = {}
     for batch in prompts.batches(new.values()):
         name = index.add({int(collection.numbers[row]): digests[row] for row in batch})

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from tagmend.data.labels import tag_key
-from tagmend.llm.collection import Collection
+from tagmend.llm.collection import MOST_EXAMPLES, Collection
 from tagmend.wording import shortened
 
 INSTRUCTIONS = """\
@@ -22,8 +22,8 @@ batch of its rows. Most rows are tagged rightly. Read every row, and report only
 - "new": the row's main subject has no tag in the list, and you propose one. This is rare.
 
 To replace a tag, report a removal and an addition. Follow the collection's own habits, which the \
-counts and the examples show. A definition is binding. A row may be cut short, so a tag isn't \
-wrong just because its subject isn't named.
+list of tags shows. A passing mention earns no tag. A definition is binding. A text that ends in \
+"..." was cut short, so its tags may be about the rest.
 
 Give each change a reason of a few words, and a confidence from 1 to 9. Use the whole scale:
 9: a plain mistake, or against a definition
@@ -56,7 +56,7 @@ SCHEMA = _object_of(
     {"batch": {"type": "string"}, "changes": {"type": "array", "items": _object_of({**_CHANGE})}}
 )
 
-# Shares of the room, which is the context that a batch may take.
+ROOM = 16_000  # The tokens of context that a batch may take with its reply. These are its shares:
 _REPLY_SHARE = 0.3
 _VOCABULARY_SHARE = 0.45  # With the instructions.
 _EXAMPLES_SHARE = 0.25  # Examples are added while the shared part stays within this.
@@ -68,7 +68,6 @@ _LONGEST_NAME = 300
 _DEFINITION_LENGTHS = (600, 300, 150)
 _EXAMPLE_LENGTH = 120
 _EXAMPLE_MARK = "\n  e.g. "
-_MOST_EXAMPLES = 3
 _MOST_TAGS_A_ROW = 100
 _WORD = re.compile(r"\w+")
 
@@ -168,6 +167,9 @@ class Prompts:
     def _entry(self, label: int) -> str:
         collection = self._collection
         entry = f"{quoted(collection.names[label][:_LONGEST_NAME])} {collection.counts[label]}"
+        if companions := collection.companions.get(label):
+            names = (quoted(collection.names[other][:_LONGEST_NAME]) for other in companions)
+            entry += f", nearly always with {' and '.join(names)}"
         if definition := collection.definitions[label]:
             entry += f", defined as {quoted(shortened(definition, self._definition_length))}"
         return entry
@@ -175,7 +177,7 @@ class Prompts:
     def _examples(self) -> Iterator[tuple[int, str]]:
         """Every label's first example comes before any label's second."""
         collection = self._collection
-        for turn in range(_MOST_EXAMPLES):
+        for turn in range(MOST_EXAMPLES):
             for label in self._listed:
                 for row in collection.examples.get(label, ())[turn : turn + 1]:
                     text = shortened(collection.texts[row], _EXAMPLE_LENGTH)

@@ -12,14 +12,13 @@ from tagmend import progress
 from tagmend.errors import InputError, warn
 from tagmend.llm.cache import store_replies, stored_replies
 from tagmend.llm.collection import Change, Changes, Collection
-from tagmend.llm.prompt import INSTRUCTIONS, SCHEMA, Prompts, tokens_in
+from tagmend.llm.prompt import INSTRUCTIONS, ROOM, SCHEMA, Prompts, tokens_in
 from tagmend.llm.replies import replies_in, without_thinking
 from tagmend.llm.server import CutOffError, Server, TooLongError, UnusableError
 from tagmend.wording import counted, listed
 
 _PARALLEL_REQUESTS = 4
-_ROOM = 16_000  # Tokens of context. It is halved while the server says that a prompt is too long.
-_LEAST_ROOM = 2_000
+_LEAST_ROOM = 2_000  # The room is halved while the server says that a prompt is too long.
 _MOST_ROWS = 40
 _FEWEST_ROWS = 5  # Cut-off replies make the later batches smaller, down to this.
 _MOST_FAILURES_IN_A_ROW = 20  # A model that can't follow the format shouldn't be paid for long.
@@ -153,7 +152,7 @@ class _Run:
         self._collection = collection
         self._announce = announce
         self._n_rows = len(rows)
-        self._prompts = Prompts(collection, _ROOM, _MOST_ROWS)
+        self._prompts = Prompts(collection, ROOM, _MOST_ROWS)
         self._waiting = deque(self._prompts.batches(rows))
         self._failures_in_a_row = 0
 

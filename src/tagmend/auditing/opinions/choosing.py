@@ -14,10 +14,11 @@ from tagmend.data.dataset import definitions_of, name_of, positions_of, unread_r
 from tagmend.detection.candidates import CandidateCells
 from tagmend.detection.odds import sigmoid
 from tagmend.errors import InputError
-from tagmend.llm.collection import Collection
+from tagmend.llm.collection import MOST_EXAMPLES, Collection
 from tagmend.sources.source import texts_of
 
-_EXAMPLES = 3
+_USES_FOR_AN_EXAMPLE = 3  # With fewer, nothing shows that a tag is right.
+_SAME_START = 12  # Texts of one series often start alike, and would say the same.
 _SURELY_RIGHT = 0.2  # An example's tag is less likely than this to be wrong.
 _LIKELY_LABELS = 10
 
@@ -74,11 +75,13 @@ def briefed_collection(state: AuditState, rows: Array) -> Collection:
     # An example vouches for its tag, so the rows that are to be judged are the last choice.
     sure = np.flatnonzero(candidates.given & (candidates.p_error < _SURELY_RIGHT))
     sure = sure[readable_rows(state.scope)[candidates.rows[sure]]]
+    sure = sure[state.scope.uses[labels[sure]] >= _USES_FOR_AN_EXAMPLE]
     sure = sure[np.lexsort((-candidates.p_true[sure], np.isin(candidates.rows[sure], rows)))]
     examples: dict[int, list[int]] = defaultdict(list)
     starts = set()
     for row, label in zip(candidates.rows[sure].tolist(), labels[sure].tolist(), strict=True):
-        if len(examples[label]) < _EXAMPLES and (start := collection.texts[row][:40]) not in starts:
+        start = label, collection.texts[row][:_SAME_START]
+        if len(examples[label]) < MOST_EXAMPLES and start not in starts:
             examples[label].append(row)
             starts.add(start)
     likely = likely_labels(candidates, state.scope.columns)
