@@ -66,7 +66,7 @@ def test_the_forecast_agrees_with_the_count_and_leaves_untagged_rows_out(half_ta
     counted = account(review)
     assert counted["count"]["done"]
     assert counted["untagged"]["rows"] == 260  # Ten of the others had no tags.
-    assert not (review.next(50)["row"] % 2).any()
+    assert "" not in review.next(50)["tags"]
     for _ in range(3):
         now = account(review)
         ahead = review.next(50)["probability"].sum()

@@ -1,14 +1,29 @@
 """Which removal and which addition on one row are offered together, as a replacement."""
 
+from typing import Protocol
+
 import numpy as np
 
 from tagmend.arrays import Array
-from tagmend.auditing.state import AuditState
+from tagmend.detection.candidates import CandidateCells
 
 _LEAST_RATIO = 0.5  # Each half must be at least this likely beside the other.
 
 
-def other_halves(state: AuditState, cells: Array) -> Array:
+class Offers(Protocol):
+    """Some candidates, which of them may be suggested, and their probabilities of an error."""
+
+    @property
+    def candidates(self) -> CandidateCells: ...
+
+    @property
+    def offered(self) -> Array: ...
+
+    @property
+    def probabilities(self) -> Array: ...
+
+
+def other_halves(state: Offers, cells: Array) -> Array:
     """For each of some candidates, the position of the other half of its replacement, or -1.
 
     A row has at most one replacement: its likeliest open removal and its likeliest open addition.
@@ -29,7 +44,7 @@ def other_halves(state: AuditState, cells: Array) -> Array:
     return np.select([cells == removal, cells == addition], [addition, removal], -1)
 
 
-def _likeliest_in_each(state: AuditState, rows: Array, cells: Array) -> Array:
+def _likeliest_in_each(state: Offers, rows: Array, cells: Array) -> Array:
     """For each of the sorted `rows`, the likeliest error among `cells`, or -1."""
     places = np.searchsorted(rows, state.candidates.rows[cells])
     chances = state.probabilities[cells]
