@@ -20,6 +20,17 @@ from tagmend.data.missing import is_missing
 Cell: TypeAlias = Any
 
 
+@dataclass(frozen=True)
+class Unreadable:
+    """A cell that its format can't give as a value."""
+
+    typed: str
+    remedy: str
+
+    def __str__(self) -> str:
+        return self.typed
+
+
 class Brackets(NamedTuple):
     opening: str
     closing: str
@@ -93,6 +104,8 @@ class ListStyle:
 
         Raises ValueError, with the remedy, if it is no list.
         """
+        if isinstance(cell, Unreadable):
+            raise ValueError(cell.remedy)
         if self.choices and holds_choices(cell):
             return self.parse(_choices_in(cell))
         if isinstance(cell, list | tuple):

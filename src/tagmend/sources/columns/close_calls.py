@@ -8,7 +8,7 @@ from tagmend.sources.column_names import named
 from tagmend.sources.columns.survey import Survey
 
 _MOST_NAMED = 3
-_SHARED = 0.5  # Of a column's tags, if it seems to draw on the same vocabulary.
+_CLOSE = 0.25  # Of the text's length.
 
 
 def other_tags(survey: Survey, unused: list[str], tags: list[str]) -> list[str]:
@@ -17,6 +17,8 @@ def other_tags(survey: Survey, unused: list[str], tags: list[str]) -> list[str]:
 
     def holds_tags(column: str) -> bool:
         is_named = bool(named(names.TAG_LIKE, [column]))
+        if not is_named and survey.holds_objects(column):
+            return False
         most = survey.tags_a_row(column, is_named=is_named)
         return most > 1 or (most == 1 and (is_named or survey.holds_lists(column)))
 
@@ -38,6 +40,8 @@ def notes_on_tags(survey: Survey, others: list[str], tags: list[str]) -> Iterato
 
 def notes_on_texts(survey: Survey, unused: list[str], texts: list[str]) -> Iterator[str]:
     columns = [column for column in unused if not named(names.NOT_TEXT, [column])]
+    least = _CLOSE * sum(map(survey.length, texts))
+    columns = [column for column in columns if survey.length(column) >= least]
     prose = sorted(filter(survey.holds_passages, columns), key=survey.content, reverse=True)
     for column in prose[:_MOST_NAMED]:
         yield f"There is also text in {column!r}. To use it, add --text {_typed([*texts, column])}."
@@ -50,10 +54,7 @@ def notes_on_pictures(survey: Survey, columns: list[str]) -> Iterator[str]:
 
 
 def _shares_tags(survey: Survey, column: str, tags: list[str]) -> bool:
-    if len(tags) != 1:
-        return False
-    own = survey.uses_of_tags(column)
-    return len(own.keys() & survey.uses_of_tags(tags[0]).keys()) > _SHARED * len(own)
+    return len(tags) == 1 and survey.shares_tags(column, tags[0])
 
 
 def _typed(columns: list[str]) -> str:

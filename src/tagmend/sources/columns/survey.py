@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import closing
 from itertools import chain
 
 from tagmend.data.missing import is_missing
@@ -101,6 +101,9 @@ class Survey:
     def holds_lists(self, column: str) -> bool:
         return list in map(type, self.sample[column])
 
+    def holds_objects(self, column: str) -> bool:
+        return any(type(cell) is list and dict in map(type, cell) for cell in self.sample[column])
+
     def holds_distinct_words(self, column: str) -> bool:
         """Whether most rows have a string of their own, as they have a title."""
         if not self.holds_strings(column):
@@ -124,6 +127,22 @@ class Survey:
         cells = [cell for cell in self.sample[column] if cell]
         paths = [c for c in cells if type(c) is str and _PICTURE.search(c) and "://" not in c]
         return len(paths) >= MOSTLY * len(cells) > 0
+
+    def shares_tags(self, column: str, other: str) -> bool:
+        """Whether most of the tags of `column` occur in `other` too."""
+        own = self.uses_of_tags(column)
+        return 2 * len(own.keys() & self.uses_of_tags(other).keys()) > len(own)
+
+    def complements(self, column: str, other: str) -> bool:
+        """Whether two columns of lists hold parts of one set, such as its main and minor tags."""
+        if not (self.holds_lists(column) and self.holds_lists(other)):
+            return False
+        rows = zip(_as_tags(self.sample[column]), _as_tags(self.sample[other]), strict=False)
+        are_apart = [set(one).isdisjoint(two) for one, two in rows if one and two]
+        return sum(are_apart) >= MOSTLY * len(are_apart) > 0 and self.shares_tags(column, other)
+
+    def n_tagged(self, column: str) -> int:
+        return sum(map(bool, _as_tags(self.sample[column])))
 
     def has_recurring_tags(self, column: str) -> bool:
         uses = self.uses_of_tags(column)
@@ -235,10 +254,13 @@ def _as_tags(cells: list[Cell]) -> list[list[str]]:
     """Each cell's tags, or no rows at all if many cells can't hold tags."""
     style = find_style(cells)
     rows = []
+    n_unread = 0
     for cell in cells:
-        with suppress(ValueError):
+        try:
             rows.append(style.parse(cell))
-    n_unread = len(cells) - len(rows)
+        except ValueError:
+            rows.append([])
+            n_unread += 1
     objects = [tag for row in rows for tag in row if isinstance(tag, dict)]
     key = name_key(objects)
     if key is None or n_unread > (1 - MOSTLY) * (n_unread + sum(map(bool, rows))):

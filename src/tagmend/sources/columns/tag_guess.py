@@ -12,6 +12,7 @@ from tagmend.sources.tags.vector_column import vectors_in
 from tagmend.wording import listed
 
 _FEW_FLAGS = 3
+_FAR_MORE = 5  # Times as many rows.
 
 
 def guess_tags(survey: Survey, free: FreeColumns, notes: list[str]) -> list[str]:
@@ -28,7 +29,7 @@ def guess_tags(survey: Survey, free: FreeColumns, notes: list[str]) -> list[str]
     if len(by_name) > 1:
         return _the_one(table, list(filter(survey.holds_several_tags, by_name)) or by_name)
     if by_name and rank == 0:
-        return by_name
+        return _fuller_than(survey, free, *by_name) or by_name
 
     # The other columns whose cells look like tags, and those of them that are named like tags.
     texts, flags = plain_texts(survey, free), flag_columns(survey, free)
@@ -56,13 +57,28 @@ def guess_tags(survey: Survey, free: FreeColumns, notes: list[str]) -> list[str]
     singles = [column for column in others if most[column] and column not in texts]
     is_only_one = len(set(free.guessable()) - set(texts)) == 1
     singles = [column for column in singles if column in tag_like or is_only_one]
-    found = _the_one(table, named_lists or lists or _vectors(survey, others) or singles)
+    found = named_lists or lists or _vectors(survey, others) or singles
+    parts = [c for c in others if found and most[c] and survey.complements(c, found[0])]
+    if parts and set(found[1:]) <= set(parts):
+        found = [column for column in others if column in (found[0], *parts)]
+    else:
+        found = _the_one(table, found)
     if found:
         notes.append(
             f"{listed(found)} was taken as the tags because its cells look like tags. "
             "To use another column, name it with --labels."
         )
     return found
+
+
+def _fuller_than(survey: Survey, free: FreeColumns, column: str) -> list[str]:
+    """The real tags, where a few rows have `labels` of another sort, which hardly recur."""
+    rivals = [other for other in free.named(names.TAGS[2]) if survey.holds_lists(other)]
+    if not rivals or column not in survey.filled or survey.has_recurring_tags(column):
+        return []
+    fullest = max(rivals, key=survey.n_tagged)
+    is_fuller = survey.n_tagged(fullest) > _FAR_MORE * survey.n_tagged(column)
+    return [fullest] if is_fuller and survey.has_recurring_tags(fullest) else []
 
 
 def _are_statuses(free: FreeColumns, flags: list[str], has_rival: bool) -> bool:

@@ -75,6 +75,14 @@ def guess_texts(survey: Survey, free: FreeColumns, flags: list[str]) -> list[str
     if not texts:
         return _short_texts(survey, others)
 
+    # A name or a title alone says little beside a passage, whatever that is called.
+    if texts == named(names.HEADING, texts) + named(names.NAME, texts):
+        barred = {*named(names.NOT_TEXT, others), *named(names.TAG_LIKE, others)}
+        passages = [c for c in others if c not in barred and survey.holds_passages(c)]
+        fullest = max(passages, key=survey.content, default=None)
+        if fullest and survey.content(fullest) > sum(map(survey.content, texts)):
+            texts = [*texts, fullest]
+
     has_heading = named(names.HEADING, texts) or "text" in map(names.plain, texts)
     headings = named(names.SUMMARY, others)
     # Beside a description, a name is that of a thing. Beside a message, it is that of a person.

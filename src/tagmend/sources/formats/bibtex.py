@@ -3,15 +3,16 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 from tagmend.data import limits
+from tagmend.data.tag_cells import Unreadable
 from tagmend.errors import MissingExtraError, error_at
 from tagmend.sources.formats.places import Span
-from tagmend.sources.formats.table import Cell, Changes, Rewritten, TextTable
+from tagmend.sources.formats.table import Cell, CellTable, Changes, Rewritten
 from tagmend.sources.formats.text_file import TextFile
 
 FORMAT = "BibTeX"
@@ -26,23 +27,17 @@ _SIMPLE_MACRO = re.compile(r"\\[a-zA-Z]{3,}\s*|\\(?=[&%_$#])")
 
 
 @dataclass
-class BibtexTable(TextTable):
-    """A value that is made of macros stands as {"macros": text}, and so isn't taken for tags."""
-
+class BibtexTable(CellTable):
     holds_lists = True
 
-    fields: list[dict[str, Span]] = field(default_factory=list)  # Each value, within its entry.
+    file: TextFile
+    starts: list[int] = field(default_factory=list)  # Of the entries, in the file's text.
+    fields: list[dict[str, Span]] = field(default_factory=list)  # Where each value stands.
 
     def with_tag_lists(self, columns: list[str]) -> Self:
         """One library gathers entries from many sources, so each has its own separator."""
         split = {name: list(map(_split, self.columns[name])) for name in columns}
         return replace(self, columns=self.columns | split)
-
-    def can_replace_rows(self) -> bool:
-        return False
-
-    def _patched(self, record: str, cells: Mapping[str, Cell]) -> str:
-        raise NotImplementedError  # `rewritten` edits the fields, and not whole entries.
 
     def rewritten(self, changes: Changes, new_column: str | None = None) -> Rewritten:
         edits: dict[Span, str] = {}
@@ -56,6 +51,8 @@ class BibtexTable(TextTable):
         text = self.file.text
         span = self.fields[row].get(name)
         old = text[span[0] + 1 : span[1] - 1] if span else ""
+        if span and isinstance(_value(_TAG_FIELDS[0], text[slice(*span)]), Unreadable):
+            raise self.error(row, name, "is made of macros, and can't be changed. Write it out.")
         value = tags if isinstance(tags, str) else self._joined(row, name, tags, old)
         if _depths(value)[-1] or min(_depths(value)) < 0:
             raise self.error(row, name, "would get a tag with a stray brace. Choose another name.")
@@ -96,7 +93,7 @@ class BibtexTable(TextTable):
         if not self.fields[row]:
             raise self.error(row, name, "can't be added to an entry without fields.")
         start, end = max(self.fields[row].values())
-        before = re.search(r"(\s*)([^\s,=]+)(\s*)=(\s*)\Z", text[self.spans[row][0] : start])
+        before = re.search(r"(\s*)([^\s,=]+)(\s*)=(\s*)\Z", text[self.starts[row] : start])
         assert before is not None
         indent, last_name, padding, after = before.groups()
         name = (
@@ -123,13 +120,13 @@ def read_bibtex(file: TextFile) -> BibtexTable:
     records = []
     for entry, start in _entries(file):
         spans = _value_spans(file, entry, start)
-        values = {name: _value(file.text[slice(*span)]) for name, span in spans.items()}
+        values = {name: _value(name, file.text[slice(*span)]) for name, span in spans.items()}
         for name in _TEXTS:
             if name in values:
                 values[name] = _as_prose(file.text[slice(*spans[name])])
         records.append({_KEY: entry.key, _TYPE: entry.entry_type} | values | {_KEY: entry.key})
         table.fields.append(spans)
-        table.spans.append((start, start + len(entry.raw)))
+        table.starts.append(start)
         table.lines.append(entry.start_line + 1)
 
     names = dict.fromkeys(name for record in records for name in record)
@@ -187,16 +184,15 @@ def _value_spans(file: TextFile, entry: Any, start: int) -> dict[str, Span]:
     return spans
 
 
-def _value(typed: str) -> Cell:
+def _value(name: str, typed: str) -> Cell:
     inner = typed[1:-1]
     is_enclosed = len(typed) > 1 and typed[0] + typed[-1] in ("{}", '""')
-    if (
-        is_enclosed
-        and min(_depths(inner)) >= 0
-        and not (typed[0] == '"' and re.search(r'"\s*#', inner))
-    ):
+    is_joined = min(_depths(inner)) < 0 or (typed[:1] == '"' and re.search(r'"\s*#', inner))
+    if is_enclosed and not is_joined:
         return inner
-    return {"macros": typed}
+    if name in _TAG_FIELDS:
+        return Unreadable(typed, "Write the keywords within one pair of braces, without macros.")
+    return typed
 
 
 def _as_prose(typed: str) -> str:
