@@ -6,10 +6,10 @@ import tarfile
 import pytest
 
 import tagmend
-from tagmend.errors import InputError
+from tagmend.errors import InputError, TagmendWarning
 from tagmend.sources.folders.markup import without_markup
 from tagmend.sources.source import source_of
-from tests.sources.folders.helpers import page, tags_of
+from tests.sources.folders.helpers import page, retag, tags_of
 
 TAGGED = page("tags: [a]")
 
@@ -33,7 +33,7 @@ def test_each_file_is_a_row_with_its_title_summary_and_body(folder):
         "My note.md": set(),
         "a.md": {"a"},
         "b/post.mdx": {"b"},
-        "c.yml": {"007", "no", "1.10", "null"},
+        "c.yml": {"007", "no", "1.10"},
         "d.json": {"1.10"},
     }
     assert data.X == ["My note\nOnly a rule above.", "Z\nWords", "T\nA link.\nHi you", "N", "J"]
@@ -56,8 +56,8 @@ def test_files_that_give_no_row_are_counted(folder):
         }
     )
     data = tagmend.read(root)
-    assert data.ids == ["a.md", "b.md"]
-    assert "2 files without text or tags: 'empty.md', 'old.md'" in notes_of(data)
+    assert data.ids == ["a.md", "b.md", "empty.md"]
+    assert "1 file without text or tags: 'old.md'" in notes_of(data)
     assert "5 files of another kind: 'README.md', 'config.yml', 'data.csv'" in notes_of(data)
 
 
@@ -114,14 +114,14 @@ def test_links_are_not_followed(folder):
         ("b.md", page("z: 1\ntags:\n- C: basics"), "line 4: the key 'tags' holds"),
         ("b.md", page("tags: '[a, b]'"), "line 3: .* has its list in quotes"),
         ("b.md", page("q: *x"), "line 3: .*no anchor"),
-        ("b.md", page("q: " + "[" * 500 + "]" * 500), "line 3: .*nested"),
-        (
-            "b.md",
-            page(
-                "k0: &k0 x\n" + "".join(f"k{k + 1}: &k{k + 1} [*k{k}, *k{k}]\n" for k in range(50))
-            ),
-            r"line \d+: .*aliases",
-        ),
+        ("b.md", page("tags: {env: prod}"), "line 3: the key 'tags' holds"),
+        ("b.md", page("tags: !include x.yaml"), "line 3: the key 'tags' holds"),
+        ("b.md", page("tags:\n  - #x"), "line 3: .*takes for comments"),
+        ("b.md", page("tags: #x #y"), "line 3: .*takes for comments"),
+        ("b.md", page("tags: '{{ x }}'"), "line 3: .*template"),
+        ("b.md", "---js\n{tags: []}\n---\nWords", "line 1: .*'js'"),
+        ("b.md", ';;;\n"title": "T"\n;;;\nWords', "line 1: .*form that isn't read"),
+        ("b.md", page("<<<<<<< HEAD\nz: 1\n=======\nz: 2\n>>>>>>> b"), "line 3: a git conflict"),
         ("b.md", page("q: é").encode("cp1252"), "line 3: these bytes aren't valid utf-8"),
         ("b.md", "+++\nz = 1\nq = a\n+++\n", "line 3: invalid TOML"),
         ("b.json", '{\n"tags": ["a"],\n"z": x}', "line 3: invalid JSON"),
@@ -131,8 +131,13 @@ def test_links_are_not_followed(folder):
     ids=lambda value: value[:24] if isinstance(value, str) else None,
 )
 def test_a_broken_file_is_named_with_its_line(folder, name, content, message):
+    root = folder({"a.md": TAGGED, name: content})
+    with pytest.warns(TagmendWarning, match=f"{name}, {message}"):
+        data = tagmend.read(root)
+    assert data.summary()["rows_not_understood"] == 1
+    assert tags_of(data) == {"a.md": {"a"}, name: set()}
     with pytest.raises(InputError, match=f"{name}, {message}"):
-        tagmend.read(folder({"a.md": TAGGED, name: content}))
+        retag(data, {name: ["a"]})
 
 
 def test_all_broken_files_are_named_at_once(folder):

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tagmend.errors import InputError, NeedsWholeError
-from tagmend.sources.folders.documents import KIND_OF_SUFFIX, MARKDOWN
+from tagmend.sources.folders.documents import KIND_OF_SUFFIX, suffix_of
+from tagmend.sources.folders.front_matter import SYNTAXES
 from tagmend.sources.folders.listing import Listing, is_pattern, list_files
 from tagmend.sources.folders.many_files import ManyFiles
 from tagmend.sources.folders.shards import Shards, read_shards, shard_pieces, unread_shards
+from tagmend.sources.folders.sniffing import is_page, seems_tagged, start_of
 from tagmend.sources.folders.table import ABOUT_THE_FOLDER, read_documents
 from tagmend.sources.formats import AnyTable, read_pieces, read_table
 from tagmend.sources.formats.file import FORMAT_OF_SUFFIX, format_suffix
@@ -20,12 +22,12 @@ from tagmend.wording import counted, listed
 
 _DOCUMENTS = "documents"
 _STRAY_DOCUMENTS = 2  # Such as the description and the settings that come with a data set.
-_SAMPLED_FILES, _TELLING_BYTES = 5, 1 << 16
+_SAMPLED_FILES = 5
+_MOST_TAGGED_NAMED = 20
 _MANY_ROWS = re.compile(
     rb"""(\xef\xbb\xbf)?\s*(\[ | \{.*\}\s*\n\{ | \{\s*"(data|rows|records|items)":\s*\[\s*\{)""",
     re.VERBOSE,
 )
-_FRONT_MATTER = re.compile(rb"(\xef\xbb\xbf)?\s*(---|\+\+\+)")
 
 
 @dataclass(frozen=True)
@@ -59,18 +61,22 @@ def shards_in(path: Path, layout: Layout) -> Shards | None:
     if choice.are_documents:
         raise NeedsWholeError(f"{path} holds documents, and no table")
     shards = unread_shards(path, choice.listing.root, choice.names)
-    shards.listed, shards.notes = choice.listing.names, _left_out(choice, [])
+    shards.listed = choice.listing.names
+    shards.notes = _left_out(choice, [])
     return shards
 
 
 def _read_whole(path: Path, choice: _Choice, layout: Layout) -> ManyFiles:
     table: ManyFiles
     root = choice.listing.root
+    strays: list[str] = []
     if choice.are_documents:
         layout.check_applies(path, _DOCUMENTS, "read as one row a file", is_text=True)
         table, strays = read_documents(path, root, choice.names, layout.encoding)
+        others = sorted([*strays, *_unused(choice)])
+        table.tagged_strays = [name for name in others if _has_tags_of_its_own(root, name)]
     else:
-        table, strays = read_shards(path, root, choice.names, layout), []
+        table = read_shards(path, root, choice.names, layout)
     table.listed = choice.listing.names
     table.notes += _left_out(choice, strays)
     return table
@@ -84,14 +90,17 @@ def _choose(path: Path, layout: Layout) -> _Choice | None:
     # Data sets are often ignored whole. Whoever names such a folder still wants it read.
     for with_ignored in (False, True):
         listing = list_files(path, with_ignored=with_ignored)
+        if not is_glob:
+            _refuse_texts_with_subject_files(path, listing.names)
         kinds = _kinds(listing, layout, takes_any=is_glob)
         if counts := Counter(k for n, k in kinds.items() if not ABOUT_THE_FOLDER.fullmatch(n)):
             break
     else:
         found = "no file matches this pattern" if is_glob else "this folder has no files to read"
         raise InputError(
-            f"{path}: {found}. The rows must be in Markdown, YAML, TOML or JSON files, or in "
-            "tables such as CSV or Parquet. Hidden files are never read."
+            f"{path}: {found}. The rows must be in Markdown, in other pages with front matter, "
+            "in YAML, TOML or JSON files, or in tables such as CSV or Parquet. Hidden files are "
+            "never read."
         )
     n_documents = counts.pop(_DOCUMENTS, 0)
     kind, n_tables = max(counts.items(), key=lambda pair: pair[1], default=(_DOCUMENTS, 0))
@@ -100,22 +109,36 @@ def _choose(path: Path, layout: Layout) -> _Choice | None:
     return _Choice(listing, [name for name in kinds if kinds[name] == kind], kind == _DOCUMENTS)
 
 
+def _refuse_texts_with_subject_files(path: Path, names: list[str]) -> None:
+    texts = {name.removesuffix(".txt") for name in names if name.endswith(".txt")}
+    subjects = [name for name in names if name.endswith((".key", ".tsv")) and name[:-4] in texts]
+    if len(subjects) > 1 and 4 * len(subjects) > len(names):
+        raise InputError(
+            f"{path} has a .txt file for each text and a {subjects[0][-4:]} file with its "
+            "subjects, as a full-text corpus of Annif has. That layout isn't read. Export the "
+            "documents as one CSV or JSON Lines table, with the columns id, text and tags."
+        )
+
+
 def _kinds(listing: Listing, layout: Layout, *, takes_any: bool) -> dict[str, str]:
     """For each file that could hold rows, its format, or that it is a document."""
-    suffixes = {name: name[name.rfind(".") :].lower() for name in listing.names}
+    suffixes = {name: suffix_of(name) for name in listing.names}
     json_files = [name for name, suffix in suffixes.items() if suffix == ".json"]
     sample = json_files[:: max(1, len(json_files) // _SAMPLED_FILES)]
-    n_tables = sum(bool(_MANY_ROWS.match(_start_of(listing.root / name))) for name in sample)
+    n_tables = sum(bool(_MANY_ROWS.match(start_of(listing.root / name))) for name in sample)
     json_is_rows = n_tables > 0 and 2 * n_tables >= len(sample)
     kinds = {}
     suffixes.pop("tagmend.toml", None)
     for name, suffix in suffixes.items():
         is_table = layout.format is not None or (suffix == ".json" and json_is_rows)
-        if suffix in KIND_OF_SUFFIX and not is_table:
-            # Writing through a link could change a file outside the folder, or one file twice.
-            kinds.update({} if name in listing.links else {name: _DOCUMENTS})
-        elif table_format := FORMAT_OF_SUFFIX.get(format_suffix(Path(name))):
+        table_format = FORMAT_OF_SUFFIX.get(format_suffix(Path(name)))
+        if table_format and (is_table or suffix not in KIND_OF_SUFFIX):
             kinds[name] = table_format
+        # Writing through a link could change a file outside the folder, or one file twice.
+        elif is_table or name in listing.links:
+            continue
+        elif suffix in KIND_OF_SUFFIX or is_page(listing.root / name):
+            kinds[name] = _DOCUMENTS
     if (takes_any or layout.format is not None) and not kinds:  # As with fastText's 'part-*.txt'.
         return {name: "text" for name in listing.names if name not in listing.links}
     return kinds
@@ -123,16 +146,31 @@ def _kinds(listing: Listing, layout: Layout, *, takes_any: bool) -> dict[str, st
 
 def _left_out(choice: _Choice, strays: list[str]) -> list[str]:
     """A note on each reason for which files that could have held rows give none."""
-    listing, chosen = choice.listing, set(choice.names)
-    unused = [name for name in listing.names if name not in chosen and name not in listing.links]
-    others = sorted([*strays, *filter(_could_hold_rows, unused)])
+    listing = choice.listing
+    others = sorted([*strays, *filter(_could_hold_rows, _unused(choice))])
     ignored = [name for name in listing.ignored if name.endswith("/") or _could_hold_rows(name)]
+    links = sorted(listing.links.difference(choice.names))
     reasons = {
         f"{counted(len(others), 'file')} of another kind": others,
         "what git ignores": ignored,
-        "symbolic links": sorted(listing.links - chosen),
+        "symbolic links": links,
     }
-    return [f"Left out {what}: {listed(names, 3)}." for what, names in reasons.items() if names]
+    notes = [f"Left out {what}: {listed(names, 3)}." for what, names in reasons.items() if names]
+    # A folder of pages warns of its other files that have tags.
+    passed_over = [*listing.ignored, *links] if choice.are_documents else others
+    if tagged := [name for name in passed_over if _has_tags_of_its_own(listing.root, name)]:
+        notes.append(f"Of those, these seem to have tags: {listed(tagged, _MOST_TAGGED_NAMED)}.")
+    return notes
+
+
+def _unused(choice: _Choice) -> list[str]:
+    taken = choice.listing.links.union(choice.names)
+    return [name for name in choice.listing.names if name not in taken]
+
+
+def _has_tags_of_its_own(root: Path, name: str) -> bool:
+    is_about_others = ABOUT_THE_FOLDER.fullmatch(name) or name.endswith("tagmend.toml")
+    return not is_about_others and seems_tagged(root / name)
 
 
 def _could_hold_rows(name: str) -> bool:
@@ -148,19 +186,9 @@ def _is_folder(path: Path) -> bool:
 
 
 def _is_document(path: Path, layout: Layout) -> bool:
-    """Markdown without front matter is still read as lines of text, and JSON as a table."""
-    suffix = path.suffix.lower()
-    if (
-        suffix not in KIND_OF_SUFFIX
-        or suffix == ".json"
-        or layout != Layout(encoding=layout.encoding)
-    ):
+    """A text without front matter is still read as lines of text, and JSON as a table."""
+    if layout != Layout(encoding=layout.encoding) or format_suffix(path) in FORMAT_OF_SUFFIX:
         return False
     return path.is_file() and (
-        KIND_OF_SUFFIX[suffix] != MARKDOWN or bool(_FRONT_MATTER.match(_start_of(path)))
+        KIND_OF_SUFFIX.get(suffix_of(path.name)) in SYNTAXES or is_page(path)
     )
-
-
-def _start_of(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(_TELLING_BYTES)

@@ -1,16 +1,15 @@
-"""One file that is one row: Markdown with front matter, or a YAML, TOML or JSON file."""
+"""One file that is one row: a page with keys at its top, or a YAML, TOML or JSON file."""
 
 import codecs
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from tagmend.errors import InputError, error_at
-from tagmend.sources.folders.syntax.entries import Route, Syntax, SyntaxFault, line_number
-from tagmend.sources.folders.syntax.lists import newline_of
+from tagmend.sources.folders.front_matter import SYNTAXES, Parts, page_parts
+from tagmend.sources.folders.syntax.entries import LimitFault, Route, SyntaxFault
 from tagmend.sources.folders.syntax.toml_json import JSON, TOML
-from tagmend.sources.folders.syntax.yaml_text import YAML
+from tagmend.sources.folders.syntax.yaml_text import YAML, Documents
 
 MARKDOWN = "Markdown"
 KIND_OF_SUFFIX = {
@@ -21,44 +20,13 @@ KIND_OF_SUFFIX = {
     ".json": JSON.name,
 }
 
-_SYNTAXES = {syntax.name: syntax for syntax in (YAML, TOML, JSON)}
 _WIDE_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _MARK = "\ufeff"
-_OPENING = re.compile(
-    r"\s*+(?:(---|\+\+\+)[ \t]*(yaml|toml|json)?[ \t]*(?:\r\n|\n|\r)|(?=\{\s*\"))"
-)
-_CLOSING = {
-    "---": re.compile(r"(?<=[\r\n])(?:-{3,}|\.\.\.)[ \t]*(?![^\r\n])"),
-    "+++": re.compile(r"(?<=[\r\n])\+{3,}[ \t]*(?![^\r\n])"),
-    None: re.compile(r"(?<=[\r\n]\})|(?<=\})(?=[ \t]*(?:\r?\n){2})"),  # Hugo's JSON has no fence.
-}
-# Without such a line, the dashes at the top of a file are a horizontal rule.
-_FIELD = re.compile(r"""(?:^|\r)[ \t{]*["']?\w[\w .-]*["']?[ \t]*[:=]""", re.MULTILINE)
-_ONLY_COMMENTS = re.compile(r"(?:\s|#[^\r\n]*)*+")
+_CONFLICT = b"\n<<<<<<< "
 
 
-@dataclass(frozen=True)
-class Parts:
-    """A file's text in three parts. `syntax` is None for Markdown without front matter."""
-
-    head: str
-    fields: str
-    tail: str
-    syntax: Syntax | None
-    body_start: int = 0  # In the tail.
-
-    @property
-    def text(self) -> str:
-        return self.head + self.fields + self.tail
-
-    def line_at(self, position: int) -> int:
-        """The file's line for a position in the fields."""
-        return line_number(self.head + self.fields, len(self.head) + position)
-
-    def with_front_matter(self, syntax: Syntax) -> "Parts":
-        fence = ("+++" if syntax is TOML else "---") + newline_of(self.tail)
-        syntax = TOML if syntax is TOML else YAML
-        return replace(self, head=self.head + fence, tail=fence + self.tail, syntax=syntax)
+class PastLimitError(InputError):
+    """Unlike a file that is merely broken, such a one stops the run."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,10 +38,15 @@ class Document:
     kind: str
     stored: bytes
     named_encoding: str | None
+    is_note: bool = False  # Whether it is in a vault, where its body can hold tags.
 
     @property
     def path(self) -> Path:
         return self.root / self.name
+
+    @property
+    def is_page(self) -> bool:
+        return self.kind not in SYNTAXES
 
     @property
     def encoding(self) -> str:
@@ -84,22 +57,12 @@ class Document:
     def parts(self) -> Parts:
         text = self._text()
         start = int(text.startswith(_MARK))
-        if self.kind != MARKDOWN:
-            return Parts(text[:start], text[start:], "", _SYNTAXES[self.kind])
-        if opening := _OPENING.match(text, start):
-            fence, language = opening.groups()
-            closing = _CLOSING[fence].search(text, opening.end())
-            if closing is None and _FIELD.match(text[opening.end() :].lstrip()):
-                line = line_number(text, opening.start(1) if fence else opening.end())
-                remedy = f"Close it with a line {fence or '}'}."
-                raise error_at(self.path, line, f"the front matter never ends. {remedy}")
-            fields = text[opening.end() : closing.start()] if closing else ""
-            if closing and (_FIELD.search(fields) or _ONLY_COMMENTS.fullmatch(fields)):
-                usual = {"---": YAML, "+++": TOML, None: JSON}[fence]
-                syntax = _SYNTAXES[language.upper()] if language else usual
-                head, tail = text[: opening.end()], text[closing.start() :]
-                return Parts(head, fields, tail, syntax, len(closing[0]))
-        return Parts(text[:start], "", text[start:], None)
+        if not self.is_page:
+            return Parts(text[:start], text[start:], "", SYNTAXES[self.kind])
+        try:
+            return page_parts(text, start, suffix_of(self.name), needs_tags=self.is_note)
+        except SyntaxFault as fault:
+            raise error_at(self.path, fault.line, fault.problem) from None
 
     def values(self, parts: Parts) -> Any:
         """What the fields hold: a dictionary, unless the file is no row."""
@@ -108,10 +71,12 @@ class Document:
         try:
             values = parts.syntax.load(parts.fields)
         except SyntaxFault as fault:
-            line = parts.line_at(0) + fault.line - 1
-            problem = f"invalid {parts.syntax.name} ({fault.problem}). Mend this line."
-            raise error_at(self.path, line, problem) from None
-        if self.kind == MARKDOWN and not isinstance(values, dict | None):
+            raise self._invalid(parts, parts.syntax.name, fault) from None
+        if isinstance(values, Documents):
+            second = parts.syntax.entries(parts.fields)[1,]
+            problem = "a second document starts, but a file is one row. Give each its own file."
+            raise error_at(self.path, parts.line_at(second.start), problem)
+        if self.is_page and not isinstance(values, dict | None):
             remedy = "Write each as `key: value`, with a space after the colon."
             raise error_at(self.path, parts.line_at(0), f"the front matter has no keys. {remedy}")
         return {} if values is None else values
@@ -122,8 +87,9 @@ class Document:
         entry = parts.syntax.entries(parts.fields).get(route) if parts.syntax else None
         if entry is None:
             return 1
-        is_listed = item is not None and item < len(entry.items)
-        return parts.line_at(entry.items[item or 0][0] if is_listed else entry.key[0])
+        if item is not None and item < len(entry.items):
+            return parts.line_at(entry.items[item][0])
+        return parts.line_at(entry.key[0])
 
     def with_text(self, text: str) -> "Document":
         try:
@@ -134,6 +100,17 @@ class Document:
         raise InputError(
             f"{self.path} can't be written back as {self.encoding}. Save the files as UTF-8."
         )
+
+    def _invalid(self, parts: Parts, language: str, fault: SyntaxFault) -> InputError:
+        before, conflict, _ = (b"\n" + self.stored).partition(_CONFLICT)
+        if conflict:
+            problem = "a git conflict starts here. Resolve it."
+            return error_at(self.path, before.count(b"\n") + 1, problem)
+        line = parts.line_at(0) + fault.line - 1
+        if isinstance(fault, LimitFault):
+            remedy = "Simplify the file, or leave it out with a pattern."
+            return PastLimitError(f"{self.path}, line {line}: {fault.problem}. {remedy}")
+        return error_at(self.path, line, f"invalid {language} ({fault.problem}). Mend this line.")
 
     def _text(self) -> str:
         try:
@@ -146,3 +123,14 @@ class Document:
             remedy = "Save the file as UTF-8, or name the encoding of all files with --encoding."
             problem = f"these bytes aren't valid {self.encoding}. {remedy}"
             raise error_at(self.path, line, problem) from None
+
+
+def suffix_of(name: str) -> str:
+    own_name = name.rpartition("/")[2]
+    return own_name[own_name.rfind(".") :].lower() if "." in own_name else ""
+
+
+def kind_of(name: str) -> str:
+    """A page in another language than Markdown is known by its suffix."""
+    suffix = suffix_of(name)
+    return KIND_OF_SUFFIX.get(suffix, suffix or "text")

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from tagmend.sources.column_names import TAGS, plain
-from tagmend.sources.folders.syntax.entries import Route
+from tagmend.sources.folders.syntax.entries import Keys
 from tagmend.sources.formats.table import Cell
 
 TITLE = re.compile(r"title|name|headline|subject")
@@ -17,9 +17,16 @@ PROSE = re.compile(
 # Where Zola, Grav and Hugo put tags. Any other inner key comes last: `release.tag` is no tag.
 _USUAL_PARENTS = ((), ("taxonomies",), ("taxonomy",), ("params",))
 _DEEPEST = 3
+# Org and AsciiDoc put a word before the key, as in `#+filetags` and `:page-tags:`.
+_PREFIX = re.compile(r"^(?:file_?|page_|hugo_|jbake_)(?=tags$|categories$)")
+_NAME_KEYS = ("name", "label", "title", "tag")
+
+TAG = ("tag",)
+# The families of keys that site generators make pages of, with their usual spelling.
+TAXONOMIES: dict[Keys, Keys] = {TAG: ("tags",), ("category",): ("categories",)}
 
 
-def flattened(values: dict[str, Any], outer: Route = ()) -> Iterator[tuple[Route, Any]]:
+def flattened(values: dict[str, Any], outer: Keys = ()) -> Iterator[tuple[Keys, Any]]:
     for key, value in values.items():
         if type(value) is dict and value and len(outer) + 1 < _DEEPEST:
             yield from flattened(value, (*outer, key))
@@ -28,18 +35,19 @@ def flattened(values: dict[str, Any], outer: Route = ()) -> Iterator[tuple[Route
 
 
 @lru_cache(maxsize=10_000)
-def family(route: Route) -> Route:
+def family(route: Keys) -> Keys:
     """The same for `tags`, `Tags`, `tag` and `taxonomies.tags`, which one site may mix."""
-    singular = re.sub("ies$", "y", plain(route[-1])).removesuffix("s")
+    name = _PREFIX.sub("", plain(route[-1]))
+    singular = re.sub("ies$", "y", name).removesuffix("s")
     return (singular,) if route[:-1] in _USUAL_PARENTS else route
 
 
 @lru_cache(maxsize=10_000)
-def rank_as_tags(route: Route) -> int | None:
+def rank_as_tags(route: Keys) -> int | None:
     """Lower is likelier. None for a key whose name doesn't suggest tags."""
     if route[:-1] == ("taxonomies",) and not route[-1].endswith("s"):
         return None  # Hugo's settings declare the keys in this way: tag = "tags".
-    if family(route) == ("tag",):
+    if family(route) == TAG:
         return 0
     name = plain(route[-1])
     rank = next((k + 1 for k, pattern in enumerate(TAGS) if pattern.fullmatch(name)), None)
@@ -50,17 +58,24 @@ def rank_as_tags(route: Route) -> int | None:
 
 def holds_tags(cell: Cell) -> bool:
     if isinstance(cell, list):
-        return any(isinstance(tag, str | int) and tag != "" for tag in cell)
+        return any((isinstance(tag, str | int) and tag != "") or name_key(tag) for tag in cell)
     return isinstance(cell, str) and bool(cell.strip())
 
 
-def tag_keys(rows_with: Mapping[Route, set[int]]) -> list[Route]:
+def name_key(item: Cell) -> str | None:
+    """For a tag that is an object, the key of its name."""
+    if not isinstance(item, dict):
+        return None
+    return next((key for key in _NAME_KEYS if type(item.get(key)) in (str, int)), None)
+
+
+def tag_keys(rows_with: Mapping[Keys, set[int]]) -> list[Keys]:
     """The likeliest key, and its other spellings. `rows_with` tells where each key is filled."""
 
-    def order(route: Route) -> tuple[int, int]:
+    def order(route: Keys) -> tuple[int, int]:
         return rank_as_tags(route) or 0, -len(rows_with[route])
 
-    chosen: list[Route] = []
+    chosen: list[Keys] = []
     for route in sorted(rows_with, key=order):
         # A `tag` that always stands beside `tags` means something else.
         is_rival = any(

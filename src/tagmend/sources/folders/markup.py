@@ -55,6 +55,14 @@ _RULES = [
 ]
 _PARAGRAPH_END = re.compile(r"\n[ \t]*\n")
 _SET_ASIDE = "\0"
+_DIRECTIVE = re.compile(
+    r"^[ \t]*+(?::[\w-]++:(?!\S)|#\+|\.\. |//|[-=~^#*+]{3,}+\s*$)[^\r\n]*+|^[=*]++ ", re.MULTILINE
+)
+
+
+def without_directives(text: str) -> str:
+    """For reStructuredText, AsciiDoc and Org, whose settings and underlines fill whole lines."""
+    return _DIRECTIVE.sub("", text)
 
 
 def without_markup(text: str) -> str:

@@ -1,31 +1,24 @@
-"""The tags of a folder of documents. Each file has its own way of writing them."""
+"""The tags of a folder of documents: under their keys, in a note's body, and inherited."""
 
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from copy import copy
-from dataclasses import replace
-from functools import cached_property
-from itertools import chain
 from pathlib import Path
 
 from tagmend.arrays import Sparse
 from tagmend.data import limits
-from tagmend.data.labels import UNKNOWN_TAG, from_tag_names, tag_key
-from tagmend.data.tag_cells import find_style
-from tagmend.errors import InputError, error_at
-from tagmend.sources.folders.keys import family
-from tagmend.sources.folders.neighbours import Neighbours
-from tagmend.sources.folders.syntax.editing import Edit, edited
-from tagmend.sources.folders.syntax.entries import Tag
-from tagmend.sources.folders.syntax.lists import newline_of
+from tagmend.data.labels import from_tag_names, tag_key
+from tagmend.errors import InputError, warn
+from tagmend.sources.folders import keys
+from tagmend.sources.folders.inline_tags import Body
+from tagmend.sources.folders.retagging import Retagger
 from tagmend.sources.folders.table import FolderTable
+from tagmend.sources.folders.tag_keys import Held, TagKeys, name_of
 from tagmend.sources.formats.table import Cell, Rewritten
 from tagmend.sources.tags.base import Tags
-from tagmend.wording import counted, listed, shortened
+from tagmend.wording import counted, listed
 
 _FEWEST_TELLING_FILES = 10
-_HASHTAGS = re.compile(r"#[^\s#]+(?:\s+#[^\s#]+)+")
-_QUOTED_LIST = re.compile(r"\[[^\[\]]*\]")
+_MOST_STRAYS_NAMED = 20
 
 
 class FolderTags(Tags):
@@ -34,29 +27,56 @@ class FolderTags(Tags):
     def __init__(self, table: FolderTable, columns: list[str], separator: str | None) -> None:
         for column in (column for column in columns if column not in table.routes):
             raise InputError(f"{table.file.path}: {column!r} is no key. Name a key with --labels.")
-        self.columns, self._table = columns, table
-        self._separators = _separators(
-            [c for name in columns for c in table.columns[name]], separator
-        )
-        self._items = {c: [self._items_in(row, c) for row in range(len(table))] for c in columns}
-        typed = {tag for rows in self._items.values() for row in rows for tag in row}
-        # Obsidian lets a tag start with #, and means the same tag.
-        bare = {tag_key(_text(tag)) for tag in typed} - {""}
-        self._name_of = {tag: _text(tag) for tag in typed}
-        for tag, name in self._name_of.items():
-            if name.startswith("#") and tag_key(name[1:]) in bare:
-                self._name_of[tag] = name[1:]
-        limits.check_count(table.file.path, len(typed), "label", limits.MOST_LABELS)
-        rows = (chain(*row) for row in zip(*self._items.values(), strict=True))
-        names = [list(filter(None, map(self._name_of.__getitem__, row))) for row in rows]
+        self.columns = columns
+        self._table = table
+        self._held: list[dict[str, Held]] = []
+        self._inline: list[list[str]] = []
+        unread = {}
+        reader = TagKeys(table, columns, separator)
+        with_inline = any(keys.family(table.routes[column]) == keys.TAG for column in columns)
+        for row, record in enumerate(table.records):
+            try:
+                self._held.append({column: reader.read(row, column) for column in columns})
+            except InputError as error:
+                self._held.append({column: Held() for column in columns})
+                unread[row] = str(error)
+            self._inline.append(record.inline if with_inline and row not in unread else [])
+        self.unread = unread
+
+        self._typed = {name_of(item) for row in range(len(table)) for item in self._items(row)}
+        limits.check_count(table.file.path, len(self._typed), "label", limits.MOST_LABELS)
+        self._bare = set(map(tag_key, self._typed)) - {""}
+        names = self.as_typed()
+        if unread and not any(names):
+            raise InputError(next(iter(unread.values())))
         self.labels, self.notes = from_tag_names(names)
-        self._numbers = {str(tag): tag for tag in typed if type(tag) is int}
-        self.notes += _untagged_folders([d.name for d in table.documents], list(map(bool, names)))
+        self.notes += self._inheritance_notes()
+        files = [record.document.name for record in table.records]
+        self.notes += _untagged_folders(files, list(map(bool, names)))
+
+    def as_typed(self) -> list[list[str]]:
+        rows = (map(self._name, self._items(row)) for row in range(len(self._held)))
+        return [list(filter(None, names)) for names in rows]
 
     def describe(self) -> str:
-        used = sorted(set(self._separators.values()) - {""})
-        signs = " or ".join("spaces" if sign == " " else repr(sign) for sign in used)
-        return f"{listed(self.columns)}, as lists" + f" or separated by {signs}" * bool(signs)
+        strings = (held.string for row in self._held for held in row.values())
+        used = sorted({string.separator for string in strings if string and len(string.items) > 1})
+        description = f"{listed(self.columns)}, as lists"
+        if used:
+            signs = ("spaces" if sign == " " else repr(sign) for sign in used)
+            description += f" or separated by {' or '.join(signs)}"
+        if n_notes := sum(map(bool, self._inline)):
+            description += f", and the #tags in the bodies of {counted(n_notes, 'note')}"
+        return description
+
+    def doubt(self) -> str | None:
+        strays = self._table.tagged_strays
+        if not strays:
+            return None
+        return (
+            f"Tags seem to stand in {counted(len(strays), 'file')} that can't be read as one row, "
+            f"and won't be changed: {listed(strays, _MOST_STRAYS_NAMED)}."
+        )
 
     def with_label(self, name: str) -> Tags:
         if name != name.strip() or not name.isprintable():
@@ -67,150 +87,58 @@ class FolderTags(Tags):
 
     def place(self, row: int, label: str | None = None) -> tuple[Path, int]:
         """The file and the line of a row's tag. For one that it lacks, the line of the key."""
-        document, routes = self._table.documents[row], self._table.routes
-        for column, rows in self._items.items():
-            for position, tag in enumerate(rows[row]):
-                if label is not None and self._key(tag) == tag_key(label):
+        document = self._table.documents[row]
+        routes = self._table.routes
+        if self._table.records[row].fault:
+            return document.path, 1
+        wanted = None if label is None else tag_key(label)
+        for column, held in self._held[row].items():
+            for position, item in enumerate(held.items):
+                if tag_key(self._name(item)) == wanted:
                     return document.path, document.line_of(routes[column], position)
+        if self._inline[row]:
+            parts = document.parts()
+            for tag in Body(parts.body).tags:
+                if tag_key(tag.name) == wanted:
+                    return document.path, parts.line_in_body(tag.start)
         return document.path, max(document.line_of(routes[column]) for column in self.columns)
 
     def rewritten(self, Y: Sparse, *, with_original: bool) -> Rewritten:
-        """The files that change."""
-        changes = list(self.labels.differences(Y))
-        documents = self._table.documents
-        return {
-            documents[row].path: [self._patched(row, add, remove)] for row, add, remove in changes
-        }
+        """The files that change. What can't be changed safely is named in a warning."""
+        retagger = Retagger(self._table, self._held, self._inline, self._name, self.renames)
+        files: Rewritten = {}
+        for row, add, remove in self.changes(Y):
+            document = self._table.documents[row]
+            stored = retagger.retagged(row, add, remove)
+            if stored != document.stored:
+                files[document.path] = [stored]
+        if retagger.by_hand:
+            head = f"{counted(len(retagger.by_hand), 'change')} must be made by hand:"
+            warn("\n  ".join([head, *retagger.by_hand]))
+        return files
 
-    def _patched(self, row: int, add: list[str], remove: list[str]) -> bytes:
-        document, gone = self._table.documents[row], set(map(tag_key, remove))
-        gone |= {UNKNOWN_TAG} if add else set()  # A ? stays until the file is given a tag.
-        parts, added = document.parts(), defaultdict(list)
-        if parts.syntax is None:
-            parts = parts.with_front_matter(self._neighbours.usual_syntax(row))
-        syntax = parts.syntax
-        assert syntax is not None
-        present = syntax.entries(parts.fields)
-        for name in add:
-            options = self._spellings_of(self._homes.get(tag_key(name), self.columns[0]))
-            filled = (c for c in options if self._items[c][row])
-            empty = (c for c in options if self._table.routes[c] in present)
-            column = next(chain(filled, empty), None)
-            column = column or self._neighbours.usual_column(row, syntax, options)
-            added[column].append(self._numbers.get(name, name))
-        for column in self.columns:
-            route, old = self._table.routes[column], self._items[column][row]
-            if added[column] and not any(map(_text, old)):  # A template leaves such blank items.
-                removed = list(range(len(old)))
-            else:
-                removed = [k for k, tag in enumerate(old) if self._key(tag) in gone]
-            if not added[column] and not removed:
-                continue
-            style, follows = self._neighbours.habits(row, syntax, column)
-            edit = Edit(
-                route=route,
-                old=old,
-                removed=removed,
-                added=added[column],
-                separator=self._separator(row, column),
-                style=style,
-                follows=follows,
-                newline=newline_of(parts.text),
-            )
-            if (fields := edited(parts.fields, syntax, edit)) is None:
-                raise error_at(
-                    document.path,
-                    document.line_of(route),
-                    f"{column!r} can't be changed here without changing something else, such as "
-                    "a key that refers to it. Nothing was written. Make this change by hand: "
-                    + ", ".join([*(f"add {t!r}" for t in add), *(f"remove {t!r}" for t in remove)])
-                    + ".",
-                )
-            parts = replace(parts, fields=fields)
-        mended = document.with_text(parts.text)
-        if mended.parts().fields != parts.fields:
-            problem = "the new tags would break the front matter. Make this change by hand."
-            raise error_at(document.path, 1, problem)
-        return mended.stored
+    def _items(self, row: int) -> list[Cell]:
+        items = []
+        for held in self._held[row].values():
+            items += held.items
+            items += [item for item, _ in held.inherited]
+        return items + self._inline[row]
 
-    def _items_in(self, row: int, column: str) -> list[Tag | None]:
-        """Those of a list as they are, with any blanks, and the parts of a string."""
-        cell = self._table.columns[column][row]
-        if isinstance(cell, str):
-            if _QUOTED_LIST.fullmatch(cell.strip()):
-                raise self._table.error(row, column, "has its list in quotes. Take them away.")
-            sign = self._separators[cell]
-            parts = cell.split(None if sign == " " else sign) if sign else [cell]
-            return list(filter(None, map(str.strip, parts)))
-        items = cell if isinstance(cell, list) else [] if cell is None else [cell]
-        for item in (item for item in items if item is not None and type(item) not in (str, int)):
-            raise self._table.error(
-                row,
-                column,
-                f"holds {shortened(str(item), 60)}, which is no name of a tag. Put the tag in "
-                "quotes, or name another key with --labels.",
-            )
-        return items
+    def _name(self, item: Cell) -> str:
+        """Obsidian lets a tag start with #, and means the same tag."""
+        name = name_of(item)
+        return name[1:] if name.startswith("#") and tag_key(name[1:]) in self._bare else name
 
-    def _key(self, tag: Tag | None) -> str:
-        return tag_key(self._name_of[tag])
-
-    def _separator(self, row: int, column: str) -> str:
-        cell = self._table.columns[column][row]
-        return self._separators[cell] if isinstance(cell, str) else ""
-
-    def _spellings_of(self, column: str) -> list[str]:
-        routes = self._table.routes
-        return [other for other in self.columns if family(routes[other]) == family(routes[column])]
-
-    @cached_property
-    def _homes(self) -> dict[str, str]:
-        """For each tag, the key that has it most often, such as `tags` or `categories`."""
-        uses = Counter(
-            (self._key(tag), column)
-            for column, rows in self._items.items()
-            for tag in chain.from_iterable(rows)
-        )
-        return dict(pair for pair, _ in reversed(uses.most_common()))
-
-    @cached_property
-    def _neighbours(self) -> Neighbours:
-        counts = {column: list(map(len, rows)) for column, rows in self._items.items()}
-        return Neighbours(self._table, counts, self._separator)
-
-
-def _text(tag: Tag | None) -> str:
-    return "" if tag is None else str(tag).strip()
-
-
-def _separators(cells: list[Cell], chosen: str | None) -> dict[str, str]:
-    """What stands between the tags of each string. Nothing does, if it is one tag."""
-    strings = [cell for cell in cells if isinstance(cell, str)]
-    in_lists = {tag for cell in cells if type(cell) is list for tag in cell if type(tag) is str}
-    whole = {tag_key(tag.strip()) for tag in in_lists}
-    unknown = [string for string in strings if tag_key(string.strip()) not in whole]
-    usual = find_style(unknown, chosen, sorted(in_lists)).separator
-    if chosen is not None:
-        return {string: usual if usual in string else "" for string in strings}
-    signs = [usual, ","] if usual in (";", "|") else [","]
-    # Spaces part the tags in Jekyll, but "machine learning" is one tag nearly everywhere else.
-    whole |= {
-        tag_key(part.strip())
-        for string in set(strings)
-        if signs[0] in string
-        for part in string.split(signs[0])
-    }
-
-    def separator(string: str) -> str:
-        words = string.split()
-        if tag_key(string.strip()) in whole:
-            return ""
-        if sign := next((sign for sign in signs if sign in string), ""):
-            return sign
-        is_list = usual == " " or _HASHTAGS.fullmatch(string) or whole >= set(map(tag_key, words))
-        return " " if len(words) > 1 and is_list else ""
-
-    return {string: separator(string) for string in set(strings)}
+    def _inheritance_notes(self) -> list[str]:
+        givers = [
+            {str(path) for held in row.values() for _, path in held.inherited} for row in self._held
+        ]
+        if not any(givers):
+            return []
+        pages = counted(sum(map(bool, givers)), "page")
+        return [
+            f"The tags of {pages} include those from {listed(sorted(set().union(*givers)), 5)}."
+        ]
 
 
 def _untagged_folders(names: list[str], has_tags: list[bool]) -> list[str]:

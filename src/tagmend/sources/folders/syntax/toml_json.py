@@ -2,13 +2,18 @@
 
 import json
 import re
-import tomllib
+from collections import Counter
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
+
+import tomli
 
 from tagmend.data import limits
 from tagmend.sources.folders.syntax.entries import (
     Entry,
+    Keys,
+    LimitFault,
     Route,
     Syntax,
     SyntaxFault,
@@ -21,6 +26,11 @@ from tagmend.sources.formats.places import Span
 _STRING = r""" "(?:[^"\\]|\\.)*+" | '[^']*+' """
 _KEY_PART = rf"(?: {_STRING} | [\w-]+ )"
 _KEY = re.compile(rf"{_KEY_PART} (?: [ \t]*\.[ \t]* {_KEY_PART} )*", re.VERBOSE)
+# The parser needs memory in the square of a key's parts, so such a key is looked for first.
+_DEEP_KEY = re.compile(
+    rf"(?: ^ | [{{,] ) [ \t\[]*+ (?> {_KEY_PART} [ \t]*\.[ \t]* ){{{limits.MOST_NESTING}}}",
+    re.VERBOSE | re.MULTILINE,
+)
 _SCALAR = re.compile(
     rf""" "{{3}}(?:[^\\]|\\.)*?"{{3,5}} | '{{3}}.*?'{{3,5}} | {_STRING}
     | [^\s,\]}}\#]+ (?:\ \d[^\s,\]}}\#]*)?  # A space may stand between a date and its time.""",
@@ -35,45 +45,52 @@ _HALF_A_CHARACTER = re.compile(r"\\u[dD][89a-fA-F]")
 class _Scanner:
     """Goes through a valid text, and notes its entries."""
 
-    def __init__(self, text: str, route_of: Callable[[str], Route]) -> None:
+    def __init__(self, text: str, keys_in: Callable[[str], Keys]) -> None:
         self.found: dict[Route, Entry] = {}
-        self._text, self._route_of = text, route_of
+        self._text = text
+        self._keys_in = keys_in
 
     def after(self, pattern: re.Pattern[str], position: int) -> int:
         found = pattern.match(self._text, position)
         assert found is not None
         return found.end()
 
-    def value(self, start: int, route: Route | None = None, key: Span = (0, 0)) -> int:
-        """Returns where the value ends."""
-        text, entry = self._text, Entry("scalar", key, start, start)
-        if route is not None:
+    def value(self, start: int, route: Route, key: Span) -> Entry:
+        text = self._text
+        entry = Entry("scalar", key, start, start)
+        is_scalar = text[start] not in "[{"
+        if not (is_scalar and route and isinstance(route[-1], int)):
             self.found[route] = entry
-        if text[start] not in "[{":
+        if is_scalar:
             entry.end = self.after(_SCALAR, start)
-            return entry.end
+            return entry
         entry.kind = "flow list" if text[start] == "[" else "flow mapping"
         position = self.after(_GAP, start + 1)
         while text[position] not in "]}":
             if entry.kind == "flow list":
-                end = self.value(position)
+                end = self.value(position, (*route, len(entry.items)), (position, position)).end
                 entry.items.append((position, end))
             else:
                 end = self.member(position, route)
             position = self.after(_GAP, end)
         entry.end = position + 1
-        return entry.end
+        return entry
 
-    def member(self, start: int, outer: Route | None) -> int:
+    def member(self, start: int, outer: Route) -> int:
+        """Notes a key of the mapping at `outer`, and returns where its value ends."""
         end = self.after(_KEY, start)
-        route = None if outer is None else outer + self._route_of(self._text[start:end])
-        return self.value(self.after(_GAP, end), route, (start, end))
+        keys = self._keys_in(self._text[start:end])
+        entry = self.value(self.after(_GAP, end), outer + keys, (start, end))
+        self.found[outer].members[".".join(keys)] = entry
+        return entry.end
 
 
 def _toml_entries(text: str) -> dict[Route, Entry]:
-    scanner, end = _Scanner(text, _toml_route), 0
-    table: Route | None = ()
+    scanner = _Scanner(text, _toml_keys)
     scanner.found[()] = Entry("block mapping", (0, 0), 0, 0)
+    lengths: dict[Route, int] = {}  # Of the arrays of tables, so far.
+    table: Route = ()
+    end = 0
     while (start := scanner.after(_GAP, end)) < len(text):
         if text[start] != "[":
             end = scanner.member(start, table)
@@ -81,45 +98,66 @@ def _toml_entries(text: str) -> dict[Route, Entry]:
         name_start = scanner.after(_HEADER_START, start)
         name_end = scanner.after(_KEY, name_start)
         end = scanner.after(_HEADER_END, name_end)
-        table = None if text.startswith("[[", start) else _toml_route(text[name_start:name_end])
-        if table is not None:
-            scanner.found[table] = Entry("block mapping", (start, end), end, end)
+        table = ()
+        for key in _toml_keys(text[name_start:name_end]):
+            if table in lengths:  # Within an array of tables, a header means the latest table.
+                table = (*table, lengths[table] - 1)
+            table = (*table, key)
+        if text.startswith("[[", start):
+            lengths[table] = lengths.get(table, 0) + 1
+            table = (*table, lengths[table] - 1)
+        scanner.found[table] = Entry("block mapping", (start, end), start, end)
     return scanner.found
 
 
-def _toml_route(key: str) -> Route:
-    route, value = [], tomllib.loads(f"{key} = 0")
+@lru_cache(maxsize=1000)
+def _toml_keys(dotted: str) -> Keys:
+    keys = []
+    value = tomli.loads(f"{dotted} = 0")
     while value:
-        ((name, value),) = value.items()
-        route.append(name)
-    return tuple(route)
+        ((key, value),) = value.items()
+        keys.append(key)
+    return tuple(keys)
 
 
 def _json_entries(text: str) -> dict[Route, Entry]:
     scanner = _Scanner(text, lambda key: (json.loads(key),))
-    scanner.value(scanner.after(_GAP, 0), ())
+    scanner.value(scanner.after(_GAP, 0), (), (0, 0))
     return scanner.found
 
 
 def _load_toml(text: str) -> Any:
+    if deep := _DEEP_KEY.search(text):
+        raise LimitFault(line_number(text, deep.start()), limits.TOO_DEEP)
     try:
-        return tomllib.loads(text, parse_float=str)
+        return _not_too_deep(tomli.loads(text, parse_float=str))
     except RecursionError:
-        raise SyntaxFault(1, limits.TOO_DEEP) from None
-    except ValueError as error:
-        problem, _, place = str(error).rpartition(" (at ")
-        found = re.match(r"line (\d+)", place)
-        line = int(found[1]) if found else line_number(text, len(text.rstrip()))
-        raise SyntaxFault(line, problem or place) from None
+        raise LimitFault(1, limits.TOO_DEEP) from None
+    except tomli.TOMLDecodeError as error:
+        last_line = line_number(text, len(text.rstrip()))
+        raise SyntaxFault(min(error.lineno, last_line), error.msg) from None
+    except ValueError:
+        raise SyntaxFault(1, "a number has too many digits") from None
+
+
+def _not_too_deep(value: Any) -> Any:
+    level = [value]
+    for _ in range(limits.MOST_NESTING + 1):
+        lists = (outer.values() if type(outer) is dict else outer for outer in level)
+        level = [inner for items in lists for inner in items if type(inner) in (list, dict)]
+        if not level:
+            return value
+    raise LimitFault(1, limits.TOO_DEEP)
 
 
 def _load_json(text: str) -> Any:
     def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         record = dict(pairs)
-        keys = [key for key, _ in pairs] if len(record) < len(pairs) else []
-        for key in (k for k in filter(repeated_key_matters, keys) if keys.count(k) > 1):
-            line = line_number(text, max(0, text.rfind(f'"{key}"')))
-            raise SyntaxFault(line, f"the key {key!r} stands twice")
+        if len(record) < len(pairs):
+            for key, uses in Counter(key for key, _ in pairs).items():
+                if uses > 1 and repeated_key_matters(key):
+                    line = line_number(text, max(0, text.rfind(f'"{key}"')))
+                    raise SyntaxFault(line, f"the key {key!r} stands twice")
         return record
 
     if not text.strip():
@@ -129,9 +167,10 @@ def _load_json(text: str) -> Any:
     except json.JSONDecodeError as error:
         raise SyntaxFault(error.lineno, error.msg) from None
     except RecursionError:
-        raise SyntaxFault(1, limits.TOO_DEEP) from None
+        raise LimitFault(1, limits.TOO_DEEP) from None
     except ValueError:
         raise SyntaxFault(1, "a number has too many digits") from None
+    _not_too_deep([value])
     if _HALF_A_CHARACTER.search(text):  # As in a text that was cut in the middle of an emoji.
         return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     return value

@@ -1,7 +1,9 @@
 """YAML, read from libyaml's events.
 
 A loader would turn the tags `no`, `007` and `1.10` into False, 7 and 1.1. Here only plain whole
-numbers and nulls are converted, and every other scalar stays as it was typed.
+numbers and nulls are converted, and every other scalar stays as it was typed. A value
+that a program would compute, as in `!include x`, becomes the mapping {"!include": "x"}, so that
+nothing takes it for a name.
 """
 
 import json
@@ -14,6 +16,8 @@ import yaml
 from tagmend.data import limits
 from tagmend.sources.folders.syntax.entries import (
     Entry,
+    Kind,
+    LimitFault,
     Route,
     Syntax,
     SyntaxFault,
@@ -23,11 +27,14 @@ from tagmend.sources.folders.syntax.entries import (
 )
 from tagmend.sources.formats.places import Span
 
-_MOST_REPEATED_VALUES = 1_000_000  # A few aliases of aliases can stand for billions of values.
+# A few aliases of aliases can stand for billions of characters.
+_MOST_REPEATS = 50  # Times the length of the text.
+_FREE_REPEATS = 10_000  # Characters.
+_PLAIN_TYPES = re.compile(r"!|tag:yaml\.org,2002:(?:str|int|float|bool|timestamp|seq)")
 _WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
-_NULL = ("null", "Null", "NULL")
+_NULL = ("", "~", "null", "Null", "NULL")
 _NEEDS_QUOTES = re.compile(
-    r"""^[-?:!&*|>'"%@`#\s] | [,\[\]{}] | :\s | \s\# | [:\s]$
+    r"""^[-?:!&*|>'"%@`#\s] | [,?\[\]{}] | :\s | \s\# | [:\s]$
     # What YAML 1.1 or 1.2 takes for something other than a string.
     | ^(?: y|n|yes|no|on|off|true|false|null|~|=|<< | [+.]*(?:inf|nan)
          | [+.]*\d(?:[-+\d_.:etz\s]*|[xob][\da-f_]+) )$""",
@@ -39,77 +46,89 @@ class _Loader:
     def __init__(self, text: str) -> None:
         self._next: Any = yaml.CBaseLoader(text).get_event
         self._anchors: dict[str, tuple[Any, int]] = {}
-        self._n_values = self._n_repeated = 0
+        self._size = 0  # Of all values so far, in characters, with the aliases written out.
+        self._repeats_left = _FREE_REPEATS + _MOST_REPEATS * len(text)
 
-    def document(self) -> Any:
-        whole = None
+    def documents(self) -> list[Any]:
+        documents = []
         while type(event := self._next()) is not yaml.StreamEndEvent:
             if type(event) is yaml.DocumentStartEvent:
-                value = self._value(self._next(), 0)
-                if whole is not None and value is not None:
-                    raise _fault(event, "a second document starts, but a file is one row")
-                whole = value if whole is None else whole
-        return whole
+                documents.append(self._value(self._next(), 0))
+        return [document for document in documents if document is not None]
 
     def _value(self, event: Any, depth: int) -> Any:
-        kind, before = type(event), self._n_values
-        self._n_values += 1
+        kind = type(event)
+        if kind is yaml.AliasEvent:
+            return self._repeated(event)
+        size_before = self._size
+        self._size += 1
         value: Any
         if kind is yaml.ScalarEvent:
-            value = event.value
-            if event.implicit[0]:
-                if value in ("", "~"):
-                    value = None
-                elif _WHOLE_NUMBER.fullmatch(value):
-                    value = int(value)
-        elif kind is yaml.AliasEvent:
-            return self._repeated(event)
+            self._size += len(event.value)
+            value = _scalar(event)
         elif depth > limits.MOST_NESTING:
-            raise _fault(event, limits.TOO_DEEP)
+            raise LimitFault(_line(event), limits.TOO_DEEP)
         elif kind is yaml.SequenceStartEvent:
             value = []
             while type(item := self._next()) is not yaml.SequenceEndEvent:
                 value.append(self._value(item, depth + 1))
         else:
             value = self._mapping(depth + 1)
+        if event.tag and type(value) is not dict and not _PLAIN_TYPES.fullmatch(event.tag):
+            value = {event.tag: value}
         if event.anchor:
-            self._anchors[event.anchor] = value, self._n_values - before
+            self._anchors[event.anchor] = value, self._size - size_before
         return value
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
         while type(event := self._next()) is not yaml.MappingEndEvent:
-            key = str(self._value(event, depth))
+            key = self._value(event, depth)
+            key = event.value if type(event) is yaml.ScalarEvent else str(key)
             if key in mapping and repeated_key_matters(key):
-                raise _fault(event, f"the key {key!r} stands twice")
-            event = self._next()
-            value = self._value(event, depth)
-            is_null = value in _NULL and type(event) is yaml.ScalarEvent and event.implicit[0]
-            mapping[key] = None if is_null else value
-        if "<<" in mapping:
-            merged = mapping.pop("<<")
-            for other in merged if isinstance(merged, list) else [merged]:
-                mapping = other | mapping if isinstance(other, dict) else mapping
-        return mapping
+                raise SyntaxFault(_line(event), f"the key {key!r} stands twice")
+            mapping[key] = self._value(self._next(), depth)
+        if "<<" not in mapping:
+            return mapping
+        merged = mapping.pop("<<")
+        inherited: dict[str, Any] = {}
+        for other in reversed(merged) if isinstance(merged, list) else [merged]:
+            if isinstance(other, dict):
+                inherited |= other
+        return inherited | mapping
 
     def _repeated(self, event: Any) -> Any:
         if event.anchor not in self._anchors:
-            raise _fault(event, f"no anchor is named {event.anchor!r}")
+            raise SyntaxFault(_line(event), f"no anchor is named {event.anchor!r}")
         value, size = self._anchors[event.anchor]
-        self._n_values += size
-        self._n_repeated += size
-        if self._n_repeated > _MOST_REPEATED_VALUES:
-            raise _fault(event, f"the aliases stand for over {_MOST_REPEATED_VALUES:,} values")
+        self._size += size
+        self._repeats_left -= size
+        if self._repeats_left < 0:
+            problem = f"the aliases stand for over {_MOST_REPEATS} times the text"
+            raise LimitFault(_line(event), f"{problem}, which is the limit")
         return value
 
 
-def _fault(event: Any, problem: str) -> SyntaxFault:
-    return SyntaxFault(event.start_mark.line + 1, problem)
+class Documents(list[Any]):
+    """The values of a text that has several, with `---` between them."""
+
+
+def _scalar(event: Any) -> str | int | None:
+    is_plain = event.implicit[0]
+    if is_plain and event.value in _NULL:
+        return None
+    if is_plain and _WHOLE_NUMBER.fullmatch(event.value):
+        return int(event.value)
+    return event.value
+
+
+def _line(event: Any) -> int:
+    return event.start_mark.line + 1
 
 
 def _load(text: str) -> Any:
     try:
-        return _Loader(text).document()
+        documents = _Loader(text).documents()
     except yaml.MarkedYAMLError as error:
         # An open quote or bracket is noticed far from where it stands.
         is_open = re.search("quoted|flow|simple key", error.context or "")
@@ -119,40 +138,52 @@ def _load(text: str) -> Any:
     except yaml.reader.ReaderError as error:
         before = text.encode()[: error.position].decode(errors="ignore")
         raise SyntaxFault(line_number(before, len(before)), error.reason) from None
+    return Documents(documents) if len(documents) > 1 else next(iter(documents), None)
 
 
 def _entries(text: str) -> dict[Route, Entry]:
     events: Iterator[Any] = yaml.parse(text, yaml.CBaseLoader)
     found: dict[Route, Entry] = {}
 
-    def walk(event: Any, route: Route | None = None, key: Span = (0, 0)) -> Span:
-        start, end = event.start_mark.index, event.end_mark.index
-        entry = Entry("alias" if type(event) is yaml.AliasEvent else "scalar", key, start, end)
+    def walk(event: Any, route: Route | None, key: Span) -> Entry:
+        start = event.start_mark.index
+        kind: Kind = "alias" if type(event) is yaml.AliasEvent else "scalar"
+        entry = Entry(kind, key, start, event.end_mark.index)
         if route is not None:
             found[route] = entry
         if not isinstance(event, yaml.CollectionStartEvent):
             # A block scalar reaches to the end of the blank lines after it.
-            entry.end = start + len(text[start:end].rstrip(" \t\r\n"))
-            return start, entry.end
+            entry.end = start + len(text[start : entry.end].rstrip(" \t\r\n"))
+            return entry
+        is_list = type(event) is yaml.SequenceStartEvent
+        entry.kind = "block list" if is_list else "block mapping"
         while not isinstance(inner := next(events), yaml.CollectionEndEvent):
-            if type(event) is yaml.SequenceStartEvent:
-                entry.kind = "block list"
-                entry.items.append(walk(inner))
-                entry.end = entry.items[-1][1]
+            if is_list:
+                is_noted = route is not None and type(inner) is not yaml.ScalarEvent
+                further = (*(route or ()), len(entry.items)) if is_noted else None
+                last = walk(inner, further, (inner.start_mark.index,) * 2)
+                entry.items.append((last.start, last.end))
             else:
-                entry.kind, name = "block mapping", getattr(inner, "value", None)
+                name = getattr(inner, "value", None)
                 further = None if route is None or name is None else (*route, name)
-                inner_key = walk(inner)
-                _, entry.end = walk(next(events), further, inner_key)
+                own_key = walk(inner, None, key)
+                last = walk(next(events), further, (own_key.start, own_key.end))
+                entry.members[str(name)] = last
+            entry.end = last.end
         if event.flow_style:
-            entry.kind = "flow list" if type(event) is yaml.SequenceStartEvent else "flow mapping"
+            entry.kind = "flow list" if is_list else "flow mapping"
             entry.end = cast(Any, inner).end_mark.index
-        return start, entry.end
+        return entry
 
+    n_documents = 0
     for event in events:
-        if isinstance(event, yaml.CollectionStartEvent):
-            walk(event, ())
-    return found
+        is_null = type(event) is yaml.ScalarEvent and _scalar(event) is None
+        if isinstance(event, yaml.NodeEvent) and not is_null:
+            walk(event, (n_documents,), (0, 0))
+            n_documents += 1
+    if n_documents > 1:
+        return found
+    return {route[1:]: entry for route, entry in found.items()}
 
 
 def _spell(tag: Tag, quote: str) -> str:

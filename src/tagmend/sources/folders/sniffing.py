@@ -1,0 +1,61 @@
+"""What the first bytes of a file tell about it, where its name doesn't."""
+
+import mimetypes
+import re
+from functools import lru_cache
+from pathlib import Path
+
+from tagmend.sources.folders import keys
+from tagmend.sources.folders.documents import suffix_of
+from tagmend.sources.folders.front_matter import HEADERS_OF_SUFFIX, page_parts
+from tagmend.sources.folders.syntax.entries import SyntaxFault
+from tagmend.sources.folders.syntax.headers import Header
+
+SEEMS_TAGGED = re.compile(
+    rb"""(?i)(?<![\w.-])(?:tags|categories)["']?[ \t]*+[:=]\s*+(?:-[ \t]|\[\s*+["'\w])"""
+    rb"""|<meta\s+name=["']tags["']|^:?tags[:=][ \t]*\w""",
+    re.MULTILINE,
+)
+
+_TELLING_BYTES = 1 << 16
+_MEDIA = ("image/", "audio/", "video/", "font/")
+_NO_FRONT_MATTER = (".astro", ".diff", ".patch")  # Their first dashes open something else.
+
+
+def start_of(path: Path) -> bytes:
+    """Empty for a file that can't be opened, which reading it in earnest will report."""
+    try:
+        with path.open("rb") as file:
+            return file.read(_TELLING_BYTES)
+    except OSError:
+        return b""
+
+
+def is_page(path: Path) -> bool:
+    """Whether a text file of any name starts with front matter, or with a header of a page."""
+    suffix = suffix_of(path.name)
+    if suffix in _NO_FRONT_MATTER or _is_media(suffix):
+        return False
+    start = start_of(path)
+    is_wide = start.startswith((b"\xff\xfe", b"\xfe\xff"))
+    text = start.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    try:
+        parts = page_parts(text, 0, suffix, needs_tags=True)
+        if not isinstance(parts.syntax, Header):
+            return bool(parts.fields.strip() and parts.tail.strip())
+        families = {keys.family((key,)) for key in parts.syntax.load(parts.fields)}
+    except SyntaxFault:
+        return True
+    return suffix in HEADERS_OF_SUFFIX or keys.TAG in families or ("title",) in families
+
+
+def seems_tagged(path: Path) -> bool:
+    if _is_media(suffix_of(path.name)):
+        return False
+    start = start_of(path)
+    return b"\0" not in start and bool(SEEMS_TAGGED.search(start))
+
+
+@lru_cache(maxsize=1000)
+def _is_media(suffix: str) -> bool:
+    return mimetypes.types_map.get(suffix, "").startswith(_MEDIA)
