@@ -86,3 +86,10 @@ def row_blocks(shape: tuple[int, ...], cells: int) -> list[slice]:
     n_rows, width = shape
     step = max(1, cells // max(width, 1))
     return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
+
+
+def values_at(matrix: Sparse, rows: Array, columns: Array) -> Array:
+    """One value for each of some cells."""
+    if not len(rows):  # SciPy would give a sparse matrix.
+        return np.zeros(0, matrix.dtype)
+    return np.asarray(matrix[rows, columns]).ravel()

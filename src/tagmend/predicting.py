@@ -2,17 +2,19 @@
 
 from collections import Counter
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 import scipy.sparse as sp
 
 from tagmend import metrics
-from tagmend.arrays import Array
+from tagmend.arrays import Array, Sparse, dense
 from tagmend.curating.enforcing import likeliest_tags
+from tagmend.curating.model_rules import rules_in_force, unused_rules_allowed
 from tagmend.curating.rules import Rules, RulesPath
-from tagmend.data.dataset import as_dataset
+from tagmend.curating.scope import Scope
+from tagmend.data.dataset import Dataset, as_dataset
 from tagmend.data.labels import tag_lists
 from tagmend.errors import InputError, warn
 from tagmend.methods.base import TagClassifier
@@ -33,12 +35,21 @@ def predict(
         min_tags: a row with fewer gets its next likeliest tags.
         max_tags: a row with more keeps its likeliest. Implied tags count.
         rules: a rules file. A tag brings those that it implies, and the likelier rival wins.
+            By default they are the rules that the model was trained with.
     """
     check_limits(min_tags, max_tags)
     margins = model.decision_function(X)
-    tags = choose_tags(margins, Rules.read(rules, model.label_names_), min_tags, max_tags)
+    tags = choose_tags(margins, rules_for(model, rules), min_tags, max_tags)
     warn_of_too_few(Counter(map(len, tags)), min_tags)
     return tags
+
+
+def rules_for(model: TagClassifier, given: RulesPath = None) -> Rules:
+    """The `given` rules, or else the model's own, for the model's labels."""
+    if given is not None:
+        return Rules.read(given, model.label_names_)
+    with unused_rules_allowed():
+        return Rules.read(rules_in_force(model._rules), model.label_names_)
 
 
 def check_limits(min_tags: int, max_tags: int | None) -> None:
@@ -49,7 +60,11 @@ def check_limits(min_tags: int, max_tags: int | None) -> None:
 
 
 def choose_tags(margins: Array, rules: Rules, least: int, most: int | None) -> list[list[str]]:
-    """`margins` are a model's `decision_function`."""
+    return tag_lists(chosen_cells(margins, rules, least, most), rules.names)
+
+
+def chosen_cells(margins: Array, rules: Rules, least: int, most: int | None) -> Sparse:
+    """`margins` are a model's `decision_function`. The result has the columns `rules.names`."""
     most = len(rules.names) if most is None else most
     if rules.path is not None:
         margins = rules.merge_scores(margins, -np.inf)
@@ -64,7 +79,7 @@ def choose_tags(margins: Array, rules: Rules, least: int, most: int | None) -> l
         ranks = np.argsort(np.argsort(-margins[unsettled], kind="stable"))
         wanted = counts[unsettled].clip(least, most)
         chosen[unsettled] = (ranks < wanted[:, None]) & (margins[unsettled] > -np.inf)
-    return tag_lists(sp.csr_matrix(chosen), rules.names)
+    return sp.csr_matrix(chosen)
 
 
 def warn_of_too_few(rows_with: Counter[int], least: int) -> None:
@@ -78,21 +93,44 @@ def score_labels(model: TagClassifier, X: Any, y: Any = None) -> pl.DataFrame:
 
     A measure that isn't defined for a label is null.
     """
-    data = as_dataset(X, y)
-    return label_table(model.true_cells(data), model.decision_function(data), model.label_names_)
+    return Evaluation.of(model, as_dataset(X, y)).label_table()
 
 
-def label_table(truth: Array, margins: Array, names: list[str]) -> pl.DataFrame:
-    is_true, is_predicted = truth == 1, (margins > 0) & ~np.isnan(truth)
-    counts = {"true": is_true.sum(axis=0), "predicted": is_predicted.sum(axis=0)}
-    hits, true, predicted = pl.Series((is_true & is_predicted).sum(axis=0)), *map(pl.col, counts)
-    ranked = [
-        metrics.mean_average_precision(truth[:, [j]], margins[:, [j]]) for j in range(len(names))
-    ]
-    table = pl.DataFrame({"label": names, **counts}).with_columns(
-        precision=pl.lit(hits) / predicted,
-        recall=pl.lit(hits) / true,
-        f1=2 * pl.lit(hits) / (true + predicted),
-        average_precision=pl.Series(ranked),
-    )
-    return table.fill_nan(None)
+class Evaluation(NamedTuple):
+    """Trusted tags beside a model's predictions, both under the model's rules.
+
+    The arrays have the model's columns. `truth` is NaN where nobody assessed a cell.
+    """
+
+    data: Dataset
+    names: list[str]
+    truth: Array
+    predicted: Array
+    margins: Array
+
+    @classmethod
+    def of(cls, model: TagClassifier, data: Dataset) -> "Evaluation":
+        with unused_rules_allowed():
+            data = Scope.of(data, rules_in_force(model._rules)).whole
+        truth = model.true_cells(data)
+        margins = model.decision_function(data)
+        rules = rules_for(model)
+        predicted = dense(chosen_cells(margins, rules, 0, None))[:, rules.targets]
+        return cls(data, model.label_names_, truth, predicted, margins)
+
+    def label_table(self) -> pl.DataFrame:
+        is_true = self.truth == 1
+        is_predicted = self.predicted & ~np.isnan(self.truth)
+        counts = {"true": is_true.sum(axis=0), "predicted": is_predicted.sum(axis=0)}
+        hits = pl.lit(pl.Series((is_true & is_predicted).sum(axis=0)))
+        ranked = [
+            metrics.mean_average_precision(self.truth[:, [j]], self.margins[:, [j]])
+            for j in range(len(self.names))
+        ]
+        table = pl.DataFrame({"label": self.names, **counts}).with_columns(
+            precision=hits / pl.col("predicted"),
+            recall=hits / pl.col("true"),
+            f1=2 * hits / (pl.col("true") + pl.col("predicted")),
+            average_precision=pl.Series(ranked),
+        )
+        return table.fill_nan(None)

@@ -1,7 +1,6 @@
 """`tagmend.check`."""
 
 import os
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
@@ -15,6 +14,7 @@ from tagmend.arrays import Array, Sparse, cells_to_matrix
 from tagmend.checking import vocabulary
 from tagmend.checking.result import Check
 from tagmend.checking.scoring import ScoredRows, able_to_check, detector_of
+from tagmend.curating.model_rules import rules_in_force, unused_rules_allowed
 from tagmend.curating.rule_file import read_rules
 from tagmend.curating.rules import RulesPath
 from tagmend.data.dataset import Dataset, as_dataset, labels_of, name_of, origin_of
@@ -22,10 +22,11 @@ from tagmend.data.labels import Labels, Untagged, tag_key
 from tagmend.data.training import TrainingLabels
 from tagmend.decisions.lines import read_decisions
 from tagmend.decisions.matching import Decisions, match_facts
-from tagmend.errors import InputError, TagmendWarning
+from tagmend.errors import InputError
 from tagmend.methods.channel.method import ChannelMethod
 from tagmend.methods.registry import load_method
-from tagmend.sources.reading import read
+from tagmend.sources.reading import read_with
+from tagmend.sources.stored_reading import StoredReading
 
 if TYPE_CHECKING:
     from tagmend.methods.base import TagClassifier
@@ -40,7 +41,7 @@ def check(
     new_tags: bool | None = None,
     rules: RulesPath = None,
     decisions: Any = None,
-    untagged: Untagged = "empty",
+    untagged: Untagged | None = None,
 ) -> Check:
     """Score the given tags of new rows with a trained model, as an audit would have scored them.
 
@@ -56,17 +57,24 @@ def check(
         new_tags: whether a row may have a tag that the model doesn't know. By default it may if
             the training data has many tags that are used only once. Another spelling of a known
             tag always fails.
-        rules: a rules file. A row that breaks a rule fails.
+        rules: a rules file, in place of the one that the model was trained with. A row that
+            breaks a rule fails.
         decisions: as for `audit`. No row fails on a tag that has been decided.
-        untagged: with "unknown", a row without tags hasn't been tagged yet, and passes.
+        untagged: with "unknown", a row without tags hasn't been tagged yet, and passes. By
+            default it means what it meant in the training.
     """
     if isinstance(model, str | os.PathLike):
         checker = able_to_check(load_method(Path(model)), str(model))
     else:
         checker = able_to_check(model)
-    data = read(X) if isinstance(X, str | os.PathLike) and y is None else as_dataset(X, y)
+    if isinstance(X, str | os.PathLike) and y is None:
+        stored = StoredReading(checker._reading, "the model", is_binding=False)
+        data = read_with(X, stored.merged({"untagged": untagged, "may_lack_tags": True}))
+    else:
+        data = as_dataset(X, y)
     data = _with_columns_named(data, checker.label_names_)
-    data = data if untagged == "empty" else replace(data, _untagged=untagged)
+    if (untagged or checker._reading.untagged or "empty") != "empty":
+        data = replace(data, _untagged=untagged or "unknown")
     return run_check(
         checker, data, threshold=threshold, new_tags=new_tags, rules=rules, decisions=decisions
     )
@@ -93,9 +101,10 @@ def run_check(
     # decisions are about other rows than these, so those that match none are no fault.
     files = read_decisions(decisions, undecided_too=False)
     facts = [line.fact for file in files for line in file.lines if line.is_decided]
-    # Nor is a rule about a tag that is no longer in use, which is how every merge ends.
-    with warnings.catch_warnings(action="ignore", category=TagmendWarning):
-        answers = match_facts(_in_vocabulary(data, uses), facts, rules)
+    with unused_rules_allowed():
+        answers = match_facts(
+            _in_vocabulary(data, uses), facts, rules_in_force(model._rules, rules)
+        )
     cells, to_whole = _cells_for(model.label_names_, answers)
 
     # 2. The model scores them.
@@ -107,11 +116,11 @@ def run_check(
 
     # 3. Tags outside the vocabulary and broken rules need no model.
     known = seen | {tag_key(fact.label) for fact in facts if fact.has_tag}
-    if path := answers.scope.rules.path:
-        known |= {tag_key(name) for rule in read_rules(path) for name in (rule.tag, rule.other)}
+    if text := answers.scope.rules.text:
+        known |= {tag_key(name) for rule in read_rules(text) for name in (rule.tag, rule.other)}
     allowed = vocabulary.is_open(uses, detector.weights.n_rows) if new_tags is None else new_tags
     unknown, certain = vocabulary.unknown_tags(answers.data, rows, uses, known, allowed=allowed)
-    if path:
+    if text:
         p_error = scored.matrix @ to_whole
         certain += vocabulary.broken_rules(answers.data, answers.scope, rows, p_error)
     return Check(scored, answers, threshold, certain, unknown)

@@ -12,13 +12,13 @@ import numpy as np
 import polars as pl
 
 from tagmend.arrays import Array, Sparse
-from tagmend.auditing.policy import capped
 from tagmend.checking.findings import Finding, UnknownTag
 from tagmend.checking.scoring import ScoredRows, detector_of
+from tagmend.data.access import access_of
+from tagmend.data.dataset import unread_rows
 from tagmend.data.labels import tag_key
-from tagmend.decisions.facts import VERSION
 from tagmend.decisions.matching import Decisions
-from tagmend.decisions.table import FORMAT, SCHEMA, facts_table, row_details, to_csv
+from tagmend.decisions.table import list_table, row_details, to_csv
 from tagmend.mending.changes import AutoFixOptions, Only
 
 
@@ -33,14 +33,18 @@ class Check:
         certain: list[Finding],
         unknown: list[UnknownTag],
     ) -> None:
-        self._scored, self._answers, self._threshold = scored, answers, threshold
-        self._detector, self._data = detector_of(scored.model), answers.data
-        self._certain, self._all_unknown = certain, unknown
+        self._scored = scored
+        self._answers = answers
+        self._threshold = threshold
+        self._certain = certain
+        self._all_unknown = unknown
+        self._detector = detector_of(scored.model)
+        self._data = answers.data
 
     @property
     def passed(self) -> bool:
         """Whether no row fails."""
-        return not self._findings
+        return not self._findings and not self._unread
 
     @property
     def label_names(self) -> list[str]:
@@ -73,13 +77,8 @@ class Check:
         if min_probability is not None:
             findings = self._with_suspects(self._scored.candidates.p_error >= min_probability)
         lines = pl.DataFrame(findings, Finding._fields, orient="row")
-        table = (
-            lines.hstack(row_details(self._data, [finding.row for finding in findings]))
-            .with_columns(decision=pl.lit(""), copies=None, reviewer=pl.lit(""))
-            .with_columns(format=pl.lit(FORMAT.format(VERSION)))
-            .select(pl.col(name).cast(kind) for name, kind in SCHEMA.items())
-            .head(len(findings))
-        )
+        details = row_details(self._data, [finding.row for finding in findings])
+        table = list_table(self._data, lines.hstack(details)).head(len(findings))
         return table if only is None else table.filter(action=only)
 
     def summary(self) -> dict[str, Any]:
@@ -91,7 +90,8 @@ class Check:
             "threshold": self._threshold,
             "rows": len(self._data),
             "rows_checked": len(self._scored.rows),
-            "rows_failed": len({finding.row for finding in findings}),
+            "rows_failed": len({finding.row for finding in findings} | self._unread.keys()),
+            "rows_not_understood": list(self._unread.values()),
             "rows_breaking_rules": len({one.row for one in findings if one.kind == "rule"}),
             "rows_trained_on": None if detector.own_copies is None else was_trained_on,
             "unknown_tags": [tag._asdict() for tag in self._unknown],
@@ -102,8 +102,8 @@ class Check:
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write suggestions.csv and summary.json. An edited list is kept as a copy.
 
-        The list also holds the decisions that the check was given. Its undecided lines have
-        probabilities of at most 0.5, so that `fix --auto` makes none of these changes unreviewed.
+        The list also holds the decisions that the check was given. `fix --auto` makes none of
+        its changes unreviewed.
         """
         # That module brings in the whole report, which most checks never need.
         from tagmend.auditing.output.saving import (
@@ -113,24 +113,28 @@ class Check:
             write_lists,
         )
 
-        table = self.suggestions()
-        table = table.with_columns(probability=capped(table["probability"].to_numpy()))
-        facts = list(self._answers.carried())
-        decided = facts_table([one.fact for one in facts], [float(one.is_error) for one in facts])
+        table = pl.concat([self.suggestions(), self._answers.table()])
         as_json = json.dumps(self.summary(), indent=2, ensure_ascii=False)
         contents = {
-            Path(folder, SUGGESTIONS_FILE): to_csv(pl.concat([table, decided])),
+            Path(folder, SUGGESTIONS_FILE): to_csv(table),
             Path(folder, SUMMARY_FILE): f"{as_json}\n".encode(),
         }
         for path in contents:
             check_target(path, self._data)
-        write_lists(Path(folder), [SUGGESTIONS_FILE], contents)
+        write_lists(Path(folder), [SUGGESTIONS_FILE], contents, access_of(self._data))
 
     @cached_property
     def _findings(self) -> list[Finding]:
         cells = self._scored.candidates
         is_above = cells.p_error > self._threshold
         return self._with_suspects(is_above & self._detector.judged[cells.labels])
+
+    @cached_property
+    def _unread(self) -> dict[int, str]:
+        """The checked rows whose tags aren't understood. They fail, with this message."""
+        unread = unread_rows(self._data)
+        checked = np.intersect1d(list(unread), self._scored.rows).astype(int)
+        return {row: unread[row] for row in checked.tolist()}
 
     @cached_property
     def _unknown(self) -> list[UnknownTag]:

@@ -2,14 +2,13 @@
 
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
-import polars as pl
 
 from tagmend import devices, parallel, progress
 from tagmend.arrays import Array, Sparse
-from tagmend.auditing.output.ranking import with_replacements_named
 from tagmend.checking.findings import Finding
 from tagmend.data.dataset import Dataset, name_of
 from tagmend.data.features import Features, has_pictures
@@ -76,7 +75,7 @@ class ScoredRows:
         features, parts = model._features_like_training(data), []
         if has_pictures(features.values):
             with parallel.threads(model.n_jobs):
-                rows = np.delete(rows, blank_rows(_in_rows(features, rows), name_of(data)))
+                rows = np.delete(rows, blank_rows(features.take(rows), name_of(data)))
         chunks = [rows[some] for some in chunks_of(len(rows), len(cells.names))]
         with (
             parallel.threads(model.n_jobs),
@@ -89,7 +88,7 @@ class ScoredRows:
                     cells.given[chunk], cells.unassessed[chunk], cells.verified[chunk]
                 )
                 try:
-                    part = model._score_rows(_in_rows(features, chunk), own, n_unknown[chunk])
+                    part = model._score_rows(features.take(chunk), own, n_unknown[chunk])
                 except InputError as error:
                     raise _with_place(error, data, chunk) from None
                 placed = replace(part.candidates, rows=chunk[part.candidates.rows])
@@ -122,28 +121,30 @@ class ScoredRows:
         rows, of_cell = np.unique(cells.rows[chosen], return_inverse=True)
         reasons = detector.explain(
             model._evidence,
-            _in_rows(self.features, rows),
+            self.features.take(rows),
             self.neighbours[np.searchsorted(self.rows, rows)],
             (of_cell, cells.labels[chosen], cells.p_true[chosen]),
         )
-        lines = {
-            "row": cells.rows[chosen],
-            "label": [model.label_names_[label] for label in cells.labels[chosen]],
-            "action": ["remove" if given else "add" for given in cells.given[chosen]],
-            "reason": reasons.short(),
-            "probability": cells.p_error[chosen],
-            "decision": "",
-        }
-        table = with_replacements_named(pl.DataFrame(lines)).drop("decision")
-        if detector.own_copies is None:  # It has no rows to compare with.
-            table = table.with_columns(pl.col("reason").str.strip_suffix("; no similar rows"))
-        return [Finding(kind="suspect", **line) for line in table.iter_rows(named=True)]
-
-
-def _in_rows(features: Features, rows: Array) -> Features:
-    values = features.values
-    some = [values[row] for row in rows.tolist()] if isinstance(values, list) else values[rows]
-    return replace(features, values=some)
+        findings = []
+        for cell, reason in zip(chosen.tolist(), reasons.short(), strict=True):
+            if detector.own_copies is None:  # It has no rows to compare with.
+                reason = reason.removesuffix("; no similar rows")
+            findings.append(
+                Finding(
+                    row=int(cells.rows[cell]),
+                    label=model.label_names_[cells.labels[cell]],
+                    action="remove" if cells.given[cell] else "add",
+                    reason=reason,
+                    kind="suspect",
+                    probability=float(cells.p_error[cell]),
+                )
+            )
+        for place, (old, new) in enumerate(pairwise(list(findings))):
+            if (old.row, old.action, new.action) == (new.row, "remove", "add"):
+                start = f"replace '{old.label}' with '{new.label}'; "
+                findings[place] = old._replace(reason=start + old.reason)
+                findings[place + 1] = new._replace(reason=start + new.reason)
+        return findings
 
 
 def _with_place(error: InputError, data: Dataset, chunk: Array) -> InputError:

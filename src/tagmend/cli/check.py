@@ -51,7 +51,8 @@ def check(
         Check only the rows that have changed since the last commit, in the files that have been
         added to git. This is for a pre-commit hook.
     rules
-        A rules file. A row that breaks a rule fails.
+        A rules file, in place of the one that the model was trained with. A row that breaks a
+        rule fails.
     decisions
         A file of decisions. No row fails on a tag that has been decided. Repeat it for several.
     out
@@ -64,7 +65,7 @@ def check(
     from tagmend.checking.scoring import able_to_check
     from tagmend.cli.describing import say_how_read
     from tagmend.cli.findings import say_annotations, say_findings
-    from tagmend.cli.model_input import read_for
+    from tagmend.cli.model_input import read_for, say_rules_used
     from tagmend.data.dataset import labels_of
     from tagmend.methods.registry import load_method
     from tagmend.sources.source import source_of
@@ -77,7 +78,9 @@ def check(
     checker = able_to_check(load_method(model, encoder), str(model))
     checker.n_jobs = jobs
     checker.device = device
-    dataset, rows = read_for(checker, data, reading, may_be_untagged=True), None
+    dataset = read_for(checker, data, reading, origin=model, may_lack_tags=True)
+    say_rules_used(checker, model, rules)
+    rows = None
     names = dataset.label_names
     if len(labels_of(dataset).outside(checker.label_names_)) == len(names) >= _TELLING_TAGS:
         raise InputError(
@@ -90,7 +93,8 @@ def check(
     def reread(earlier: Callable[[Path], Path]) -> "Dataset":
         files = set(source.table.paths())
         labels = [str(earlier(Path(n))) if Path(n) in files else n for n in reading.labels or []]
-        return read_for(checker, earlier(data), replace(reading, labels=labels or None))
+        as_before = replace(reading, labels=labels or None)
+        return read_for(checker, earlier(data), as_before, may_lack_tags=True)
 
     if since is not None or staged:
         history = History.since("HEAD" if since is None else since, source.table.paths()[0])

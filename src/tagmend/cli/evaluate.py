@@ -41,22 +41,22 @@ def evaluate(
         Show the scores of every label, instead of only the ten commonest.
     """
     from tagmend import metrics
-    from tagmend.cli.model_input import read_for
+    from tagmend.cli.model_input import read_for, say_rules_used
     from tagmend.data.dataset import labels_by_number, labels_of
     from tagmend.methods.registry import load
-    from tagmend.predicting import label_table
+    from tagmend.predicting import Evaluation
 
     classifier = load(model, encoder=encoder).set_params(n_jobs=jobs, device=device)
-    dataset = read_for(classifier, data, reading)
-    truth = classifier.true_cells(dataset)
-    margins = classifier.decision_function(dataset)
-    measures = metrics.evaluate(truth, margins > 0, margins)
-    table = label_table(truth, margins, classifier.label_names_)
+    dataset = read_for(classifier, data, reading, origin=model)
+    say_rules_used(classifier, model)
+    scored = Evaluation.of(classifier, dataset)
+    measures = metrics.evaluate(scored.truth, scored.predicted, scored.margins)
+    table = scored.label_table()
     labels = table.sort("true", descending=True, maintain_order=True).to_dicts()
 
-    summary = dataset.summary()
+    summary = scored.data.summary()
     label_of = labels_by_number(dataset)
-    unseen = labels_of(dataset).outside([label_of.get(n, n) for n in classifier.label_names_])
+    unseen = labels_of(scored.data).outside([label_of.get(n, n) for n in classifier.label_names_])
     unseen_tags = {label: summary["label_counts"][label] for label in unseen}
     if json:
         defined = {name: None if math.isnan(value) else value for name, value in measures.items()}

@@ -66,6 +66,8 @@ def say_annotations(result: Check, source: Source) -> None:
 
 def _remarks(result: Check) -> Iterator[_Remark]:
     """The two halves of a replacement make one remark."""
+    for row, message in result._unread.items():
+        yield _Remark("error", row, "", "the tags aren't understood", message)
     pending = list(reversed(result._findings))
     while pending:
         one = pending.pop()

@@ -1,7 +1,7 @@
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
@@ -9,9 +9,15 @@ from tagmend.cli.describing import say_how_read
 from tagmend.cli.options.common import Cluster, Device, Jobs, Json, Model, MovedEncoder
 from tagmend.cli.options.reading import DEFAULT_READING, Reading
 from tagmend.cli.pipes import DASH, as_file
-from tagmend.cli.terminal import say, say_bytes, say_json
+from tagmend.cli.terminal import say, say_bytes, say_json, show_notice
 from tagmend.errors import InputError
 from tagmend.wording import STANDARD_INPUT, counted
+
+if TYPE_CHECKING:
+    from tagmend.curating.rules import Rules
+    from tagmend.methods.base import TagClassifier
+
+Flag = Annotated[bool, Parameter(show_default=False)]
 
 
 def predict(
@@ -27,6 +33,8 @@ def predict(
     /,
     *,
     out: Annotated[Path, Parameter(allow_leading_hyphen=True, show_default=False)] = DASH,
+    in_place: Flag = False,
+    diff: Flag = False,
     min_tags: int = 0,
     max_tags: int | None = None,
     rules: Path | None = None,
@@ -47,22 +55,26 @@ def predict(
     out
         The .csv, .tsv or .jsonl file to write, with each row's position, id and tags. With
         `-` or nothing, they go to standard output as JSON Lines.
+    in_place
+        Write the tags into the data itself, in the rows that have none. Only their tags change.
+    diff
+        Print those changes as a patch for `git apply`, and write nothing.
     min_tags
         Give each row at least this many tags, by adding its next likeliest ones.
     max_tags
         Give each row at most this many tags, by keeping its likeliest ones.
     rules
-        A rules file that the predicted tags must respect.
+        A rules file that the predicted tags must respect. By default it is the one that the
+        model was trained with.
     write_probabilities
         Also write the probability of every label to this .csv, .tsv or .jsonl file.
     """
     from scipy.special import expit, logit
 
     from tagmend import progress, storage
-    from tagmend.cli.model_input import margins_of, stream_for
-    from tagmend.curating.rules import Rules
+    from tagmend.cli.model_input import margins_of, say_rules_used, stream_for
     from tagmend.methods.registry import load
-    from tagmend.predicting import check_limits, choose_tags, warn_of_too_few
+    from tagmend.predicting import check_limits, choose_tags, rules_for, warn_of_too_few
     from tagmend.sources.side_files.predictions import (
         check_predictions_target,
         predicted_lines,
@@ -70,30 +82,43 @@ def predict(
     )
 
     check_limits(min_tags, max_tags)
-    if out == DASH and json:
+    is_mending = in_place or diff
+    if in_place + diff + (out != DASH) > 1:
+        raise InputError("Choose one of --out, --in-place and --diff.")
+    if is_mending and (data == DASH or write_probabilities):
+        raise InputError("--in-place and --diff need a file or a folder, and no other output.")
+    if out == DASH and json and not in_place:
         raise InputError("The tags and --json can't both go to standard output. Add --out.")
     if write_probabilities and write_probabilities.resolve() == out.resolve():
         raise InputError(
             f"{out} can't hold both the tags and the probabilities. Name another file for "
             "--write-probabilities."
         )
-    targets = [out] * (out != DASH) + [*filter(None, [write_probabilities])]
+    targets = [path for path in (out, write_probabilities) if path and path != DASH]
     inputs = data, *model.glob("*"), rules, reading.features, reading.probabilities
     for target in targets:
         check_predictions_target(target, *filter(None, inputs))
     classifier = load(model, encoder=encoder).set_params(n_jobs=jobs, device=device)
-    names, rows_with = classifier.label_names_, Counter[int]()
-    in_force = Rules.read(rules, names)
+    in_force = rules_for(classifier, rules)
+    say_rules_used(classifier, model, rules)
+    if is_mending:
+        limits = min_tags, max_tags
+        _tag_source(classifier, model, data, reading, in_force, limits, diff=diff, json=json)
+        return
+    names = classifier.label_names_
+    rows_with = Counter[int]()
     with as_file(data) as file, ExitStack() as stack:
-        stream = stream_for(classifier, file, reading)
+        stream = stream_for(classifier, file, reading, model)
         for target in targets:  # Only now is it known which files a folder or a pattern means.
             storage.check_file_target(target, *stream.paths)
-        append = stack.enter_context(storage.writing_files(targets))
+        access = storage.Access.of([file, *stream.paths, *model.iterdir()])
+        append = stack.enter_context(storage.writing_files(targets, access))
         if out == DASH:  # A bar would be drawn over the lines.
             stack.enter_context(progress.hidden())
         advance = stack.enter_context(progress.step("Tagging rows", stream.n_pieces))
         stack.enter_context(progress.hidden())
-        write, kind = (say_bytes, Path("tags.jsonl")) if out == DASH else (append[out], out)
+        write = say_bytes if out == DASH else append[out]
+        kind = Path("tags.jsonl") if out == DASH else out
         for piece in stream:
             margins = margins_of(classifier, piece)
             tags = choose_tags(margins, in_force, min_tags, max_tags)
@@ -109,7 +134,8 @@ def predict(
     if data == DASH:
         stream.summary["file"]["path"] = STANDARD_INPUT
 
-    n_rows, untagged = rows_with.total(), rows_with[0]
+    n_rows = rows_with.total()
+    untagged = rows_with[0]
     n_tags = sum(size * count for size, count in rows_with.items())
     if json:
         counts = {"rows": n_rows, "tags": n_tags, "rows_without_tags": untagged}
@@ -119,3 +145,45 @@ def predict(
     say()
     say(f"Wrote {' and '.join(map(str, targets))}", heading=True)
     say(f"  {counted(n_tags, 'tag')} for {counted(n_rows, 'row')}; {untagged:,} got none")
+
+
+def _tag_source(
+    classifier: "TagClassifier",
+    model: Path,
+    data: Path,
+    reading: Reading,
+    rules: "Rules",
+    limits: tuple[int, int | None],
+    *,
+    diff: bool,
+    json: bool,
+) -> None:
+    from tagmend.cli.untagged_rows import read_to_tag, tag_untagged
+    from tagmend.mending.patching import patch, patch_folder, write_in_place
+    from tagmend.predicting import warn_of_too_few
+
+    dataset = read_to_tag(classifier, data, reading, model)
+    target, Y, n_new_tags = tag_untagged(classifier, dataset, rules, *limits)
+    warn_of_too_few(Counter(n_new_tags.tolist()), limits[0])
+    n_tags = int(n_new_tags.sum())
+    n_left = int((n_new_tags == 0).sum())
+    outcome = (
+        f"{counted(n_tags, 'tag')} for the {counted(len(n_new_tags), 'row')} without any; "
+        f"{n_left:,} got none"
+    )
+    if diff:
+        say_bytes(patch(target, Y))
+        show_notice(f"{outcome}. Apply the patch with 'git apply', in {patch_folder(target)}.")
+        return
+    write_in_place(target, Y)
+    summary = dataset.summary()
+    if json:
+        counts = {"rows": len(n_new_tags), "tags": n_tags, "rows_without_tags": n_left}
+        say_json({"out": str(data), **counts, "file": summary["file"]})
+        return
+    say_how_read(summary)
+    say()
+    say(f"Tagged {data}" if n_tags else "Nothing was written", heading=True)
+    say(f"  {outcome}")
+    if n_left and not limits[0]:
+        say("  To give each of those its likeliest tag, add --min-tags 1.")

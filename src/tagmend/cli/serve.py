@@ -49,8 +49,10 @@ def serve(
     max_tags
         Predict at most this many tags for each row.
     rules
-        A rules file, which predictions respect and checks enforce.
+        A rules file, which predictions respect and checks enforce. By default it is the one that
+        the model was trained with.
     """
+    from tagmend.cli.model_input import say_rules_used
     from tagmend.methods.registry import load
     from tagmend.server.model.api import ModelApi
     from tagmend.server.model.app import serve_model
@@ -70,6 +72,7 @@ def serve(
         classifier = load(model, encoder=encoder).set_params(n_jobs=jobs, device=device)
         api = ModelApi(classifier, min_tags, max_tags, threshold, new_tags, rules)
         api.warm_up()
+        say_rules_used(classifier, model, rules)
         say(f"Serving {model} at this address:", heading=True)
         say(f"  {listener.url}" + (f"?token={listener.token}" if token is None else ""))
         if listener.public:

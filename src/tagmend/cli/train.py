@@ -51,7 +51,8 @@ def train(
     defined = with_definitions(dataset, vocabulary.definitions)
     answers = match_decisions(defined, fitting.decisions, vocabulary.rules, undecided_too=False)
     scope = answers.scope.limited(vocabulary.tags, vocabulary.min_count)
-    verified, accepted = answers.verified(), answers.accepted()
+    verified = answers.verified()
+    accepted = answers.accepted()
     fit = Fit.prepare(estimator, scope, accepted).with_answers(verified[:, scope.columns])
     model = fit.model
     if not model.is_main_process_:
@@ -59,8 +60,10 @@ def train(
     model.save(out)
     if not fit.scores().informative:
         warn("The features don't predict the tags better than chance, so the model only guesses.")
+    contents = _what_it_holds(model, has_texts=isinstance(dataset.X, list))
     if json:
-        say_json({**dataset.summary(), "out": str(out), "cutoff": model.cutoff_})
+        saved = {"out": str(out), "cutoff": model.cutoff_, "model_holds": contents}
+        say_json(dataset.summary() | saved)
         return
     say_how_read(dataset.summary())
     if note := untagged_note(dataset):
@@ -68,10 +71,20 @@ def train(
     say()
     say(f"Saved the model in {out}", heading=True)
     say(f"  It predicts the tags whose probability is above {model.cutoff_:.2f}.")
+    if vocabulary.rules:
+        say(f"  It keeps the rules of {vocabulary.rules}, and later commands follow them.")
+    say(f"  It holds {contents}, so share it only as you would share the data.")
     say()
     say("Next, tag new rows:", heading=True)
-    rules = Vocabulary(rules=vocabulary.rules).flags()
-    say_command("predict", out, "NEW_FILE", "--out", "predictions.csv", *rules)
+    say_command("predict", out, "NEW_FILE", "--out", "predictions.csv")
     if model.method_name == "channel":
         say("Or check the tags that they have:", heading=True)
-        say_command("check", out, "NEW_FILE", *rules)
+        say_command("check", out, "NEW_FILE")
+
+
+def _what_it_holds(model: object, *, has_texts: bool) -> str:
+    keeps_rows = getattr(model, "keep_rows", False)
+    if has_texts:
+        words = "words of the texts, with any names and numbers among them"
+        return f"{words}, and each row's words and tags" if keeps_rows else words
+    return "each row's numbers and tags" if keeps_rows else "statistics of the numbers"

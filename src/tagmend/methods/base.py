@@ -146,11 +146,13 @@ class TagClassifier(ClassifierMixin, BaseEstimator, Method):
             "definitions": self.definitions_,
             "n_features": getattr(self, "n_features_in_", None),
             "feature_names": self._feature_names(),
+            "reading": self._reading.to_json(),
+            "rules": self._rules,
             "cutoff": self.cutoff_,
             "views": [view_to_state(view) for view in self.views_],
             "fitted": self._fitted_state(),
         }
-        storage.save_state(Path(path), state)
+        storage.save_state(Path(path), state, self._access)
 
     def _checked_log_odds(self, X: Any) -> Array:
         check_is_fitted(self, "label_names_")

@@ -8,21 +8,24 @@ from typing import Any, ClassVar, Self
 
 from tagmend import devices, parallel
 from tagmend.arrays import Array
+from tagmend.data.access import access_of
 from tagmend.data.dataset import (
     Dataset,
     defined_labels,
     features_of,
     name_of,
+    reading_of,
 )
 from tagmend.data.features import Features, has_pictures
 from tagmend.data.limits import check_job_fits
+from tagmend.data.reading_record import ReadingRecord
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.scores import ErrorScores
 from tagmend.encoders.embedding import Embedding
 from tagmend.encoders.views import AUTO, EncoderChoice, view_from_state
 from tagmend.errors import InputError
 from tagmend.methods.model_input import ModelInput
-from tagmend.storage import State
+from tagmend.storage import Access, State
 
 
 class Method(ModelInput, ABC):
@@ -37,6 +40,9 @@ class Method(ModelInput, ABC):
     definitions_: dict[str, str]
     # Where several processes fitted the model together, only one of them should write it.
     is_main_process_: bool = True
+    _reading: ReadingRecord  # How the training data was read.
+    _rules: str | None  # The text of the rules file that it was trained with.
+    _access: Access  # Who may read the training data, and so the model.
 
     @abstractmethod
     def _fit(self, features: Features, cells: TrainingLabels) -> ErrorScores | None:
@@ -68,6 +74,10 @@ class Method(ModelInput, ABC):
         model.encoder = next(filter(None, embeddings), AUTO)
         model.cutoff_ = float(state["cutoff"])
         model.definitions_ = dict(state.get("definitions", {}))
+        model._reading = ReadingRecord.from_json(state.get("reading"), "The model")
+        model._rules = state.get("rules")
+        if not isinstance(model._rules, str | None):
+            raise TypeError("the rules are no text")
         model._restore_fitted_state(state["fitted"])
         model._remember(state["label_names"], state["n_features"], state["feature_names"])
         return model
@@ -83,6 +93,9 @@ class Method(ModelInput, ABC):
         n_features = None if isinstance(values, list) else values.shape[1]
         self._remember(data.label_names, n_features, features.names)
         self.definitions_ = defined_labels(data)
+        self._reading = reading_of(data)
+        self._rules = None
+        self._access = access_of(data)
         return scores
 
     def _least_bytes_per_cell(self, features: Features, cells: TrainingLabels) -> float:

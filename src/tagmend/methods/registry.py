@@ -57,6 +57,7 @@ def load_method(folder: Path, encoder: EncoderChoice | None = None) -> Method:
         kind = ChannelMethod if name == ChannelMethod.method_name else method_named(name)
         model = kind._from_state(state)
 
+    model._access = storage.Access.of([folder, *folder.iterdir()])
     model._use_encoder(encoder, folder)
     if encoder is not None:
         model.encoder = encoder

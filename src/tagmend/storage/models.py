@@ -13,6 +13,7 @@ import scipy.sparse as sp
 
 from tagmend.arrays import Array
 from tagmend.errors import InputError
+from tagmend.storage.access import PRIVATE, Access
 from tagmend.storage.files import TEMPORARY, check_folder_target, failure_explained, write_files
 
 # Nested dictionaries and lists of JSON values, arrays and CSR matrices.
@@ -39,7 +40,7 @@ def check_model_target(path: Path) -> None:
         )
 
 
-def save_state(path: Path, state: State) -> None:
+def save_state(path: Path, state: State, access: Access = PRIVATE) -> None:
     """Save a model so that the folder holds a whole one, old or new, wherever the run is killed.
 
     The new arrays wait under a second name until the manifest is replaced, and the manifest's
@@ -62,7 +63,7 @@ def save_state(path: Path, state: State) -> None:
         files = {path / _NEXT_ARRAYS: tensors, path / _MANIFEST: json.dumps(manifest).encode()}
         for link in filter(Path.is_symlink, files):  # What it points to isn't the model's.
             link.unlink()
-        write_files(files)
+        write_files(files, access)
         (path / _NEXT_ARRAYS).replace(path / _ARRAYS)
 
 
@@ -93,7 +94,8 @@ def _read_model(path: Path) -> tuple[State, Path, bytes]:
                 f"reads up to {MODEL_VERSION}. Upgrade tagmend."
             )
     with damage_explained(path, "its contents"):
-        for name in [_NEXT_ARRAYS] * (path / _NEXT_ARRAYS).exists() + [_ARRAYS]:
+        was_killed = (path / _NEXT_ARRAYS).exists()
+        for name in [_NEXT_ARRAYS, _ARRAYS] if was_killed else [_ARRAYS]:
             tensors = _read_inside(path, name)
             if manifest["sha256"] == _checksum(manifest["model"], tensors):
                 return manifest, path / name, tensors

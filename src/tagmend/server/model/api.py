@@ -10,14 +10,13 @@ from scipy.special import expit, logit
 from tagmend.checking.check import check_threshold, run_check
 from tagmend.checking.scoring import able_to_check
 from tagmend.curating.enforcing import tag_probabilities
-from tagmend.curating.rules import Rules
 from tagmend.data.dataset import Dataset
 from tagmend.data.features import Features, as_features, joined_texts
 from tagmend.data.labels import from_tag_names, no_labels
 from tagmend.encoders.vision.view import picture_column_of
 from tagmend.errors import InputError
 from tagmend.methods.base import TagClassifier
-from tagmend.predicting import check_limits, choose_tags
+from tagmend.predicting import check_limits, choose_tags, rules_for
 from tagmend.wording import listed
 
 MAX_BYTES = 4_000_000
@@ -87,7 +86,8 @@ class ModelApi:
     def predict(self, request: Any) -> Json:
         if not (rows := _rows_of(request)):
             return {"rows": []}
-        model, rules = self.model, Rules.read(self.rules, self.model.label_names_)
+        model = self.model
+        rules = rules_for(model, self.rules)
         margins = model.decision_function(Dataset(self._features(rows), no_labels(len(rows))))
         chosen = choose_tags(margins, rules, self.min_tags, self.max_tags)
         p_true = tag_probabilities(rules, expit(margins + logit(model.cutoff_)))
@@ -135,7 +135,7 @@ class ModelApi:
         if isinstance(text, str):
             return _whole(text)
         if not (isinstance(text, dict) and self.columns):
-            either = f", or an object with {listed(self.columns)}" * (len(self.columns) > 1)
+            either = f", or an object with {listed(self.columns)}" if self.columns[1:] else ""
             raise InputError(f"Row {place} needs 'text', which is a string{either}.")
         if strange := text.keys() - set(self.columns):
             raise InputError(
@@ -156,7 +156,7 @@ class ModelApi:
             and len(values) == self.n_features
             and all(isinstance(value, int | float) and abs(value) < 3e38 for value in values)
         ):
-            either = f", or an object with {listed(self.columns)}" * bool(self.columns)
+            either = f", or an object with {listed(self.columns)}" if self.columns else ""
             raise InputError(
                 f"Row {place} needs 'features', which is a list of {self.n_features:,} finite "
                 f"numbers{either}."
