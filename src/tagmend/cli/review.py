@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
+from tagmend.cli.arriving import ArrivingOpinions
 from tagmend.cli.auto import DEFAULT_PRECISION, Precision, say_what_auto_may_do
 from tagmend.cli.describing import say_how_read
 from tagmend.cli.large_data import SampleRows, read_to_audit
 from tagmend.cli.options.curating import DEFAULT_VOCABULARY, Vocabulary
 from tagmend.cli.options.fitting import DEFAULT_FITTING, Fitting
-from tagmend.cli.options.llm import NO_SECOND_READER, SecondReader, say_skill
+from tagmend.cli.options.llm import NO_SECOND_READER, SecondReader
 from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
 from tagmend.cli.options.serving import PublicUrl
 from tagmend.cli.pages import Show
@@ -74,7 +75,7 @@ def review(
         check_review_folder(out, dataset)
         check_copy_path(dataset, mended)
 
-    reader = second_reader.keywords()
+    reader = ArrivingOpinions(second_reader)
     mended = _mended_path(data, out)
     wanted_port = _USUAL_PORT if port is None else port
     listener = Listener.open(host, wanted_port, or_any_port=port is None, public_url=public_url)
@@ -91,9 +92,7 @@ def review(
             dataset, mended, {name: options[name] for name in vars(vocabulary)}, large
         )
         say_how_read(dataset.summary(), dataset)
-        result = audit(dataset, precision=precision, **options, **reader)
-        if opinions := result._state.opinions:
-            say_skill(opinions.summary())
+        result = audit(dataset, precision=precision, **options, **reader.keywords())
         live = result.review(out)
         app = ReviewApp(live, copy, data.resolve().name, show)
 
@@ -115,7 +114,7 @@ def review(
             # Some browsers don't return until they are closed.
             address = f"{listener.own_url}?token={listener.token}"
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt), reader.into(app, session_of(live)):
             app.serve(listener)
     say()
     account = session_of(live).standing().account
