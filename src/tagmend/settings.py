@@ -12,6 +12,8 @@ AUTO_ABOVE = 0.5  # A change is worth making once it is likelier right than wron
 
 @dataclass(frozen=True)
 class Settings:
+    """The default method: from the rows to the probabilities of errors."""
+
     # Evidence. Saved models predict with the last three, so a change needs a new format version.
     ridge_alpha: float = 3.0  # The penalty, for rows of unit length.
     kernel_alpha: float = 1.0
@@ -30,6 +32,7 @@ class Settings:
     min_skill: float = 0.05  # Below it, the features are said not to predict the tags at all.
     min_label_skill: float = 0.1  # Below it, one label is called unpredictable,
     min_tags_to_learn: int = 20  # if it has so many tags.
+    min_tags_to_judge: int = 5  # A label with fewer never changes unchecked.
     unpredictable_discount: float = 0.1  # Such a label's tags are this much less suspect.
 
     # The row's other tags.
@@ -59,6 +62,7 @@ class Settings:
     # New rows. A text gets no tags if its evidence is under this share of the weakest rows' own.
     min_evidence_share: float = 0.5
     weakest_rows: float = 0.02
+    trusted_answers: int = 20  # So many move a model's label frequencies half way to a review's.
 
     # Checks. By default a row fails if it is more suspect than this share of the training rows,
     check_quantile: float = 0.985
@@ -67,7 +71,12 @@ class Settings:
     open_vocabulary: float = 0.004  # New tags pass if more than this share of rows will bring one.
     copy_cosine: float = 0.9  # A text this like a training row is taken for an edit of that row.
 
-    # Answers: the prior standard deviations of the corrections, in log odds.
+
+@dataclass(frozen=True)
+class AnswerSettings:
+    """What answers say about the other cells."""
+
+    # The prior standard deviations of the corrections, in log odds.
     level_deviation: float = 2.0
     label_deviation: float = 0.6
     annotator_deviation: float = 0.5
@@ -85,40 +94,53 @@ class Settings:
     row_deviation: float = 1.8
     # A kind with n answers gains this / sqrt(n + 1) in log odds, so it isn't given up early.
     exploration: float = 6.0
-    enough_answers: int = 100  # With fewer, the estimates are called rough.
-    trusted_answers: int = 20  # So many move a model's label frequencies half way to a review's.
     annotator_prior_errors: float = 3.0  # Shrinks each annotator's rate to the common one.
 
-    # The random sample that counts the errors.
+
+@dataclass(frozen=True)
+class CountSettings:
+    """The random sample that counts the errors."""
+
     min_sample: int = 50
     sample_size: int = 200
+    enough_answers: int = 100  # With fewer, the estimates are called rough.
     sample_given_share: float = 0.4  # Missing tags hide among more cells, and need more answers.
     sample_given_floor: float = 0.2  # These two give the many unlikely cells some answers too.
     sample_flattening: float = 0.5
     unseen_share: float = 0.75  # The missing tags that no method suspects, for each that it does.
     unlikely_slope: float = 0.8  # Negative log odds are shrunk by this before they are calibrated.
 
-    # Changes without any answer need a strong classifier, and far more noise than it would find
-    # in true tags.
-    auto_min_f1: float = 0.78
-    auto_noise_factor: float = 3.0
-    auto_min_noise: float = 0.1  # Errors for each tag. Fewer may well be valid exceptions.
-    auto_max_emptied: float = 0.25  # Tagged rows left without a true tag, for each wrong tag.
-    long_tail: float = 0.15  # With this share of the tags in the tail, nothing changes.
-    auto_max_label_share: float = 0.65  # A label with enough tags to learn loses no more of them,
-    auto_label_factor: float = 3.0  # unless that is within this factor of all labels' share.
-    min_tags_to_judge: int = 5  # A label with fewer never changes unchecked.
 
-    # The spot check.
-    auto_precision: float = 0.8  # The default share of its changes that must be right.
-    auto_confidence: float = 0.9
+@dataclass(frozen=True)
+class AutoSettings:
+    """Changes without any answer need a strong classifier, and plenty of noise."""
+
+    min_f1: float = 0.78
+    noise_factor: float = 3.0  # Times the noise that the model would find in true tags.
+    min_noise: float = 0.1  # Errors for each tag. Fewer may well be valid exceptions.
+    max_emptied: float = 0.25  # Tagged rows left without a true tag, for each wrong tag.
+    long_tail: float = 0.15  # With this share of the tags in the tail, nothing changes.
+    max_label_share: float = 0.65  # A label with enough tags to learn loses no more of them,
+    label_factor: float = 3.0  # unless that is within this factor of all labels' share.
+
+
+@dataclass(frozen=True)
+class SpotCheckSettings:
+    """Which changes a few answers allow."""
+
+    precision: float = 0.8  # The default share of its changes that must be right.
+    confidence: float = 0.9
     band_ends: tuple[float, ...] = (0.02, 0.05, 0.1, 0.2, 0.4)  # As shares of the tags.
-    smallest_band: int = 25
-    spot_check_looks: tuple[int, ...] = (12, 19, 26)  # A band is judged after so many answers.
-    spot_check_answers: int = 50  # At most, for the removals and again for the additions.
+    smallest_band: int = 25  # A smaller one is joined with the next.
+    looks: tuple[int, ...] = (12, 19, 26)  # A band is judged after so many answers.
+    max_answers: int = 50  # At most, for the removals and again for the additions.
 
 
 SETTINGS = Settings()
+ANSWERS = AnswerSettings()
+COUNT = CountSettings()
+AUTO_FIX = AutoSettings()
+SPOT_CHECK = SpotCheckSettings()
 
 
 class Prior(NamedTuple):

@@ -8,7 +8,7 @@ import polars as pl
 from tagmend.arrays import Array
 from tagmend.auditing.state import AuditState
 from tagmend.data.training import numbered
-from tagmend.settings import SETTINGS
+from tagmend.settings import ANSWERS
 
 _MIN_TAGS_FOR_A_RATE = 10
 
@@ -42,7 +42,7 @@ def by_annotator(annotators: Any, state: AuditState) -> pl.DataFrame:
     missing, wrong = errors
     wrong = np.minimum(wrong, given)
     # An annotator with few rows is ranked near the middle.
-    prior = SETTINGS.annotator_prior_errors
+    prior = ANSWERS.annotator_prior_errors
     usual = rows * errors.sum() / n_rows
     suspicion = (wrong + missing + prior) / (usual + prior)
     figures = {

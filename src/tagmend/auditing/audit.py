@@ -9,7 +9,7 @@ import numpy as np
 
 from tagmend.arrays import Array, Sparse, column_sums
 from tagmend.auditing.duplicates import ExactCopies
-from tagmend.auditing.fitting import Fit
+from tagmend.auditing.fitting import Fit, Fitted
 from tagmend.auditing.opinions.function import Reader
 from tagmend.auditing.opinions.gathering import check_reader, with_opinions
 from tagmend.auditing.opinions.given import given_opinions
@@ -30,7 +30,7 @@ from tagmend.errors import InputError, warn
 from tagmend.methods.channel.method import ChannelMethod
 from tagmend.methods.method import Method
 from tagmend.methods.registry import method_named
-from tagmend.settings import SETTINGS
+from tagmend.settings import SETTINGS, SPOT_CHECK
 from tagmend.sources.reading import read_with
 from tagmend.sources.side_files.definitions import Definitions, with_definitions
 from tagmend.sources.source import excerpt_of
@@ -59,7 +59,7 @@ def audit(
     tags: TagChoice = None,
     min_count: int = 0,
     untagged: Untagged = "empty",
-    precision: float = SETTINGS.auto_precision,
+    precision: float = SPOT_CHECK.precision,
     reader: Reader | None = None,
     reader_limit: int = _READER_LIMIT,
     opinions: Any = None,
@@ -115,9 +115,8 @@ def audit(
     else:
         data = as_dataset(X, y)
     data = with_untagged(data, untagged)
-    model = configured(
-        method, encoder=encoder, device=device, n_jobs=n_jobs, random_state=random_state
-    )
+    options = {"encoder": encoder, "device": device, "n_jobs": n_jobs, "random_state": random_state}
+    model = method if isinstance(method, Fitted) else configured(method, **options)
     annotators = data.annotators if annotators is None else annotators
     if probabilities is not None:
         p_true = as_probabilities(probabilities, data.label_names, len(data))
@@ -150,7 +149,7 @@ def run_audit(
     verified: Sparse,
     *,
     annotators: Any = None,
-    precision: float = SETTINGS.auto_precision,
+    precision: float = SPOT_CHECK.precision,
     refit: bool = False,
     cache: bool = False,
     carried: Decisions | None = None,

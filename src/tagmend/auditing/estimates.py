@@ -7,7 +7,7 @@ import polars as pl
 
 from tagmend.arrays import Array, column_sums
 from tagmend.auditing.state import AuditState
-from tagmend.settings import SETTINGS
+from tagmend.settings import COUNT
 
 # Estimates count as rough while the top of their range is this many times its bottom.
 _WIDEST_FIRM_RANGE = 2.5
@@ -25,7 +25,7 @@ def errors_left(state: AuditState, *, by_label: bool = False) -> Array:
     counts = state.counter.count(groups, 2 * size).reshape(2, size, 3)
     # No sample reaches the missing tags beyond the candidates, so there may be none, or many more.
     beyond = own.left_out if by_label else own.left_out.sum(keepdims=True)
-    counts[0, :, 2] += beyond + SETTINGS.unseen_share * counts[0, :, 0]
+    counts[0, :, 2] += beyond + COUNT.unseen_share * counts[0, :, 0]
     counts[0, :, 0] += beyond
     if state.has_sample:  # Of a kind that the sample didn't show, there may be none at all.
         shown = own.given[state.sample.cells[state.sample.errors]]
@@ -86,7 +86,7 @@ def in_all(state: AuditState) -> dict[str, Any]:
         "estimated_wrong_range": _whole(wrong[1:]),
         "estimated_missing_range": _whole(missing[1:]),
         "estimates_known": state.has_sample,
-        "estimates_are_rough": bool(verified < SETTINGS.enough_answers or wide),
+        "estimates_are_rough": bool(verified < COUNT.enough_answers or wide),
         "verified_cells": verified,
     }
 

@@ -1,5 +1,6 @@
 """A method with the data that it is to be fitted to, with or without a person's answers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
@@ -28,10 +29,18 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class Fitted:
+    """A method that was fitted elsewhere, such as to a sample of large data, and can `score`."""
+
+    estimator: Method
+    score: Callable[[Dataset, TrainingLabels], ErrorScores]
+
+
+@dataclass(frozen=True)
 class Fit:
     """It is carried out when `model` or `scores` is first asked for, on a copy of `estimator`."""
 
-    estimator: Method
+    method: Method | Fitted
     data: Dataset
     cells: TrainingLabels
     # A model may be fitted long after its audit, from an array that is still the caller's.
@@ -42,7 +51,7 @@ class Fit:
     @classmethod
     def prepare(
         cls,
-        estimator: Method,
+        method: Method | Fitted,
         scope: Scope,
         accepted: Sparse,
         groups: Any = None,
@@ -53,19 +62,25 @@ class Fit:
         In a mended file, accepted changes are no errors any more, and the answers would seem to
         say that every suggestion was wrong. So the fit sees those cells as they were.
         """
-        data, wanted = scope.audited(), accepted[:, scope.columns]
+        data = scope.audited()
+        wanted = accepted[:, scope.columns]
+        added = (wanted > 0).multiply(data.Y)
         removed = (wanted < 0) > (data.Y + data.unassessed)
-        mended = sp.csr_matrix((wanted > 0).multiply(data.Y) + removed, dtype="i1")
-        data = with_tags(data, data.Y != mended)
+        data = with_tags(data, sp.csr_matrix(added + removed, dtype="i1") != data.Y)
+
+        estimator = method.estimator if isinstance(method, Fitted) else method
         data, blank = without_blank_rows(data, estimator.n_jobs)
         blank = np.union1d(blank, list(unread_rows(scope.whole))).astype(int)
+
+        audited = set(data.label_names)
+        uses = zip(scope.whole.label_names, scope.uses.astype(int).tolist(), strict=True)
         cells = TrainingLabels.from_dataset(data, groups=groups, annotators=annotators)
-        uses, audited = scope.uses.astype(int).tolist(), set(data.label_names)
-        others = zip(scope.whole.label_names, uses, strict=True)
-        cells = replace(cells, left_out={name: n for name, n in others if name not in audited})
-        return cls(
-            estimator, data, cells, cache.digest_of(features_of(data)), blank, scope.rules.text
-        )
+        cells = replace(cells, left_out={name: n for name, n in uses if name not in audited})
+        return cls(method, data, cells, cache.digest_of(features_of(data)), blank, scope.rules.text)
+
+    @property
+    def estimator(self) -> Method:
+        return self.method.estimator if isinstance(self.method, Fitted) else self.method
 
     def with_answers(self, verified: Sparse) -> Self:
         """A fit that takes the answers as facts. They are in the audited labels' columns."""
@@ -102,6 +117,8 @@ class Fit:
         return replace(scores, candidates=candidates)
 
     def _fitted_scores(self, cached: bool) -> ErrorScores:
+        if isinstance(self.method, Fitted):
+            return self.method.score(self.data, self.cells)
         key = cache.key_of(self.estimator, self.digest, self.cells) if cached else None
         if key and (stored := cache.load(key)):
             return stored

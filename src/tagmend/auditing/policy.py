@@ -8,7 +8,7 @@ import numpy as np
 from tagmend.arrays import Array
 from tagmend.auditing.spot_check import Outcome
 from tagmend.auditing.state import AuditState
-from tagmend.settings import AUTO_ABOVE, SETTINGS
+from tagmend.settings import AUTO_ABOVE, AUTO_FIX, SETTINGS
 
 KINDS = ("remove", "add")
 _TINY = 1e-6
@@ -70,10 +70,6 @@ class Permission:
         return cls(state, allowed[leaders] & is_same_change, obstacles)
 
     @property
-    def uncapped(self) -> Array:
-        return self.state.probabilities
-
-    @property
     def needs_review(self) -> bool:
         """Whether neither the data nor a spot check supports any kind of unchecked change."""
         return all(self.obstacles.values()) and not self.allowed.any()
@@ -129,17 +125,17 @@ def _obstacle(state: AuditState, kind: str) -> str | None:
 
     obstacles = {
         "a finished spot check has the last word": is_checked,
-        "too many of the tags are rare": tags_in_tail >= SETTINGS.long_tail * uses.sum(),
-        "the features don't predict the tags well enough": noise.expected_f1 < SETTINGS.auto_min_f1,
+        "too many of the tags are rare": tags_in_tail >= AUTO_FIX.long_tail * uses.sum(),
+        "the features don't predict the tags well enough": noise.expected_f1 < AUTO_FIX.min_f1,
         "the errors are so few that they may be valid exceptions": (
-            noise.wrong + noise.missing < SETTINGS.auto_min_noise
+            noise.wrong + noise.missing < AUTO_FIX.min_noise
         ),
         "the missing tags don't look like random slips": not noise.drops_are_even,
         "the model would find nearly as many errors in true tags": (
-            found <= SETTINGS.auto_noise_factor * spurious
+            found <= AUTO_FIX.noise_factor * spurious
         ),
         "too many rows would be left without a tag": (
-            kind == "remove" and noise.emptied > SETTINGS.auto_max_emptied
+            kind == "remove" and noise.emptied > AUTO_FIX.max_emptied
         ),
     }
     return next((reason for reason, holds in obstacles.items() if holds), None)
@@ -167,7 +163,7 @@ def _would_be_stripped(state: AuditState) -> Array:
     removed, _ = state.candidates.by_label(state.probabilities > AUTO_ABOVE)
     uses = state.scope.uses[state.scope.columns]
     usual_share = removed.sum() / max(uses.sum(), 1)
-    most_share = max(SETTINGS.auto_max_label_share, SETTINGS.auto_label_factor * usual_share)
+    most_share = max(AUTO_FIX.max_label_share, AUTO_FIX.label_factor * usual_share)
     return (uses >= SETTINGS.min_tags_to_learn) & (removed > most_share * uses)
 
 

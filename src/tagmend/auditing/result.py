@@ -149,7 +149,7 @@ class Audit:
 
     def corrected(self) -> Sparse:
         """The tags as `fix --auto` writes them with its default controls; CSR, 0/1."""
-        return self._auto_fixed(AutoFixOptions(min_probability=None))
+        return self._auto_fixed(AutoFixOptions())
 
     def summary(self) -> dict[str, Any]:
         """The contents of summary.json."""

@@ -18,7 +18,7 @@ from tagmend.arrays import Array
 from tagmend.detection.answers.counting import answered_start
 from tagmend.detection.answers.recalibration import Answers
 from tagmend.errors import InputError
-from tagmend.settings import SETTINGS
+from tagmend.settings import SPOT_CHECK
 
 Outcome: TypeAlias = Literal["open", "passed", "failed", "used up"]
 
@@ -35,9 +35,9 @@ def spot_check_bands(
     given: Array, prior: Array, eligible: Array, draws: Array
 ) -> list[list[Array]]:
     """The bands of the removals and those of the additions. Each band is in a random order."""
-    ends = np.unique(np.ceil(np.array(SETTINGS.band_ends) * given.sum()).astype(int))
+    ends = np.unique(np.ceil(np.array(SPOT_CHECK.band_ends) * given.sum()).astype(int))
     # A sample would use up a tiny band, and leave nothing to allow.
-    ends = ends[ends >= min(SETTINGS.smallest_band, ends[-1])]
+    ends = ends[ends >= min(SPOT_CHECK.smallest_band, ends[-1])]
     of_kinds = []
     for kind in (given, ~given):
         cells = np.flatnonzero(kind & eligible)
@@ -69,9 +69,9 @@ class SpotCheck:
     @classmethod
     def judge(cls, bands: list[Array], answers: Answers, precision: float) -> Self:
         # A higher precision takes longer runs of right answers to show.
-        stretch = max(math.log(SETTINGS.auto_precision) / math.log(precision), 1)
-        looks = np.ceil(stretch * np.array(SETTINGS.spot_check_looks)).astype(int)
-        budget = math.ceil(stretch * SETTINGS.spot_check_answers)
+        stretch = max(math.log(SPOT_CHECK.precision) / math.log(precision), 1)
+        looks = np.ceil(stretch * np.array(SPOT_CHECK.looks)).astype(int)
+        budget = math.ceil(stretch * SPOT_CHECK.max_answers)
 
         check = cls(np.zeros(0, int), np.zeros(0, int))
         for band in bands:
@@ -136,4 +136,4 @@ def _is_likely(needed: float, rest: int, right: int, size: int) -> bool:
     log_chances = betaln(1 + right + counts, 1 + wrong + rest - counts) - betaln(
         1 + right, 1 + wrong
     )
-    return bool(np.exp(log_ways + log_chances).sum() > SETTINGS.auto_confidence)
+    return bool(np.exp(log_ways + log_chances).sum() > SPOT_CHECK.confidence)

@@ -19,7 +19,7 @@ from tagmend.detection.answers.recalibration import Answers, Recalibrator
 from tagmend.detection.candidates import FLOOR, CandidateCells
 from tagmend.detection.reasons.explain import Explanations
 from tagmend.detection.scores import ErrorScores
-from tagmend.settings import SETTINGS
+from tagmend.settings import COUNT, SETTINGS, SPOT_CHECK
 
 
 class UnansweredAudit:
@@ -83,7 +83,7 @@ class AuditState:
     scope: Scope
     copies: ExactCopies
     opinions: Opinions | None = None
-    precision: float = SETTINGS.auto_precision  # What a spot check must show.
+    precision: float = SPOT_CHECK.precision  # What a spot check must show.
 
     def with_answers(self, verified: Sparse) -> Self:
         """This state with other answers. The method isn't fitted again, so it takes milliseconds.
@@ -210,7 +210,7 @@ class AuditState:
     def has_sample(self) -> bool:
         """Whether enough random cells are answered for the errors to be counted."""
         size = len(self.sample.cells)
-        return size >= SETTINGS.min_sample or 0 < size == len(self.unanswered.sampling_order)
+        return size >= COUNT.min_sample or 0 < size == len(self.unanswered.sampling_order)
 
     @cached_property
     def counter(self) -> ErrorCounter:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 from cyclopts import Parameter
 
 from tagmend.cli.terminal import say
-from tagmend.settings import SETTINGS
+from tagmend.settings import SPOT_CHECK
 from tagmend.wording import counted
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ Precision: TypeAlias = Annotated[
     float,
     Parameter(help="The share of unchecked changes that a spot check must show to be right."),
 ]
-DEFAULT_PRECISION = SETTINGS.auto_precision
+DEFAULT_PRECISION = SPOT_CHECK.precision
 _NOUNS = {"remove": "removal", "add": "addition"}
 
 
@@ -44,7 +44,7 @@ def _sentences(noun: str, kind: "Kind", precision: float) -> list[str]:
     if by_check:
         sentences.append(
             f"A spot check allows --auto {counted(by_check, noun)}. Of {kind['asked']} drawn at "
-            f"random, {kind['right']} were right, so with {SETTINGS.auto_confidence:.0%} "
+            f"random, {kind['right']} were right, so with {SPOT_CHECK.confidence:.0%} "
             f"confidence at least {precision:.0%} of those allowed are."
         )
     if by_data:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import scipy.sparse as sp
 
 from tagmend import devices, parallel
 from tagmend.arrays import Array, Matrix, normalize
-from tagmend.auditing.fitting import Fit
+from tagmend.auditing.fitting import Fit, Fitted
 from tagmend.checking.scoring import able_to_check
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset, features_of, labels_of
@@ -73,7 +74,7 @@ class Scorer:
         for rows in chunks_of(*labels.given.shape):
             cells = TrainingLabels.from_labels(labels.in_rows(rows))  # type: ignore[arg-type]
             cells = replace(cells, suggest_for_untagged=self.untagged_are_waiting)
-            chunk = replace(features, values=features.values[rows])
+            chunk = features.take(rows)
             part = self.model._score_rows(chunk, cells, np.zeros(len(chunk), int)).candidates
             parts.append(replace(part, rows=part.rows + np.int32(rows.start)))
         return CandidateCells.joined(parts)
@@ -105,43 +106,34 @@ class SampleFit(NamedTuple):
         scorer = Scorer(able_to_check(fit.model), merged, fit.cells.names, waiting)
         return cls(rows, fit.cells, fit.scores(), scorer)
 
-
-class _Prefitted(ChannelClassifier):
-    """Takes the method's place in the audit of an excerpt, which it scores without a fit."""
-
-    _is_cacheable = False
-    sample: SampleFit
-    positions: Array
-
-    def __sklearn_clone__(self) -> Self:
-        return self
-
-    def _fit_dataset(self, data: Dataset, cells: TrainingLabels) -> ErrorScores:
-        sample, features = self.sample, features_of(data)
+    def scores_of(
+        self, positions: Array, estimator: ChannelClassifier, data: Dataset, cells: TrainingLabels
+    ) -> ErrorScores:
+        """The scores of an excerpt, which holds the sample and has the rows at `positions`."""
+        features = features_of(data)
         # The model has learnt the sample's tags, so those rows keep their out-of-fold scores.
-        places = np.searchsorted(self.positions, sample.rows.positions)
-        is_same = (cells.given[places] != sample.cells.given).getnnz(axis=1) == 0
-        own = sample.scores.candidates
+        places = np.searchsorted(positions, self.rows.positions)
+        is_same = (cells.given[places] != self.cells.given).getnnz(axis=1) == 0
+        own = self.scores.candidates
         own = _some(replace(own, rows=places[own.rows].astype(np.int32)), is_same[own.rows])
-        parts, others = [own], np.setdiff1d(np.arange(len(data)), places[is_same])
+        parts = [own]
+        others = np.setdiff1d(np.arange(len(data)), places[is_same])
         if len(others):
-            values = features.values
-            some = [values[row] for row in others] if isinstance(values, list) else values[others]
             labels = Labels(cells.given, cells.unassessed, []).in_rows(others)
-            with parallel.threads(self.n_jobs), devices.using(self.device):
-                new = sample.scorer.of(replace(features, values=some), labels)
+            with parallel.threads(estimator.n_jobs), devices.using(estimator.device):
+                new = self.scorer.of(features.take(others), labels)
             parts.append(replace(new, rows=others[new.rows].astype(np.int32)))
         candidates = CandidateCells.joined(parts)
 
         def explainer() -> Explainer:
-            detector = sample.scorer.model.detector
+            detector = self.scorer.model.detector
             terms = detector.terms.transform(features.values)
             surrogate = LinearSurrogate(terms, detector.term_names, detector.term_weights)
             inputs = ExplainerInputs(features, terms, _similar_rows(terms, places))
             return Explainer.around(surrogate, inputs)
 
         in_order = _some(candidates, np.argsort(candidates.rows, kind="stable"))
-        return replace(sample.scores, candidates=in_order, fit_explainer=explainer)
+        return replace(self.scores, candidates=in_order, fit_explainer=explainer)
 
 
 def excerpt_to_audit(
@@ -183,9 +175,8 @@ def excerpt_to_audit(
             f"holds that sample and the {counted(n_kept - n_fitted, 'most suspect other row')}. "
             f"Its suggestions, counts and estimates cover only these {n_kept:,} rows."
         )
-    method = _Prefitted(**estimator.get_params())
-    method.sample, method.positions = sample, rows.positions
-    return excerpt, options | {"method": method, "cache": False}
+    fitted = Fitted(estimator, partial(sample.scores_of, rows.positions, estimator))
+    return excerpt, options | {"method": fitted}
 
 
 def _similar_rows(terms: Matrix, sampled: Array) -> tuple[Array, Array] | None:

@@ -22,6 +22,7 @@ from tagmend.detection.reasons.explain import Explanations
 class Suggestions(NamedTuple):
     table: pl.DataFrame
     reasons: Explanations  # One for each line of the table.
+    rows: Array  # As the data counts them. In an excerpt, the table has those of the file.
     labels: Array  # As the method numbers them.
     carried: pl.DataFrame  # The answers that have no line in the table.
     partners: Array  # For each line, the line with the other half of its replacement, or -1.
@@ -32,10 +33,6 @@ class Suggestions(NamedTuple):
     def whole(self) -> pl.DataFrame:
         """The list as users get it."""
         return pl.concat([self.table, self.carried])
-
-    @property
-    def uncapped(self) -> Array:
-        return self.table["probability"].to_numpy()
 
     def with_replacements_named(self) -> Self:
         """Both lines of a replacement say so at the start of their reason."""
@@ -110,7 +107,9 @@ def list_suggestions(
         table = table.with_columns(table[name].scatter(places, own[name]) for name in names)
     shown = set(listed)
     carried = _table_of(data, [fact for fact in facts if fact.cell not in shown])
-    return Suggestions(table, reasons, labels, carried, _partners(state, chosen), opinions, votes)
+    return Suggestions(
+        table, reasons, rows, labels, carried, _partners(state, chosen), opinions, votes
+    )
 
 
 def _partners(state: AuditState, chosen: Array) -> Array:

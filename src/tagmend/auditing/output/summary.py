@@ -9,9 +9,8 @@ from tagmend.arrays import Sparse
 from tagmend.auditing import estimates
 from tagmend.auditing.output.confusions import likeliest_confusions
 from tagmend.auditing.policy import Permission
-from tagmend.auditing.state import AuditState
 from tagmend.curating import advice
-from tagmend.settings import SETTINGS
+from tagmend.settings import SPOT_CHECK
 
 
 def summary_of(
@@ -35,7 +34,7 @@ def summary_of(
         "unpredictable_labels": list(compress(data.label_names, scores.unpredictable)),
         "auto": permission.kinds(),
         "precision": state.precision,
-        "spot_check": spot_check_of(state),
+        "spot_check": _spot_check(permission),
         "method_details": scores.details,
         "confusions": confusions if scores.informative else [],
         "noise": _rounded(noise, 1),
@@ -48,16 +47,16 @@ def summary_of(
     }
 
 
-def spot_check_of(state: AuditState) -> dict[str, Any] | None:
+def _spot_check(permission: Permission) -> dict[str, Any] | None:
     """What the changes rest on that a spot check has allowed; None if it has allowed none."""
-    checks = [check for check in state.spot_checks if len(check.passed)]
-    if not checks:
+    kinds = [kind for kind in permission.kinds().values() if kind["allowed_by_check"]]
+    if not kinds:
         return None
     return {
-        "asked": sum(check.asked for check in checks),
-        "confirmed": sum(check.right for check in checks),
-        "min_precision": state.precision,
-        "confidence": SETTINGS.auto_confidence,
+        "asked": sum(kind["asked"] for kind in kinds),
+        "confirmed": sum(kind["right"] for kind in kinds),
+        "min_precision": permission.state.precision,
+        "confidence": SPOT_CHECK.confidence,
     }
 
 

@@ -9,7 +9,7 @@ from tagmend.auditing.estimates import all_errors_left
 from tagmend.auditing.policy import Kind, Permission
 from tagmend.auditing.reviewing.goals import next_cells
 from tagmend.auditing.state import AuditState
-from tagmend.settings import SETTINGS
+from tagmend.settings import COUNT, SPOT_CHECK
 
 
 class Count(TypedDict):
@@ -90,7 +90,7 @@ def account_of(
             are_apart=state.cells.suggest_for_untagged,
         ),
         precision=state.precision,
-        confidence=SETTINGS.auto_confidence,
+        confidence=SPOT_CHECK.confidence,
         kinds=permission.kinds(is_open),
     )
 
@@ -98,6 +98,6 @@ def account_of(
 def _count(state: AuditState) -> Count:
     n_cells = int(state.scores.candidates.assessed.sum())
     answered = len(state.sample.cells)
-    wanted = min(SETTINGS.sample_size, n_cells)
-    needed = min(SETTINGS.min_sample, n_cells)
+    wanted = min(COUNT.sample_size, n_cells)
+    needed = min(COUNT.min_sample, n_cells)
     return Count(answered=answered, needed=needed, wanted=wanted, done=answered >= wanted)

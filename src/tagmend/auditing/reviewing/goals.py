@@ -7,7 +7,7 @@ import numpy as np
 from tagmend.arrays import Array
 from tagmend.auditing.state import AuditState
 from tagmend.detection.odds import clipped_logit
-from tagmend.settings import SETTINGS
+from tagmend.settings import ANSWERS, COUNT
 
 Goal: TypeAlias = Literal["errors", "auto", "estimate", "untagged"]
 
@@ -26,7 +26,7 @@ def next_cells(state: AuditState, n: int, goal: Goal, exclude: Array | None = No
         return state.each_item_once(cells[is_open[cells]][: max(wanted, 0)])
 
     if goal == "estimate":
-        wanted = SETTINGS.sample_size - len(state.sample.cells)
+        wanted = COUNT.sample_size - len(state.sample.cells)
         start = state.unanswered.sampling_order[: n + np.count_nonzero(~is_open)]
         return first_open(state.positions(start), max(min(n, wanted), 0))
     if goal == "auto":
@@ -43,7 +43,7 @@ def next_cells(state: AuditState, n: int, goal: Goal, exclude: Array | None = No
         likeliest = _likeliest(state.probabilities, among, n)
         # Only answers can tell whether wrong or missing tags are the commoner, so both are tried.
         turns = np.count_nonzero(is_removal_asked == is_removal) + np.arange(len(likeliest))
-        bonus = SETTINGS.exploration / np.sqrt(turns + 1)
+        bonus = ANSWERS.exploration / np.sqrt(turns + 1)
         cells.append(likeliest)
         priorities.append(clipped_logit(state.probabilities[likeliest]) + bonus)
     order = np.argsort(-np.concatenate(priorities), kind="stable")

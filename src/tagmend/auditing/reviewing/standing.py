@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -62,10 +60,6 @@ class Standing:
     @cached_property
     def permission(self) -> Permission:
         return Permission.of(self.state)
-
-    @property
-    def gated(self) -> Permission:
-        return self.permission
 
     @cached_property
     def tags(self) -> Sparse:
@@ -127,14 +121,6 @@ class Standing:
         facts = [*self.answers.agreed.values(), *self.answers.unplaced]
         found = sum(fact.accepted for fact in facts)
         return account_of(self.permission, self.is_open, self.to_tag, len(facts), found)
-
-    @property
-    def progress(self) -> Any:
-        account = self.account
-        left = account["errors_left"]
-        names = ("left", "left_low", "left_high")
-        own = dict(zip(names, left.values() if left else [None] * 3, strict=True))
-        return SimpleNamespace(**account, **own)
 
     def mask(self, cells: Iterable[tuple[int, str]]) -> Array:
         """Which candidates are among some pairs of a row and a label."""

@@ -13,7 +13,7 @@ from tagmend.arrays import Array, column_sums, dense
 from tagmend.detection.answers.recalibration import Answers, Recalibrator, posterior_mode
 from tagmend.detection.candidates import CandidateCells
 from tagmend.detection.odds import sigmoid
-from tagmend.settings import SETTINGS
+from tagmend.settings import COUNT
 
 _NINETY_PERCENT = 1.645
 _MAX_SKIPPED = 0.1  # The share of a sample's cells that may have been left unanswered.
@@ -31,9 +31,9 @@ def lots(candidates: CandidateCells, *seeds: int) -> Array:
 def sampling_order(recalibrator: Recalibrator, draws: Array) -> Array:
     """The assessed candidates in a random order, in which the doubtful ones tend to come early."""
     candidates, p = recalibrator.candidates, sigmoid(recalibrator.prior)
-    given, share = candidates.given, SETTINGS.sample_given_share
-    of_absent = (candidates.p_true + p) ** SETTINGS.sample_flattening + 1e-9
-    weights = np.where(given, np.sqrt(p * (1 - p)) + SETTINGS.sample_given_floor, of_absent)
+    given, share = candidates.given, COUNT.sample_given_share
+    of_absent = (candidates.p_true + p) ** COUNT.sample_flattening + 1e-9
+    weights = np.where(given, np.sqrt(p * (1 - p)) + COUNT.sample_given_floor, of_absent)
     totals = np.maximum(np.bincount(given, weights * candidates.assessed, 2), 1e-12)
     weights = weights * (np.array([1 - share, share]) / totals)[given.view(np.int8)]
     order = np.argsort(draws / weights)
@@ -56,7 +56,7 @@ class ErrorCounter:
         prior = recalibrator.prior
         if is_sample:
             # Most errors hide among the unlikely cells, where a method is surer than it should be.
-            prior = np.maximum(prior, SETTINGS.unlikely_slope * prior)
+            prior = np.maximum(prior, COUNT.unlikely_slope * prior)
         asked, offsets = self._design[answers.cells], prior[answers.cells]
         weights = posterior_mode(asked, offsets, answers.errors)
         self._log_odds = prior + self._design @ weights

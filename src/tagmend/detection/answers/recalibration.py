@@ -24,7 +24,7 @@ from tagmend.data.training import TrainingLabels
 from tagmend.detection.candidates import CandidateCells
 from tagmend.detection.odds import clipped_logit, sigmoid
 from tagmend.detection.scores import ErrorScores
-from tagmend.settings import SETTINGS, Settings
+from tagmend.settings import ANSWERS
 
 _MAX_LOCAL_PER_KIND = 10_000
 _MAX_TERMS_PER_ROW = 40
@@ -46,11 +46,11 @@ class Recalibrator:
         self,
         scores: ErrorScores,
         cells: TrainingLabels,
-        settings: Settings = SETTINGS,
         features: Sequence[Array] = (),
     ):
         self._features = features
-        self._scores, self._cells, self._settings = scores, cells, settings
+        self._scores = scores
+        self._cells = cells
         self.candidates = candidates = scores.candidates
         self.prior = clipped_logit(candidates.p_error)  # Each one's log odds of being an error.
         if cells.annotators is not None:
@@ -85,15 +85,16 @@ class Recalibrator:
     @cached_property
     def global_design(self) -> Sparse:
         """(candidates, features), scaled so that every weight's prior is a standard normal."""
-        candidates, cells, settings = self.candidates, self._cells, self._settings
+        candidates = self.candidates
+        cells = self._cells
         n_labels, absent = cells.given.shape[1], (~candidates.given).astype(np.int32)
-        covariates = [*_covariates(candidates, self.prior, cells, settings), *self._features]
-        values = [*covariates, np.array(settings.label_deviation, np.float32)]
+        covariates = [*_covariates(candidates, self.prior, cells), *self._features]
+        values = [*covariates, np.array(ANSWERS.label_deviation, np.float32)]
         columns = [2 * n + absent for n in range(len(covariates))]
         columns.append(2 * (len(covariates) + candidates.labels) + absent)
         width = 2 * (len(covariates) + n_labels)
         if cells.annotators is not None:
-            values.append(np.array(settings.annotator_deviation, np.float32))
+            values.append(np.array(ANSWERS.annotator_deviation, np.float32))
             columns.append(width + 2 * cells.annotators[candidates.rows].astype(np.int32) + absent)
             width += 2 * (int(cells.annotators.max()) + 1)
         data = np.stack(np.broadcast_arrays(*values), axis=1).ravel() * np.repeat(
@@ -107,7 +108,8 @@ class Recalibrator:
     @cached_property
     def _local_design(self) -> tuple[Sparse, Array]:
         """The local features and the candidates that have them. A last row of zeros follows."""
-        candidates, settings, chosen = self.candidates, self._settings, []
+        candidates = self.candidates
+        chosen = []
         for kind in (candidates.given, ~candidates.given):
             cells = np.flatnonzero(kind & candidates.assessed)
             chosen.append(
@@ -120,10 +122,10 @@ class Recalibrator:
         terms = _strongest_terms(self._scores.explainer.surrogate.values[rows])[of_member]
         tags = normalize(self._cells.given[rows].astype(np.float32))[of_member]
         parts = (
-            settings.label_term_deviation * _crossed(terms, labels),
-            settings.label_tag_deviation * _crossed(tags, labels),
-            settings.term_deviation * _crossed(terms, kinds),
-            settings.row_deviation * sp.eye(len(rows), format="csr")[of_member],
+            ANSWERS.label_term_deviation * _crossed(terms, labels),
+            ANSWERS.label_tag_deviation * _crossed(tags, labels),
+            ANSWERS.term_deviation * _crossed(terms, kinds),
+            ANSWERS.row_deviation * sp.eye(len(rows), format="csr")[of_member],
         )
         design = sp.hstack(parts, format="csr", dtype=np.float32)
         design.resize(len(members) + 1, design.shape[1])
@@ -162,7 +164,7 @@ def posterior_mode(design: Sparse, offsets: Array, errors: Array) -> Array:
 def _annotator_shifts(candidates: CandidateCells, annotators: Array) -> Array:
     """Log odds: an annotator whose other cells look wrong more often is suspected more."""
     shifts, who = np.zeros(len(candidates.rows), np.float32), annotators[candidates.rows]
-    size, given, prior = annotators.max() + 1, candidates.given, SETTINGS.annotator_prior_errors
+    size, given, prior = annotators.max() + 1, candidates.given, ANSWERS.annotator_prior_errors
     absent = ~given & candidates.assessed
     for side, exposure in ((given, given), (absent, candidates.p_true * candidates.assessed)):
         chances = np.bincount(who, exposure, size)
@@ -172,22 +174,20 @@ def _annotator_shifts(candidates: CandidateCells, annotators: Array) -> Array:
     return shifts
 
 
-def _covariates(
-    candidates: CandidateCells, prior: Array, cells: TrainingLabels, settings: Settings
-) -> list[Array]:
+def _covariates(candidates: CandidateCells, prior: Array, cells: TrainingLabels) -> list[Array]:
     """Each is centred within the given and within the absent cells, and scaled to its prior."""
     given, n_tags = candidates.given, np.diff(cells.given.indptr)[candidates.rows]
     likeliest = np.zeros((2, cells.given.shape[0]), np.float32)
     np.maximum.at(likeliest, (given.view(np.int8), candidates.rows), candidates.p_error)
     opposite = likeliest[1 - given.view(np.int8), candidates.rows].clip(_UNLIKELY, 1 - _UNLIKELY)
     slopes = (
-        (prior, settings.log_odds_deviation),
-        (clipped_logit(candidates.p_true), settings.p_true_deviation),
-        (np.log1p(n_tags - given, dtype=np.float32), settings.other_tags_deviation),
-        ((n_tags == given).astype(np.float32), settings.only_tag_deviation),
-        (clipped_logit(opposite), settings.opposite_deviation),
-        (np.log(cells.frequencies)[candidates.labels], settings.frequency_deviation),
-        (candidates.context_logit, settings.context_deviation),
+        (prior, ANSWERS.log_odds_deviation),
+        (clipped_logit(candidates.p_true), ANSWERS.p_true_deviation),
+        (np.log1p(n_tags - given, dtype=np.float32), ANSWERS.other_tags_deviation),
+        ((n_tags == given).astype(np.float32), ANSWERS.only_tag_deviation),
+        (clipped_logit(opposite), ANSWERS.opposite_deviation),
+        (np.log(cells.frequencies)[candidates.labels], ANSWERS.frequency_deviation),
+        (candidates.context_logit, ANSWERS.context_deviation),
     )
     # Of the absent cells, the likely ones are those that get answers.
     weights = np.where(given, 1, candidates.p_true)
@@ -201,8 +201,8 @@ def _covariates(
         for values, deviation in slopes
     ]
     # Most answers go to the top suggestions. A slope of their own keeps them from speaking for all.
-    top = settings.top_deviation * np.maximum(prior, 0)
-    return [np.full(len(prior), settings.level_deviation, np.float32), top, *centred]
+    top = ANSWERS.top_deviation * np.maximum(prior, 0)
+    return [np.full(len(prior), ANSWERS.level_deviation, np.float32), top, *centred]
 
 
 def _strongest_terms(rows: Matrix) -> Sparse:
