@@ -14,6 +14,7 @@ import tagmend
 from tagmend import InputError, TagmendWarning
 from tagmend.auditing.auto_fix import auto_fixed
 from tagmend.auditing.output.suggestions import list_suggestions
+from tagmend.data.dataset import as_dataset
 from tagmend.decisions.keys import row_keys
 from tagmend.decisions.matching import match_decisions, match_facts
 from tagmend.decisions.table import answers_table, to_csv
@@ -215,13 +216,13 @@ def test_an_answer_reaches_the_copies_that_its_line_stands_for(with_ids, tmp_pat
     rows.write_csv(tmp_path / "d.csv")
     rows.reverse().write_csv(tmp_path / "reversed.csv")
     data, backwards = (tagmend.read(tmp_path / name) for name in ("d.csv", "reversed.csv"))
-    permission, stands_for = tagmend.audit(data)._permission, {367: [500, 501]}
+    permission = tagmend.audit(data)._permission
     chosen = np.flatnonzero(permission.state.candidates.rows < 500)
-    table = list_suggestions(permission, chosen, stands_for).whole
+    table = list_suggestions(permission, chosen, for_copies=True).whole
     assert table.filter(pl.col("copies").is_not_null())["row", "copies"].unique().rows() == [
         (367, 2)
     ]
-    expected = auto_fixed(permission, AutoFixOptions(), stands_for)
+    expected = auto_fixed(permission, AutoFixOptions())
     assert (tagmend.fix(data, table, auto=True).Y != expected).nnz == 0
 
     line = table.filter(row=367, label="bug").with_columns(decision=pl.lit("accept"))
@@ -240,10 +241,11 @@ def test_an_answer_reaches_the_copies_that_its_line_stands_for(with_ids, tmp_pat
 
 
 def test_a_line_does_not_stand_for_a_copy_that_has_its_own_answer(tickets):
-    own = decided(tickets, (1, "account", False))
-    audit = tagmend.audit(tickets, decisions=own)
+    rows = [0, 0, *range(500)]
+    data = as_dataset([tickets.X[row] for row in rows], [tags_of(tickets)[row] for row in rows])
+    audit = tagmend.audit(data, decisions=decided(data, (1, "account", False)))
     chosen = np.flatnonzero(audit._state.candidates.rows == 0)
-    table = list_suggestions(audit._permission, chosen, {0: [1, 2]}, audit._decisions).whole
+    table = list_suggestions(audit._permission, chosen, audit._decisions, for_copies=True).whole
     assert table.filter(label="account")["row", "copies"].rows() == [(0, 1), (1, None)]
 
 

@@ -21,6 +21,7 @@ class Fact(NamedTuple):
         version: that of its file. A rejection of version 1 never changes the data, and a line of
             version 1 with a key never creates a tag.
         is_retyped: whether a person has changed the decision since tagmend wrote its line.
+        is_for_copy: whether its line is about another row, and only stands for this one too.
     """
 
     key: str
@@ -35,6 +36,7 @@ class Fact(NamedTuple):
     place: str = "An answer"
     version: int = VERSION
     is_retyped: bool = False
+    is_for_copy: bool = False
 
     @property
     def accepted(self) -> bool:

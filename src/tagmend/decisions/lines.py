@@ -284,7 +284,8 @@ def _with_copies(lines: list[tuple[Line, list[str]]]) -> Iterator[Line]:
         try:
             for row, key, row_id in parse_copies(copies):
                 if (row, key, line.fact.label) not in own:
-                    yield line._replace(fact=line.fact._replace(row=row, key=key, id=row_id))
+                    fact = line.fact._replace(row=row, key=key, id=row_id, is_for_copy=True)
+                    yield line._replace(fact=fact)
         except ValueError as damaged:
             raise InputError(
                 f"{line.fact.place}: the key is damaged at {shortened(str(damaged), 40)!r}. "

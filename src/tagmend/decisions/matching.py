@@ -110,7 +110,8 @@ class Decisions:
         return [
             fact
             for (row, column), fact in self.decided.items()
-            if not fact.accepted and fact.has_tag != (column in row_entries(given, row))
+            if not fact.accepted and not fact.is_for_copy
+            if fact.has_tag != (column in row_entries(given, row))
         ]
 
     def proposals(self, min_probability: float | None = None) -> Sparse:
