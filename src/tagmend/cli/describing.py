@@ -34,6 +34,7 @@ def say_how_read(summary: dict[str, Any], data: "Dataset | None" = None) -> None
         ("images", file["image_column"] and repr(file["image_column"])),
         ("tags", file["tag_layout"]),
         *((name, file[key] and repr(file[key])) for name, key in roles.items()),
+        ("splits", _splits(file) if whole is summary else None),
         ("probs.", file["probabilities_path"]),
         ("unused", listed(file["unused_columns"])),
         ("empty", ", ".join(empty)),
@@ -43,6 +44,14 @@ def say_how_read(summary: dict[str, Any], data: "Dataset | None" = None) -> None
     for name, value in lines:
         if value:
             say(f"  {name + ':':9}{value}")
+
+
+def _splits(file: dict[str, Any]) -> str | None:
+    if not file["splits"]:
+        return None
+    sizes = ", ".join(f"{n_rows:,} {split}" for split, n_rows in file["splits"].items())
+    origin = repr(file["split_column"]) if file["split_column"] else "the files' names"
+    return f"{sizes}, by {origin}"
 
 
 def _first_row(data: "Dataset") -> str:

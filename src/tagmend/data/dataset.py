@@ -39,6 +39,9 @@ class Origin(Protocol):
 
     def paths(self) -> list[Path]: ...
 
+    @property
+    def splits(self) -> list[str] | None: ...
+
     def place(self, row: int) -> str: ...
 
     def column_names(self) -> list[str]: ...
@@ -64,6 +67,7 @@ class Dataset:
         label_names: the names of Y's columns.
         ids: each row's id as typed, or its position where the file has no ids.
         groups, annotators: each row's group and annotator as typed, or None.
+        splits: for each row "train", "validation" or "test", or None if the data has no splits.
         probabilities: those of the user's own model, of shape (rows, labels), or None.
     """
 
@@ -102,6 +106,10 @@ class Dataset:
     @cached_property
     def annotators(self) -> list[str] | None:
         return self._source.values_of("annotator") if self._source else None
+
+    @property
+    def splits(self) -> list[str] | None:
+        return self._source.splits if self._source else None
 
     def __len__(self) -> int:
         return len(self._features)

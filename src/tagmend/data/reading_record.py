@@ -19,6 +19,7 @@ class ReadingRecord:
     labels: list[str] | None = None
     text: list[str] | None = None
     id: str | None = None
+    split: str | None = None
     separator: str | None = None
     unassessed: str | None = None
     untagged: str | None = None

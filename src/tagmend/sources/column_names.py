@@ -61,6 +61,7 @@ NOT_TEXT = re.compile(
 TEXT_IN_PARTS = re.compile(r"tokens|words|sentences|sents|paragraphs")
 RATER = re.compile(r"(rater|worker|coder|labell?er|judge|reviewer|user)(_id)?")
 ANNOTATOR = re.compile(r"annotator(_id)?")
+SPLIT = re.compile(r"(data_?(set)?_)?split|set|subset|partition")
 _TRUTH = "true|gold|clean|reference|ground_truth"
 REFERENCE = re.compile(rf"({_TRUTH})(?!_text$)(_.*)?|.*_(true|gold)")
 REFERENCE_TAGS = re.compile(rf"({_TRUTH})_(labels?|tags?)|(y|labels?|tags?)_(true|gold)")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tagmend import progress
-from tagmend.data.dataset import Dataset
+from tagmend.data.dataset import Dataset, as_dataset
 from tagmend.data.features import Features
 from tagmend.data.labels import Untagged, no_labels
 from tagmend.errors import InputError
@@ -19,7 +19,7 @@ from tagmend.sources.folders.choosing import read_data
 from tagmend.sources.folders.listing import is_pattern
 from tagmend.sources.formats import AnyTable
 from tagmend.sources.formats.file import FORMAT_OF_SUFFIX, format_suffix
-from tagmend.sources.formats.frame import read_frame
+from tagmend.sources.formats.frame import frame_of, read_frame
 from tagmend.sources.formats.layout import Layout
 from tagmend.sources.side_files.joining import Join
 from tagmend.sources.source import check_whole, read_source
@@ -36,6 +36,7 @@ def read(
     id: str | None = None,
     group: str | None = None,
     annotator: str | None = None,
+    split: str | None = None,
     features: str | os.PathLike[str] | None = None,
     probabilities: str | os.PathLike[str] | None = None,
     ignore: Selection = None,
@@ -55,7 +56,8 @@ def read(
     takes several columns accepts a list of names, or "a,b", "prefix_*" or "first..last".
 
     Args:
-        path: the file, a folder or a pattern of files, or a pandas or polars data frame.
+        path: the file, a folder or a pattern of files, or a table in memory: a pandas or
+            polars data frame, an Arrow table, or a Hugging Face `Dataset` or `DatasetDict`.
         text: the text columns, and any numeric or categorical columns to use beside them. If
             there is no text, the numeric columns are used.
         images: a column with the path of each row's picture, from the folder of the file. For a
@@ -68,6 +70,7 @@ def read(
         id: the column that holds each row's id.
         group: a column whose value is shared by the rows that belong together.
         annotator: the column that says who tagged each row.
+        split: the column that says whether a row is for training, validation or testing.
         features: a file of numbers to use as the features. Its rows are matched by id, or else
             by position.
         probabilities: a file of out-of-sample probabilities, with one column for each label. Its
@@ -95,6 +98,7 @@ def read(
         "id": id,
         "group": group,
         "annotator": annotator,
+        "split": split,
         "features": features,
         "probabilities": probabilities,
         "ignore": ignore,
@@ -114,7 +118,8 @@ def read(
 def read_with(path: Any, options: Mapping[str, Any]) -> Dataset:
     """As `read`, for options that `StoredReading.merged` may have added to."""
     is_path = isinstance(path, str | os.PathLike)
-    if not is_path and not hasattr(path, "columns"):
+    frame = None if is_path else frame_of(path)
+    if not is_path and frame is None:
         raise InputError(
             f"read takes the path of a file or a data frame, and not a {type(path).__name__}. "
             "Texts and tags in lists or arrays need no reading: pass them as audit(X, y)."
@@ -130,9 +135,16 @@ def read_with(path: Any, options: Mapping[str, Any]) -> Dataset:
             raise InputError(
                 "A data frame has no format, delimiter, encoding, header or sheet. Leave that out."
             )
-        table = read_data(Path(path), layout) if is_path else read_frame(path)
+        table = read_data(Path(path), layout) if frame is None else read_frame(frame)
         table.sheet = layout.sheet
         return from_table(table, **of_columns)
+
+
+def as_read(X: Any, y: Any = None) -> Dataset:
+    """As `as_dataset`. Without `y`, `X` may also be whatever `read` takes."""
+    if y is None and (isinstance(X, str | os.PathLike) or frame_of(X) is not None):
+        return read(X)
+    return as_dataset(X, y)
 
 
 def label_file_in(labels: Selection | os.PathLike[str], path: Path) -> Path | None:

@@ -23,6 +23,7 @@ from tagmend.sources.column_names import REFERENCE, column_and_key, named
 from tagmend.sources.columns.numbers import matrix_features, read_numbers
 from tagmend.sources.columns.picture_column import read_pictures
 from tagmend.sources.columns.roles import Choices, ColumnRoles
+from tagmend.sources.columns.splits import read_splits
 from tagmend.sources.columns.survey import as_text
 from tagmend.sources.excerpt import Excerpt
 from tagmend.sources.folders.shards import Shards
@@ -59,6 +60,8 @@ class Source:
     doubts: list[str] = field(default_factory=list)  # What may have been misread.
     ignored: list[str] = field(default_factory=list)  # Those of `unused` that --ignore names.
     image_column: str | None = None
+    split_column: str | None = None
+    splits: list[str] | None = None
     reading: ReadingRecord = field(default_factory=ReadingRecord)
 
     @property
@@ -108,6 +111,8 @@ class Source:
             "id_column": self.id_column,
             "group_column": self.group_column,
             "annotator_column": self.annotator_column,
+            "split_column": self.split_column,
+            "splits": self.splits and dict(Counter(self.splits)),
             "feature_columns": self.feature_columns,
             "image_column": self.image_column,
             "features_path": self.features_path and str(self.features_path),
@@ -148,7 +153,7 @@ def pictures_of(data: Dataset) -> list[Picture]:
 def read_source(table: AnyTable, roles: ColumnRoles, choices: Choices) -> Source:
     """`table` is the file whose roles these are, or any piece of it."""
     tags = roles.tags
-    taken = set(filter(None, (roles.id, roles.group, roles.annotator, roles.images)))
+    taken = set(filter(None, (roles.id, roles.group, roles.annotator, roles.images, roles.split)))
     taken.update(tags.columns if tags else [])
     if (
         isinstance(table, MatrixTable)
@@ -184,6 +189,8 @@ def read_source(table: AnyTable, roles: ColumnRoles, choices: Choices) -> Source
         doubts=list(roles.doubts),
         ignored=roles.ignored,
         image_column=roles.images,
+        split_column=roles.split,
+        splits=read_splits(table, roles.split, is_chosen=choices.split is not None),
         reading=_record(table, roles, choices),
     )
 
@@ -202,6 +209,7 @@ def _record(table: Table, roles: ColumnRoles, choices: Choices) -> ReadingRecord
         id=roles.id,
         separator=choices.separator or (tags.separator() if tags else None),
         unassessed=choices.unassessed,
+        split=choices.split,
         sheet=table.sheet,
         rows=table.rows_at,
     )

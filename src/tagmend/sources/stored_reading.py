@@ -78,6 +78,8 @@ class StoredReading:
                 filled[name] = columns[0] if name == "id" else columns
 
         names = table.names()
+        if typed.get("split") is None and self.record.split in names:
+            filled["split"] = self.record.split
         tag_columns = _typed_columns("labels", (typed | filled).get("labels"), table)
         has_same_tags = bool(tag_columns) and set(tag_columns) <= set(
             _present("labels", self.record.labels, names)

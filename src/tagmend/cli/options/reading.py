@@ -39,6 +39,8 @@ class Reading:
         evidence about each other.
     annotator
         The column that says who tagged each row.
+    split
+        The column that says whether a row is for training, validation or testing.
     features
         A file of numbers, such as image embeddings, to use as the features.
     probabilities
@@ -75,6 +77,7 @@ class Reading:
     id: str | None = None
     group: str | None = None
     annotator: str | None = None
+    split: str | None = None
     features: Path | None = None
     probabilities: Path | None = None
     ignore: list[str] | None = None

@@ -49,7 +49,7 @@ class LongTable(CellTable):
             new = new or [(lines[0], blanks | {column: blank})]  # The row stays, without a tag.
             replacements |= {line: new[k : k + 1] for k, line in enumerate(lines)}
             replacements[lines[-1]] = new[len(lines) - 1 :]
-        return {self.file.path: [self.base.with_rows_replaced(replacements)]}
+        return self.base.with_rows_replaced(replacements)
 
 
 class LongColumn(ListColumns):

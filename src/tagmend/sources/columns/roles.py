@@ -23,6 +23,7 @@ from tagmend.sources.columns.numbers import (
     column_of,
     looks_numeric,
 )
+from tagmend.sources.columns.splits import guess_split
 from tagmend.sources.columns.survey import Survey
 from tagmend.sources.columns.tag_guess import flag_columns, guess_flags, guess_tags
 from tagmend.sources.columns.texts import guess_texts, plain_texts, texts_with_passages
@@ -50,6 +51,7 @@ class Choices:
     id: str | None = None
     group: str | None = None
     annotator: str | None = None
+    split: str | None = None
     ignore: Selection = None
     separator: str | None = None
     unassessed: str | None = None
@@ -65,6 +67,7 @@ class ColumnRoles:
     id: str | None = None
     group: str | None = None
     annotator: str | None = None
+    split: str | None = None
     ignored: list[str] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
     images: str | None = None
@@ -91,6 +94,7 @@ def assign_roles(survey: Survey, choices: Choices) -> ColumnRoles:
     chosen, key = column_and_key(choices.labels, table.names())
     tags = free.take_chosen(chosen, "--labels") if isinstance(table, CellTable) else None
     roles.group = free.take_one(choices.group, "--group")
+    roles.split = free.take_one(choices.split, "--split")
     roles.images = free.take_one(choices.images, "--images")
     if choices.image_encoder is not None and roles.images is None:
         raise InputError("--image-encoder needs --images, the column that names the pictures.")
@@ -136,6 +140,7 @@ def assign_roles(survey: Survey, choices: Choices) -> ColumnRoles:
     roles.texts = table.with_repeats(texts)
     roles.tags = read_tags(table, table.with_repeats(tags), choices, key) if tags else None
     roles.number_style = NumberStyle.of(survey.tables, roles.numbers) if roles.numbers else None
+    roles.split = roles.split or free.take_first(filter(None, [guess_split(survey, free.names)]))
     if tags:
         roles.notes += _close_calls(survey, free, roles, choices)
     return roles

@@ -117,7 +117,7 @@ class CellTable(Table, ABC):
     def can_replace_rows(self) -> bool:
         return False
 
-    def with_rows_replaced(self, replacements: Mapping[int, Sequence[Copy]]) -> bytes:
+    def with_rows_replaced(self, replacements: Mapping[int, Sequence[Copy]]) -> Rewritten:
         """The file in which some rows give way to any number of copies. The first row stays."""
         raise NotImplementedError
 
@@ -141,7 +141,7 @@ class TextTable(CellTable):
         roles = self.roles
         return roles.writable is None and roles.labels is None and not roles.unassessed_rows
 
-    def with_rows_replaced(self, replacements: Mapping[int, Sequence[Copy]]) -> bytes:
+    def with_rows_replaced(self, replacements: Mapping[int, Sequence[Copy]]) -> Rewritten:
         text, edits = self.file.text, {}
 
         def bare(row: int) -> Span:
@@ -154,7 +154,7 @@ class TextTable(CellTable):
             start, end = bare(row)
             records = (self._patched(text[slice(*bare(old))], cells) for old, cells in copies)
             edits[start if copies else bare(row - 1)[1], end] = gap.join(records)
-        return self.file.edited(edits)
+        return {self.file.path: [self.file.edited(edits)]}
 
     def _edits(self, changes: Changes) -> dict[Span, str]:
         text = self.file.text

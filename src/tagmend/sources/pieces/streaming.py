@@ -61,6 +61,7 @@ class Stream:
                 names = ids[part] if ids else list(map(str, rows))
                 yield Piece(Dataset(own, no_labels(len(rows)), source), rows, names, source, start)
             self.summary = data.summary()
+            self.summary["file"]["splits"] = None  # They would be those of the last piece.
             done += len(data)
             without_text += self.summary["rows_without_text"] or 0
             self.summary |= {

@@ -35,11 +35,12 @@ class ParquetTable(CellTable):
     def can_replace_rows(self) -> bool:
         return True
 
-    def with_rows_replaced(self, replacements: Mapping[int, Sequence[Copy]]) -> bytes:
+    def with_rows_replaced(self, replacements: Mapping[int, Sequence[Copy]]) -> Rewritten:
         copies = [copy for row in range(len(self)) for copy in replacements.get(row, [(row, {})])]
         changes = {position: cells for position, (_, cells) in enumerate(copies) if cells}
         with writing_explained(self.file.path, "Parquet file"):
-            return with_cells(self.file.path, self.contents, changes, [row for row, _ in copies])
+            content = with_cells(self.file.path, self.contents, changes, [row for row, _ in copies])
+        return {self.file.path: [content]}
 
 
 def read_parquet(file: File, contents: bytes) -> ParquetTable:
@@ -87,7 +88,7 @@ def parquet_pieces(
             n_bytes += batch.nbytes
             limits.check_expansion(file.path, file.size, n_bytes)
             for cells, column in zip(piece.columns.values(), batch.columns, strict=True):
-                cells += _cells(column)
+                cells += cells_of(column)
             piece.lines += numbers(range(n_done + 1, n_done + len(batch) + 1))
             n_done += len(batch)
         yield piece
@@ -99,7 +100,7 @@ def _batches(reader: Any, n_rows: int, groups: range) -> Iterator[Any]:
         yield from reader.iter_batches(n_rows, [group], use_threads=False)
 
 
-def _cells(column: Any) -> list[Cell]:
+def cells_of(column: Any) -> list[Cell]:
     """A column's values in Python. They serve for guesses and features, and are never written."""
     if pa.types.is_timestamp(column.type) and column.type.unit == "ns":
         column = column.cast(pa.timestamp("us", column.type.tz), safe=False)

@@ -54,7 +54,7 @@ def with_cells(
             table = table.append_column(name, pa.array(map(changed.get, range(len(table)))))
             retyped.append(table.field(name))
             continue
-        field, column = _with_tags(table.field(name), table[name], changed)
+        field, column = with_tags(table.field(name), table[name], changed)
         retyped += [field] if field != table.field(name) else []
         table = table.set_column(position, field, column)
 
@@ -86,7 +86,7 @@ def streamed_with_cells(path: Path, changes: Changes) -> Iterator[bytes]:
         for group, by_column in by_group.items():
             tags = file.read_row_group(group, list(by_column), use_threads=False)
             for name, changed in by_column.items():
-                field, _ = _with_tags(schema.field(name), tags[name], changed)
+                field, _ = with_tags(schema.field(name), tags[name], changed)
                 schema = schema.set(schema.get_field_index(name), field)
         retyped = [field for field in schema if field != old.field(field.name)]
         names = {name for cells in changes.values() for name in cells}
@@ -104,7 +104,7 @@ def streamed_with_cells(path: Path, changes: Changes) -> Iterator[bytes]:
                     if table[field.name].cast(field.type, safe=False) != exact:
                         _refuse_damage(path, [field.name], ())
                 for name in {*by_group[group], *(field.name for field in retyped)}:
-                    field, column = _with_tags(
+                    field, column = with_tags(
                         schema.field(name), table[name], by_group[group][name]
                     )
                     table = table.set_column(schema.get_field_index(name), field, column)
@@ -156,7 +156,7 @@ def _exact_table(contents: bytes) -> tuple[Any, dict[str, Any]]:
     return table, int96_columns
 
 
-def _with_tags(field: Any, old: Any, changed: Mapping[int, Cell]) -> tuple[Any, Any]:
+def with_tags(field: Any, old: Any, changed: Mapping[int, Cell]) -> tuple[Any, Any]:
     """A column of tags with some new cells. It keeps its type wherever they fit that."""
     kind, cells = field.type, old.to_pylist()
     for row, cell in changed.items():
