@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tagmend import progress
-from tagmend.data.dataset import Dataset, as_dataset
+from tagmend.data.dataset import Dataset
 from tagmend.data.features import Features
 from tagmend.data.labels import Untagged, no_labels
 from tagmend.errors import InputError
@@ -140,11 +140,9 @@ def read_with(path: Any, options: Mapping[str, Any]) -> Dataset:
         return from_table(table, **of_columns)
 
 
-def as_read(X: Any, y: Any = None) -> Dataset:
-    """As `as_dataset`. Without `y`, `X` may also be whatever `read` takes."""
-    if y is None and (isinstance(X, str | os.PathLike) or frame_of(X) is not None):
-        return read(X)
-    return as_dataset(X, y)
+def is_readable(X: Any) -> bool:
+    """Whether `X` is a path or a table, and so has its tags within it."""
+    return isinstance(X, str | os.PathLike) or frame_of(X) is not None
 
 
 def label_file_in(labels: Selection | os.PathLike[str], path: Path) -> Path | None:
