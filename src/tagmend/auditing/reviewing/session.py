@@ -277,7 +277,7 @@ class Session:
             return
         cells = self.fit.cells
         accepted = standing.decisions.accepted()
-        fit = Fit.prepare(self.fit.estimator, self.scope, accepted, cells.groups, cells.annotators)
+        fit = Fit.prepare(self.fit.method, self.scope, accepted, cells.groups, cells.annotators)
         if (fit.cells.given != cells.given).nnz:
             unanswered = UnansweredAudit(fit.scores(), fit.cells, fit.seed)
             start = replace(standing.start, unanswered=unanswered, cells=fit.cells)
