@@ -16,7 +16,8 @@ from tagmend.decisions.facts import Fact
 from tagmend.decisions.keys import key_of, line_keys, parse_key, row_digests, row_keys
 from tagmend.decisions.label_matching import as_number
 from tagmend.decisions.lines import Line
-from tagmend.decisions.row_matching import RowIndex, n_tested_for_renumbering, out_of_place
+from tagmend.decisions.row_index import RowIndex
+from tagmend.decisions.row_matching import n_tested_for_renumbering, out_of_place
 from tagmend.sources.excerpt import Rows
 from tagmend.sources.pieces.large_data import LargeData
 from tagmend.sources.source import as_read_earlier
