@@ -15,7 +15,8 @@ from tagmend.wording import shortened
 
 INSTRUCTIONS = """\
 You check the tags of a collection, as its careful curator would. Below are its tags, and then a \
-batch of its rows. Most rows are tagged rightly. Read every row, and report only what should change:
+batch of its rows. None, a few or most of them may be tagged wrongly. Read every row, and \
+report only what should change:
 
 - "remove": the row has a tag that doesn't fit it.
 - "add": the row lacks a tag that the collection would give it. Spell the tag exactly as listed.

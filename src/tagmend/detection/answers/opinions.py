@@ -30,7 +30,6 @@ class Weights(NamedTuple):
 
 # `python -m benchmarks.second_reader weights` fits them.
 WEIGHTS = Weights(-2.16, -2.43, 3.16, 4.47, 0.2, 0.79)
-_LEAST_SHIFT = -1.0  # Even a doubtful suggestion says more for a change than silence does.
 RECALL = 0.88  # The share of the likely errors that a thorough reader names.
 # How far a person's answers are expected to change each of the `features`' weights.
 _SHIFT_DEVIATION = 0.25
@@ -104,8 +103,10 @@ class Opinions:
         shifts[places[~is_change]] = kept[~is_change]
         changed = places[is_change]
         target = np.dot(self.weights, self.predictors(candidates)[1])
-        # A row that waits for its tags has no curator's choice to speak against a suggestion.
-        least = before[changed] + _LEAST_SHIFT * candidates.assessed[changed]
+        # A suggestion says more for a change than silence does, and a sure one never says less
+        # than the statistics alone. On a row that waits for its tags, nor does any other.
+        least = 2 * strength(said.confidence[is_change]) * said.restraint[is_change] - 1
+        least = before[changed] + np.where(candidates.assessed[changed], least, least.clip(0))
         if_trusted = sigmoid(np.maximum(target, least))
 
         p_error = np.where(shifts != 0, sigmoid(before + shifts), candidates.p_error)
@@ -181,31 +182,20 @@ class Opinions:
     def _with_suggested_cells(
         self, candidates: CandidateCells, unassessed: Sparse
     ) -> CandidateCells:
-        said = self.said
-        _, found = candidates.find(said.rows, said.labels)
-        new = np.flatnonzero(~found & said.fits & (said.trust > 0))
-        if not len(new):
+        is_wanted = self.said.fits & (self.said.trust > 0)
+        rows = self.said.rows[is_wanted]
+        labels = self.said.labels[is_wanted]
+        if not len(rows):
             return candidates
-        new = new[np.lexsort((said.labels[new], said.rows[new]))]
-        is_assessed = dense(unassessed[said.rows[new], said.labels[new]]).ravel() == 0
+        is_assessed = dense(unassessed[rows, labels]).ravel() == 0
         # Of the cells that nobody judged, only those of a row that waits for its tags are offered.
-        waiting = candidates.rows[~candidates.assessed & (candidates.p_error > 0)]
-        is_offered = is_assessed | np.isin(said.rows[new], waiting)
-        new = new[is_offered]
-
-        values: dict[str, Any] = {
-            "rows": said.rows[new],
-            "labels": said.labels[new],
-            "assessed": is_assessed[is_offered],
-            "p_error": FLOOR / 2,  # It was under the floor.
-            "p_true": FLOOR / 2,
-            "answers": np.nan,
-        }
-        places, _ = candidates.find(said.rows[new], said.labels[new])
-        fields = candidates.fields()
-        for name in fields.keys() - {"left_out"}:
-            fields[name] = np.insert(fields[name], places, values.get(name, 0))
-        return CandidateCells(**fields)
+        is_waiting = np.isin(rows, candidates.rows[~candidates.assessed & (candidates.p_error > 0)])
+        is_offered = is_assessed | is_waiting
+        candidates = candidates.including(rows[is_offered], labels[is_offered])
+        places, found = candidates.find(rows, labels)
+        assessed = candidates.assessed.copy()
+        assessed[places[found]] = is_assessed[found]
+        return replace(candidates, assessed=assessed)
 
     @cached_property
     def _lines(self) -> dict[tuple[int, int], int]:

@@ -30,7 +30,7 @@ _FEWEST_TO_JUDGE = 15  # A few suggestions may all be of a kind that the statist
 _LIKELY = 0.1  # A thorough reader names a third or more of the cells that are so likely wrong.
 _THOROUGH_SHARE = 0.3
 _PRIOR_CELLS = 5
-_MOST_SURE_CHANGES = 0.15  # For each tag, beyond the errors that the statistics expect.
+_MOST_SURE_CHANGES = 0.15  # For each tag, beyond twice the errors that the statistics expect.
 
 
 class Skill(NamedTuple):
@@ -56,7 +56,7 @@ def skill_of(said: Said, read_rows: Array, candidates: CandidateCells, n_rows: i
 
     # A reader who is sure of everything can't be right as often as one who is seldom sure.
     plausible = _MOST_SURE_CHANGES * np.sum(is_read & candidates.given)
-    plausible += candidates.p_error[is_read].sum() + _PRIOR_CELLS
+    plausible += 2 * candidates.p_error[is_read].sum() + _PRIOR_CELLS
     restraint = plausible / max(strength(said.confidence).sum(), plausible)
     return Skill(trust, float(recall), float(restraint), agreement)
 
