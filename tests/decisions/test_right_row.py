@@ -147,6 +147,14 @@ def test_an_older_list_shows_its_column_by_its_tags(read):
     assert tagmend.fix(data, answers).added == 1
 
 
+def test_answers_on_a_column_that_is_gone_are_refused(read):
+    data = read(ROWS, TWO_COLUMNS, labels="categories", text="text")
+    answers = decided(data, *[(row, "new", True) for row in range(4)])
+    later = read([row.rpartition(",")[0] for row in ROWS])
+    with pytest.raises(InputError, match="about other tags, such as 'x', 'y'"):
+        tagmend.fix(later, answers)
+
+
 def test_a_checked_row_is_found_after_an_edit(read):
     rows = month(1)
     sample = tagmend.sample_to_check(read(rows), 5).with_columns(true_tags=pl.lit("b"))

@@ -23,6 +23,7 @@ from tagmend.decisions.mistakes import (
     check_copied_lines,
     check_same_column,
     check_same_rows,
+    check_same_vocabulary,
     check_typed_positions,
     reused_ids,
 )
@@ -209,6 +210,7 @@ def match_decisions(
         check_same_rows(file.name, index, n_found, outcome.lost, remedy)
         if not file.readings:
             check_same_column(file.name, data, outcome.found)
+        check_same_vocabulary(file.name, index, [fact for _, fact in outcome.found])
         if file.lines and not outcome.n_matched:
             raise InputError(
                 f"{file.name} was made for other data: none of its lines matches a row and a label "

@@ -8,7 +8,7 @@ from itertools import islice
 from tagmend.data.dataset import Dataset, name_of, reading_of
 from tagmend.decisions.facts import Fact
 from tagmend.decisions.keys import has_ids, parse_key
-from tagmend.decisions.row_index import RowIndex
+from tagmend.decisions.row_index import RowIndex, tag_set
 from tagmend.decisions.table import present_tags
 from tagmend.errors import InputError
 from tagmend.sources.formats.matrix_table import MatrixTable
@@ -17,6 +17,7 @@ from tagmend.sources.source import excerpt_of, source_of
 from tagmend.wording import listed
 
 _COMPARED_ROWS = 200
+_FEWEST_TELLING_LINES = 3
 _LEAST_SHARE_DISTINCT = 0.75  # In a column of ids, which may have a few repeats.
 _WORD = re.compile(r"[^\W_]+")
 
@@ -39,6 +40,17 @@ def check_same_rows(
         raise InputError(
             f"{origin} was made for other data: in {name_of(index.data)}, {len(ids):,} of its "
             f"{len(ids) + n_found:,} ids belong to other rows ({listed(ids, 3)}). {remedy}"
+        )
+
+
+def check_same_vocabulary(origin: object, index: RowIndex, facts: Iterable[Fact]) -> None:
+    """Answers on a column that the data no longer has must not pass to another."""
+    seen = [tag_set(fact.tags) - tag_set(fact.label) for fact in facts if fact.tags]
+    seen = [tags for tags in seen if tags]
+    if len(seen) >= _FEWEST_TELLING_LINES and all(map(index.tag_keys.isdisjoint, seen)):
+        raise InputError(
+            f"{origin} is about other tags, such as {listed(sorted(seen[0]), 3)}, none of which "
+            f"{name_of(index.data)} has. Name their column with --labels."
         )
 
 

@@ -45,6 +45,10 @@ class RowIndex:
     def digests(self) -> list[bytes]:
         return row_digests(self.data, range(len(self.data)))
 
+    @cached_property
+    def tag_keys(self) -> set[str]:
+        return {tag_key(name) for data in self._versions for name in data.label_names}
+
     def starting_like(self, text: str) -> list[int]:
         return self._by_opening.get(_opening(text), [])
 

@@ -20,7 +20,7 @@ from tagmend.decisions.facts import Fact
 from tagmend.decisions.journal import Entry, Journal, Kind, Step, edited_content
 from tagmend.decisions.keys import parse_key
 from tagmend.decisions.matching import Carried, Decisions, match_decisions
-from tagmend.decisions.mistakes import check_same_column, check_same_rows
+from tagmend.decisions.mistakes import check_same_column, check_same_rows, check_same_vocabulary
 from tagmend.decisions.review_folder import DECISIONS_FILE, JOURNAL_FILE
 from tagmend.decisions.row_index import RowIndex
 from tagmend.decisions.table import row_details, to_csv
@@ -184,6 +184,7 @@ class Session:
         if stored.record == ReadingRecord():
             placed = [(row, fact) for (row, _), fact in tally.agreed.items()]
             check_same_column(self.folder, self.data, placed)
+        check_same_vocabulary(self.folder, self._index, tally.agreed.values())
         n_found = len({row for row, _ in [*tally.agreed, *tally.disputed]})
         check_same_rows(self.folder, self._index, n_found, tally.unplaced, "Choose another --out.")
         if tally.unplaced and not tally.agreed and not tally.disputed:
