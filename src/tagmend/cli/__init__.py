@@ -10,6 +10,7 @@ from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from tagmend import progress
 from tagmend.cli import terminal
+from tagmend.cli.ask import ask
 from tagmend.cli.audit import audit
 from tagmend.cli.check import check
 from tagmend.cli.compare import compare
@@ -42,6 +43,7 @@ _COMMANDS: list[Callable[..., int | None]] = [
     review,
     inspect,
     audit,
+    ask,
     fix,
     train,
     predict,

@@ -1,5 +1,6 @@
 """Who may read the files that are made from a data set."""
 
+from pathlib import Path
 from typing import Any
 
 from tagmend.data.dataset import Dataset, origin_of
@@ -11,8 +12,12 @@ def access_of(data: Any) -> Access:
     origin = origin_of(data) if isinstance(data, Dataset) else None
     if origin is None:
         return PUBLIC
-    files = origin.paths()
+    return access_of_files(origin.path, origin.paths())
+
+
+def access_of_files(path: Path, files: list[Path]) -> Access:
+    """`files` are those that were read for `path`, which may be a folder."""
     # A closed folder within the data hides its pages, whatever their own permissions are.
     folders = {folder for file in files for folder in file.parents}
-    within = [folder for folder in folders if folder.is_relative_to(origin.path)]
+    within = [folder for folder in folders if folder.is_relative_to(path)]
     return Access.of([*files, *within])
