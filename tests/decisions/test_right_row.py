@@ -73,6 +73,15 @@ def test_an_edit_of_every_row_loses_no_answer(read, template):
     assert rows_given("new", read(edited), answers) == list(range(8))
 
 
+def test_a_long_list_survives_an_edit_of_every_row(read):
+    rows = [row.partition(",")[2] for seed in range(15) for row in month(seed)]
+    data = read([f"{n},{row}" for n, row in enumerate(rows)])
+    lines = decided(data, *[(row, "b", True) for row in range(0, 600)])
+    lines = lines.with_columns(decision=pl.Series(["accept"] + [""] * 599))
+    later = read([f"{n},Re: {row}" for n, row in enumerate(rows)])
+    assert tagmend.fix(later, lines).added == 1
+
+
 def test_rows_of_numbers_are_known_by_their_tags(read):
     def rows(offset, tags):
         return [f"{n},{n * 0.37 + offset},{tags[n % len(tags)]}" for n in range(12)]

@@ -257,7 +257,7 @@ def _is_old_list(columns: dict[str, list[Any]], stamps: list[re.Match[str] | Non
     if any(stamps):
         return True
     has_later_columns = bool(columns.keys() & {"copies", "reviewer", "format", "auto"})
-    return columns.keys() >= {"row", "id", "key"} and not has_later_columns
+    return columns.keys() >= {"row", "id", "tags", "key"} and not has_later_columns
 
 
 def _accepted(place: str, action: str, decision: str, version: int) -> bool | None:

@@ -92,6 +92,8 @@ def _match_together(index: RowIndex, lines: Sequence[Line]) -> list[RowMatch]:
         return [RowMatch(doubt=doubt) if m.has_changed and m.rows else m for m in matches]
     n_unchanged = len({match.rows[0] for match in matches if match.rows and not match.has_changed})
     same = file.recognised(changed, n_unchanged)
+    if len(same) > len(changed) / 2:  # The rows that weren't examined go with most of the others.
+        same |= {line.fact.key for line in lines} - {fact.key for fact, _ in changed}
     return [
         RowMatch() if match.has_changed and match.rows and line.fact.key not in same else match
         for line, match in zip(lines, matches, strict=True)
