@@ -19,7 +19,6 @@ Options: TypeAlias = dict[str, Any]  # The keywords of `read`.
 
 _STORED = "stored"
 _MOST_SHOWN = 5
-_OF_THE_FILE = ("sheet", "rows")  # These are needed before there is a table.
 
 
 @dataclass(frozen=True)
@@ -42,10 +41,11 @@ class StoredReading:
 
         Those on the columns are settled later, by `recalled`, when the columns are known.
         """
-        options = {**typed, _STORED: self}
-        for name in _OF_THE_FILE if self.is_binding else ():
-            self._check_value(name, options.get(name))
-            options[name] = options.get(name) or getattr(self.record, name)
+        options = {**typed, _STORED: self, "usual_rows": self.record.rows}
+        self._check_value("rows", options.get("rows"))
+        self._check_value("sheet", options.get("sheet"))
+        if self.is_binding:
+            options["sheet"] = options.get("sheet") or self.record.sheet
         return options
 
     def check_same_tags(self, data: Dataset) -> None:
@@ -152,7 +152,9 @@ def recalled(options: Options, table: Table) -> Options:
     if stored is None:
         return typed
     filled = stored._filled(typed, table)
+    of_file = {"sheet": table.sheet, "rows": table.rows_at}
     shown = {name: value for name, value in filled.items() if value}
+    shown |= {name: v for name, v in of_file.items() if v and v == getattr(stored.record, name)}
     if shown and stored.say is not None:
         stored.say(f"Reading the data as for {stored.origin}: {_flags(shown)}")
     return typed | filled

@@ -2,25 +2,37 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from tagmend.data.tag_cells import Unreadable
-from tagmend.errors import error_at
+from tagmend.errors import InputError, error_at
 from tagmend.sources.column_names import TAG_LIKE, named
 from tagmend.sources.folders.syntax.editing import Unchangeable, hides_tags, with_values
 from tagmend.sources.folders.syntax.entries import LINE_END, Entry, Syntax, SyntaxFault
-from tagmend.sources.folders.syntax.toml_json import TOML
+from tagmend.sources.folders.syntax.toml_json import JSON, TOML
 from tagmend.sources.folders.syntax.yaml_text import YAML
 from tagmend.sources.formats.file import format_suffix
 from tagmend.sources.formats.json_table import JsonTable, shape_of
 from tagmend.sources.formats.layout import Layout
 from tagmend.sources.formats.table import Cell, Changes, Rewritten
 from tagmend.sources.formats.text_file import CONFLICT, CONFLICT_MARK, TextFile, read_text_file
-from tagmend.sources.formats.trees import Route, find_rows, holds_rows, refuse_without_rows
+from tagmend.sources.formats.trees import (
+    NAMED_TAGS,
+    Place,
+    Route,
+    find_rows,
+    holds_rows,
+    refuse_without_rows,
+    sign_of_tags,
+)
 from tagmend.sources.tags.flag_columns import flag_share
 
 _SYNTAX_OF_SUFFIX = {".yaml": YAML, ".yml": YAML, ".toml": TOML}
+_SAMPLED_FILES = 5
+_BROKEN = object()
 _HIDDEN = "YAML takes all after a # for a comment. Put such a tag in quotes."
 
 
@@ -61,14 +73,16 @@ def read_one_file(path: Path, layout: Layout) -> TreeTable | None:
         return None
     file = read_text_file(path, layout.encoding)
     try:
-        root = syntax.load(file.text)
+        root = _loaded(syntax, file.text)
     except SyntaxFault as fault:
         raise _syntax_error(file, syntax, fault) from None
     is_row = type(root) is dict and not holds_rows(path, root)
     if is_row and layout.rows is None:
         return None
     layout.check_applies(path, "tree", syntax.name, is_text=True)
-    found = find_rows(path, root, layout.rows) or refuse_without_rows(path, root)
+    found = find_rows(path, root, layout.rows, layout.usual_rows)
+    if found is None:
+        refuse_without_rows(path, root)
 
     table = TreeTable(file, syntax.name, has_room=False, syntax=syntax)
     entries = syntax.entries(file.text)
@@ -84,7 +98,57 @@ def read_one_file(path: Path, layout: Layout) -> TreeTable | None:
     return table
 
 
-def _syntax_error(file: TextFile, syntax: Syntax, fault: SyntaxFault) -> Exception:
+def is_tree_file(path: Path) -> bool:
+    return format_suffix(path) in _SYNTAX_OF_SUFFIX
+
+
+def files_of_rows(root: Path, names: list[str], layout: Layout) -> list[str]:
+    """Those of a folder's data files that each list many rows, if most of them do.
+
+    Otherwise each file is one row, and there are none.
+    """
+    sample = names[:: max(1, len(names) // _SAMPLED_FILES)]
+    found = [_rows_in(root / name, layout) for name in sample]
+    tagged = [rows for rows in found if rows and (layout.rows or rows.sign_of_tags == NAMED_TAGS)]
+    if 2 * len(tagged) < len(sample) or not tagged:
+        return []
+    keys = {key for rows in tagged for record in rows.sample for key in record}
+
+    def has_such_rows(name: str) -> bool:
+        rows = _rows_in(root / name, layout)
+        return rows is not None and 2 * len(keys & rows.sample[0].keys()) >= len(rows.sample[0])
+
+    # A broken file is among them, so that it is reported.
+    return [
+        name for name in names if has_such_rows(name) or _root_of(root / name, layout) is _BROKEN
+    ]
+
+
+def _rows_in(path: Path, layout: Layout) -> Place | None:
+    root = _root_of(path, layout)
+    with suppress(InputError):
+        if type(root) is list or (type(root) is dict and sign_of_tags(root, 1) < NAMED_TAGS):
+            found = find_rows(path, root, layout.rows)
+            return found and found.place
+    return None
+
+
+def _root_of(path: Path, layout: Layout) -> Any:
+    syntax = _SYNTAX_OF_SUFFIX.get(format_suffix(path), JSON)
+    try:
+        return _loaded(syntax, read_text_file(path, layout.encoding).text)
+    except SyntaxFault:
+        return _BROKEN
+    except InputError:  # It is empty, say.
+        return None
+
+
+def _loaded(syntax: Syntax, text: str) -> Any:
+    root = syntax.load(text)
+    return list(root) if isinstance(root, list) else root  # Also for several YAML documents.
+
+
+def _syntax_error(file: TextFile, syntax: Syntax, fault: SyntaxFault) -> InputError:
     for text, line, _ in file.lines():
         if text.startswith(CONFLICT_MARK):
             return error_at(file.path, line, CONFLICT)

@@ -105,7 +105,7 @@ def _text_tables(file: TextFile, layout: Layout) -> Iterable[AnyTable]:
     tables: Iterable[AnyTable]
     match kind := text_format(file, layout):
         case "json":
-            tables = _json_tables(file, layout.rows)
+            tables = _json_tables(file, layout)
         case "bibtex":
             tables = [bibtex.read_bibtex(file.whole())]
         case "arff":
@@ -124,13 +124,13 @@ def _text_tables(file: TextFile, layout: Layout) -> Iterable[AnyTable]:
     return tables
 
 
-def _json_tables(file: TextFile, rows: str | None) -> Iterable[JsonTable]:
-    if rows is None and json_text.has_one_object_a_line(file):
+def _json_tables(file: TextFile, layout: Layout) -> Iterable[JsonTable]:
+    if layout.rows is None and json_text.has_one_object_a_line(file):
         return _tables_of_objects(file, "JSON Lines", json_text.objects_on_lines)
     file = file.whole()
-    if rows is None and json_text.is_list_of_rows(file):
+    if not (layout.rows or layout.usual_rows) and json_text.is_list_of_rows(file):
         return _tables_of_objects(file, "JSON", json_text.objects_in_list)
-    found = json_text.rows_in_tree(file, rows)
+    found = json_text.rows_in_tree(file, layout)
     objects = list(json_text.objects_at(file, found))
     (table,) = _tables_of_objects(file, "JSON", lambda _: iter(objects))
     table.show_place(found)

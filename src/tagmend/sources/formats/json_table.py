@@ -47,7 +47,7 @@ class JsonTable(TextTable):
     def show_place(self, found: FoundRows) -> None:
         """For rows that were found within a tree."""
         place = found.place
-        self.rows_at = place.path
+        self.rows_at = place.path if place.steps or found.key_column else None
         self.notes += found.notes()
         self.is_one_list = found.key_column is None and len({r[:-1] for r, _ in place.rows}) == 1
         if found.key_column is not None:

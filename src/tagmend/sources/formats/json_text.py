@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 from tagmend.data import limits
 from tagmend.errors import error_at
 from tagmend.sources.formats.file import format_suffix
+from tagmend.sources.formats.layout import Layout
 from tagmend.sources.formats.places import Span
 from tagmend.sources.formats.text_file import CONFLICT, CONFLICT_MARK, TextFile
 from tagmend.sources.formats.trees import (
@@ -49,11 +50,11 @@ def is_list_of_rows(file: TextFile) -> bool:
     if not file.text.startswith("[", after_gap(file.text, 0)):
         return False
     first = [record for record, _, _ in islice(objects_in_list(file), _TELLING_ROWS)]
-    found = find_rows(file.path, first, None)
+    found = find_rows(file.path, first)
     return found is None or not found.place.steps
 
 
-def rows_in_tree(file: TextFile, chosen: str | None) -> FoundRows:
+def rows_in_tree(file: TextFile, layout: Layout) -> FoundRows:
     text = file.text
     root, end = _decoded(file, text, after_gap(text, 0), 1, "Mend it.")
     if text[end:].strip():
@@ -62,7 +63,8 @@ def rows_in_tree(file: TextFile, chosen: str | None) -> FoundRows:
             "one whole object on each line with no comma after it."
         )
         raise error_at(file.path, 1 + text.count("\n", 0, end), problem)
-    return find_rows(file.path, root, chosen) or refuse_without_rows(file.path, root)
+    found = find_rows(file.path, root, layout.rows, layout.usual_rows)
+    return found or refuse_without_rows(file.path, root)
 
 
 def objects_at(file: TextFile, found: FoundRows) -> Iterator[Found]:

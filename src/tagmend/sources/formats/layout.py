@@ -1,6 +1,6 @@
 """What the user said about a file itself, as opposed to its columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tagmend.errors import InputError
@@ -16,6 +16,7 @@ class Layout:
     header: bool | None = None
     sheet: str | None = None
     rows: str | None = None
+    usual_rows: str | None = field(default=None, compare=False)  # Taken if it leads to rows.
     label_file: Path | None = None
 
     def check_applies(self, path: Path, kind: str, name: str, *, is_text: bool) -> None:

@@ -95,11 +95,18 @@ class FoundRows:
         return notes
 
 
-def find_rows(path: Path, root: Any, chosen: str | None) -> FoundRows | None:
-    """The rows at the `chosen` place, or else at the likeliest. None if there are none."""
+def find_rows(
+    path: Path, root: Any, chosen: str | None = None, usual: str | None = None
+) -> FoundRows | None:
+    """The rows at the `chosen` place, or at the `usual` one, or else at the likeliest.
+
+    None if there are none.
+    """
     places = sorted(_places([((), root)], ()), key=lambda place: -place.merit)
     if chosen is not None:
         place = _chosen_place(path, root, chosen, places)
+    elif usual is not None and (there := _place_at(root, usual)).rows:
+        place = there
     elif places:
         place = places[0]
         whole = next((other for other in places if not other.steps), None)
@@ -118,7 +125,7 @@ def holds_rows(path: Path, root: Any) -> bool:
     """Whether a file that could be one row, such as a page, is rather a collection of them."""
     if type(root) is list:
         return True
-    found = find_rows(path, root, None)
+    found = find_rows(path, root)
     if found is None:
         return False
     own = {key: value for key, value in root.items() if type(value) is not dict}
@@ -235,14 +242,18 @@ def _text_size(record: Record, depth: int = 2) -> int:
 
 
 def _chosen_place(path: Path, root: Any, chosen: str, places: list[Place]) -> Place:
-    steps = () if chosen.strip() in ("", WHOLE_FILE) else tuple(chosen.split("."))
-    place = Place(steps, _members(list(_followed(((), root), steps))))
+    place = _place_at(root, chosen)
     if not place.rows:
         found = f"There are rows at {listed(p.path for p in places)}." if places else ""
         raise InputError(
             f"{path}: --rows {chosen!r} leads to no list or mapping of rows. {found}".strip()
         )
     return place
+
+
+def _place_at(root: Any, path: str) -> Place:
+    steps = () if path.strip() in ("", WHOLE_FILE) else tuple(path.split("."))
+    return Place(steps, _members(list(_followed(((), root), steps))))
 
 
 def _followed(node: Node, steps: tuple[str, ...]) -> Iterator[Node]:
