@@ -207,8 +207,8 @@ def _are_keyed_by_name(mappings: list[Record]) -> bool:
     shapes = list(filter(None, map(_keys_within, values)))
     if len(shapes) < 2 or (len(shapes) < _MOSTLY * len(values) and len(values) > len(shapes) + 1):
         return False
-    names = {key for mapping in mappings for key in mapping}
-    if len(names) < 2 or 2 * len(names) <= len(values) or _are_columns(names, shapes):
+    names = {key for mapping in mappings for key, value in mapping.items() if _keys_within(value)}
+    if len(names) < 2 or 2 * len(names) <= len(shapes) or _are_columns(names, shapes):
         return False
     # Things of one kind share their commonest key, and a good part of their others.
     uses = Counter(key for shape in shapes for key in shape)
