@@ -19,6 +19,7 @@ Options: TypeAlias = dict[str, Any]  # The keywords of `read`.
 
 _STORED = "stored"
 _MOST_SHOWN = 5
+_USUAL_SEPARATORS = ("|", ";", ",")
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,16 @@ class StoredReading:
                 f"of {source.path} were read from {listed(sorted(own))}. Read it with "
                 f"labels={self.record.labels!r}."
             )
+        then = self.record.separator
+        now = reading_of(data).separator
+        if then is None or now is None or separator_named(then) == separator_named(now):
+            return
+        sign = separator_named(then)
+        if then == "none" or any(sign in name for name in data.label_names):
+            raise InputError(
+                f"{self.origin} is about tags that were split otherwise than those of "
+                f"{source.path}. Read it with separator={then!r}."
+            )
 
     def _filled(self, typed: Options, table: Table) -> Options:
         """The options that weren't typed, and that the record has for this table."""
@@ -85,6 +96,14 @@ class StoredReading:
             _present("labels", self.record.labels, names)
         )
         for name in ("separator", "unassessed") if has_same_tags else ():
+            if name == "separator" and (sign := self._new_separator(tag_columns, table)):
+                if typed.get(name) is None:
+                    raise InputError(
+                        f"{self.origin} was made with --separator {self.record.separator!r}, but "
+                        f"the tags of {table.file.path} hold {sign!r} and never that. Say with "
+                        "--separator which of the two stands between them."
+                    )
+                continue
             self._check_value(name, typed.get(name))
             if typed.get(name) is None and self._suits(name, tag_columns, table):
                 filled[name] = getattr(self.record, name)
@@ -114,6 +133,17 @@ class StoredReading:
                 "lacks. If that column was renamed, give its new name with --labels."
             )
         return present or None
+
+    def _new_separator(self, tag_columns: list[str], table: Table) -> str | None:
+        """The sign that seems to have taken the stored one's place, as in a new export."""
+        stored = separator_named(self.record.separator or "")
+        if not self.is_binding or not stored:
+            return None
+        cells = (cell for column in tag_columns for cell in table.columns.get(column, []))
+        texts = [cell for cell in cells if isinstance(cell, str)]
+        signs = (stored, *_USUAL_SEPARATORS)
+        shown = next((sign for sign in signs if any(sign in text for text in texts)), stored)
+        return None if shown == stored else shown
 
     def _suits(self, name: str, tag_columns: list[str], table: Table) -> bool:
         """Whether the cells show the stored value. Another file may spell its tags otherwise."""
