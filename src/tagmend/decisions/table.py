@@ -15,11 +15,10 @@ from tagmend.data.features import caption_of
 from tagmend.data.reading_record import ReadingRecord
 from tagmend.decisions.facts import VERSION, Fact
 from tagmend.decisions.keys import line_keys
-from tagmend.settings import AUTO_ABOVE
 from tagmend.storage.spreadsheets import guarded
 
 FORMAT = "tagmend-{}"
-SCHEMA = {
+COLUMNS = {
     "row": pl.Int64,
     "id": pl.String,
     "label": pl.String,
@@ -33,10 +32,11 @@ SCHEMA = {
     "copies": pl.Int64,
     "reviewer": pl.String,
     "format": pl.String,
+    "auto": pl.Boolean,
 }
-COLUMNS = SCHEMA | {"auto": pl.Boolean}
+_COLUMNS_OF_VERSION_2 = [name for name in COLUMNS if name != "auto"]
 _USERS_TEXTS = ("id", "label", "tags", "text", "reviewer")
-_CHECKED = [name for name, kind in SCHEMA.items() if kind == pl.String and name != "format"]
+_CHECKED = [name for name, kind in COLUMNS.items() if kind == pl.String and name != "format"]
 _TEXT_LENGTH = 2000
 _COLUMN_LISTS = ("labels", "text")
 _MOST_CHARACTERS_OF_NAMES = 300  # Hundreds of label columns would dwarf the rest of every line.
@@ -57,17 +57,6 @@ def row_details(data: Dataset, rows: list[int]) -> pl.DataFrame:
         "key": line_keys(data, rows),
     }
     return pl.DataFrame(details, schema=dict.fromkeys(details, pl.String))
-
-
-def facts_table(facts: Iterable[Fact], probabilities: Sequence[float] = ()) -> pl.DataFrame:
-    """A decided line for each fact. `to_csv` makes a decisions file of it."""
-    facts = list(facts)
-    given = ("row", "id", "label", "action", "decision", "tags", "text", "key", "reviewer")
-    columns = {name: [getattr(fact, name) for fact in facts] for name in given}
-    columns["probability"] = list(probabilities) or [float(fact.accepted) for fact in facts]
-    columns["format"] = [FORMAT.format(fact.version) for fact in facts]
-    columns["reason"], columns["copies"] = [""] * len(facts), [None] * len(facts)
-    return pl.DataFrame({name: columns[name] for name in SCHEMA}, SCHEMA)
 
 
 def format_cell(data: Dataset) -> str:
@@ -113,19 +102,10 @@ def answers_table(
     return list_table(data, pl.DataFrame(columns, {name: COLUMNS[name] for name in columns}))
 
 
-def rounded_probability() -> pl.Expr:
-    """To four places, and never across the line above which `fix --auto` applies a change."""
-    probability = pl.col("probability")
-    above = pl.when(probability > AUTO_ABOVE).then(probability.clip(AUTO_ABOVE + 1e-4))
-    return above.otherwise(probability).round(4)
-
-
 def to_csv(table: pl.DataFrame) -> bytes:
     """With the byte order mark that tells a spreadsheet that the file is UTF-8."""
     texts = pl.col([name for name in _USERS_TEXTS if name in table]).cast(pl.String)
     written = table.with_columns(texts.map_elements(guarded, pl.String))
-    if "probability" in table:
-        written = written.with_columns(probability=rounded_probability())
     if "format" in table:
         # Checksums show later whether a spreadsheet altered the label, or a person the line.
         labels = table["label"].map_elements(label_checksum, pl.String)
@@ -147,9 +127,9 @@ def holds_typing(path: Path) -> bool:
         return False
     try:
         table = pl.read_csv(io.BytesIO(path.read_bytes()), infer_schema=False)
-        if table.columns not in (list(SCHEMA), list(COLUMNS)):
+        if table.columns not in (list(COLUMNS), _COLUMNS_OF_VERSION_2):
             return True
-        table = table.cast(pl.Schema(SCHEMA))
+        table = table.cast({name: COLUMNS[name] for name in _COLUMNS_OF_VERSION_2})
     except (pl.exceptions.PolarsError, OSError):
         return True
     checksums = table["format"].str.extract("^[^ ]*-([0-9a-f]{8})").fill_null("")

@@ -57,7 +57,7 @@ def write_lists(
     folder: Path,
     lists: list[str],
     contents: dict[Path, bytes],
-    access: storage.Access = storage.PUBLIC,
+    access: storage.Access,
 ) -> None:
     """Writes all `contents`. Each of the `lists` that a person has typed into is kept as a copy."""
     edited = [folder / name for name in lists if holds_typing(folder / name)]
