@@ -26,17 +26,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::tagmend.TagmendWarning")
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-@pytest.fixture
-def join(open_page):
-    def join(server, name, **options):
-        page = open_page(server.address, **options)
-        page.get_by_label("What is your name?").last.fill(name)
-        page.keyboard.press("Enter")
-        return settled(page)
-
-    return join
-
-
 def test_two_reviewers_a_kill_and_the_mended_file(tickets, serve, join, tmp_path):
     data, out = shutil.copy(EXAMPLES / "tickets.csv", tmp_path), tmp_path / "review"
     server, expected = serve(data, "--out", out), tags_by_id(tickets)

@@ -13,8 +13,8 @@ class Words(TypedDict):
 
 
 class Votes(TypedDict):
-    kind: Literal["votes"]
-    with_tag: int  # Of the `compared` most similar rows, how many have the tag.
+    kind: Literal["votes", "annotators"]
+    with_tag: int  # Of the `compared` most similar rows, or annotators, how many gave the tag.
     compared: int
 
 
@@ -72,6 +72,7 @@ class Card(WholeRow):
     changes: list[Change]
     similar: list[Excerpt]
     copies: int  # How many exact duplicates of the row an answer also applies to.
+    is_item: bool  # Whether those are the same item, as other annotators have tagged it.
     ticked: NotRequired[list[str]]  # If the changes are a list to tick, those ticked at first.
 
 
@@ -84,6 +85,7 @@ class ReportRow(WholeRow):
     key: str  # With those of its copies.
     text: str  # The start of it, by which `fix` knows the row after an edit.
     copies: int
+    is_item: bool
     changes: list[ListedChange]
     similar: list[int]
 

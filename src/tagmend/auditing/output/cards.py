@@ -26,7 +26,7 @@ from tagmend.sources.formats.table import cell_text
 from tagmend.sources.source import pictures_of, source_of, texts_of
 from tagmend.wording import did_you_mean, listed, shortened
 
-_EXCERPT_LENGTH = 240
+EXCERPT_LENGTH = 240
 _CELL_LENGTH = 300
 _MAX_COLUMNS = 24
 _SAMPLED_ROWS = 500
@@ -81,7 +81,7 @@ class RowViews:
         self._others = {name: cells[name] for name in self.further_columns}
 
     def excerpt(self, row: int, decided: Mapping[int, list[Decided]]) -> Excerpt:
-        text = shortened(self.texts[row], _EXCERPT_LENGTH) if self.texts else ""
+        text = shortened(self.texts[row], EXCERPT_LENGTH) if self.texts else ""
         return {**self._identity(row, decided), "text": text}
 
     def whole(
@@ -158,6 +158,9 @@ class ChangeViews:
             evidence.append(
                 {"kind": "votes", "with_tag": reason.with_tag, "compared": reason.compared}
             )
+        if votes := self._suggestions.votes.get(line):
+            with_tag, annotators = votes
+            evidence.append({"kind": "annotators", "with_tag": with_tag, "compared": annotators})
         if opinion := self._suggestions.opinions.get(line):
             evidence.append(
                 {"kind": "reader", "verdict": opinion.verdict, "reason": opinion.reason}

@@ -144,6 +144,7 @@ def _rows_that_fit(
                 "key": key,
                 "text": text[:_TEXT_LENGTH],
                 "copies": key.count(" "),
+                "is_item": bool(suggestions.votes),
                 "similar": similar,
                 "changes": [],
             }

@@ -9,6 +9,10 @@ const asPercent = (share) => `${Number((100 * share).toFixed(1))}%`;
 /** @type {(n: number, one: string, more: string) => string} */
 const verb = (n, one, more) => (Math.round(n) === 1 ? one : more);
 
+/** @type {(right: number, asked: number) => string} */
+const scoreOf = (right, asked) =>
+  `${number(right)} of ${number(asked)} ${verb(right, "was", "were")} right`;
+
 /** @type {(account: Account) => [noun: string, kind: KindOfChange][]} */
 const kindsOf = ({ kinds }) => [
   ["removal", kinds.remove],
@@ -59,7 +63,7 @@ export function outlook(account, goal) {
  */
 function verdict(noun, { check, asked, right, allowed, allowed_by_check }, account) {
   const precision = asPercent(account.precision);
-  const score = `${number(right)} of ${number(asked)} ${verb(right, "was", "were")} right`;
+  const score = scoreOf(right, asked);
   const sentences = {
     open: `The ${noun}s have not been spot checked${asked ? " to the end" : ""}.`,
     passed:
@@ -101,7 +105,10 @@ function spotCheckResult(account) {
   const allowed = kinds.reduce((sum, kind) => sum + kind.allowed_by_check, 0);
   let heading = "The spot check is done. It leaves no change to allow.";
   if (allowed) heading = `The spot check allows ${counted(allowed, "change")} without a look.`;
-  else if (kinds.some(({ check }) => check === "failed")) heading = "The spot check has failed.";
+  else if (kinds.some(({ check }) => check === "failed")) {
+    const { remove, add } = account.kinds;
+    heading = `The spot check has failed: ${scoreOf(remove.right + add.right, remove.asked + add.asked)}.`;
+  }
   return [heading, ...groundsForUnchecked(account).lines];
 }
 

@@ -101,9 +101,12 @@ export function drawTags(card, toggle) {
   });
   fill(byId("row-name"), rowName(card));
   fill(byId("row-tags"), chips.length ? chips : tagChip("no tags", "none"));
+  const others = card.is_item
+    ? `this item as ${counted(card.copies, "other annotator")} tagged it`
+    : counted(card.copies, "identical row");
   fill(
     byId("row-note"),
-    card.copies && `Your answers also apply to ${counted(card.copies, "identical row")}.`,
+    card.copies && `Your answers also apply to ${others}.`,
     card.row < 0 && "This report doesn't hold the row. It is shown as it was when it was answered.",
   );
 }

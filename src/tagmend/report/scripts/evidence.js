@@ -36,6 +36,10 @@ export function evidenceNodes(evidence, isBrief) {
           evidence.reason ? element("q", { dir: "auto" }, evidence.reason) : 0,
         ),
       ];
+    case "annotators": {
+      const annotators = counted(evidence.compared, "annotator");
+      return [element("span", {}, `Given by ${evidence.with_tag} of ${annotators}`)];
+    }
     case "votes": {
       const compared = counted(evidence.compared, "similar row");
       return [element("span", {}, `Given to ${evidence.with_tag} of ${compared}`)];

@@ -67,6 +67,7 @@ export class ReportRows {
       texts: text ? [{ name: "", value: text }] : [],
       columns: [],
       copies: 0,
+      is_item: false,
       decided: [],
       changes: [],
       similar: [],

@@ -104,6 +104,7 @@ async function explainEnd({ goal, label, action }) {
   }
   const [heading, ...details] = lines;
   byId("look-again").hidden = Boolean(result) || !is_waiting;
+  byId("find-errors").hidden = !goal;
   fill(byId("end-text"), heading);
   fill(
     byId("end-detail"),

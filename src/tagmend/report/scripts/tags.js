@@ -84,7 +84,8 @@ export function rowLink(row) {
   );
   const link = element(
     "a",
-    { href: `#row?n=${row.row}` },
+    // A live review has no card for a row that the data has lost.
+    row.row >= 0 || page.report ? { href: `#row?n=${row.row}` } : {},
     element("div", {}, excerptNodes(row)),
     suggested.length && element("p", { class: "suggested muted" }, suggested),
   );

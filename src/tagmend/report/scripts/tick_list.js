@@ -1,9 +1,10 @@
 // The question on a row that nobody has tagged yet: which of its likely tags it has.
 
 import { byId, element, fill, keyHint, percent } from "./dom.js";
+import { evidenceNodes } from "./evidence.js";
 import { tagChip } from "./tags.js";
 
-/** @import { Card } from "./types.d.ts" */
+/** @import { Card, Change } from "./types.d.ts" */
 
 export const TICK_KEYS = [..."123456789"];
 
@@ -14,6 +15,12 @@ export const TICK_KEYS = [..."123456789"];
 export const listedLabels = (card, ticks) => [
   ...new Set([...card.changes.map(({ label }) => label), ...ticks.keys()]),
 ];
+
+/** @param {Change} change */
+const opinionLines = ({ label, evidence }) =>
+  evidence
+    .filter((one) => one.kind === "reader" && one.reason)
+    .map((one) => element("p", { class: "tags muted" }, tagChip(label), evidenceNodes(one, true)));
 
 /**
  * @param {Card} card
@@ -40,6 +47,6 @@ export function drawTickList(card, ticks, toggle) {
   });
   fill(byId("question"), "Which tags does this row have?");
   const named = { class: "ticks", role: "group", "aria-labelledby": "question" };
-  fill(list, element("div", named, lines));
+  fill(list, element("div", named, lines), card.changes.flatMap(opinionLines));
   list.querySelectorAll("input")[focused]?.focus();
 }

@@ -4,7 +4,7 @@ export type Action = "add" | "remove";
 
 export type Evidence =
   | { kind: "words"; towards: string[]; away: string[]; typical: string[] }
-  | { kind: "votes"; with_tag: number; compared: number }
+  | { kind: "votes" | "annotators"; with_tag: number; compared: number }
   | { kind: "reader"; verdict: string; reason: string };
 
 /** A suggestion. `other_half` is the label that it replaces, or that replaces it. */
@@ -52,6 +52,8 @@ export interface Card extends Omit<Excerpt, "text"> {
   similar: Excerpt[];
   /** How many exact duplicates of the row an answer also applies to. */
   copies: number;
+  /** Whether those are the same item, as other annotators have tagged it. */
+  is_item: boolean;
   /** If the changes are a list to tick, those that are ticked at first. */
   ticked?: string[];
 }

@@ -9,7 +9,6 @@ import numpy as np
 
 from tagmend.arrays import column_sums
 from tagmend.auditing.auto_fix import auto_fixed
-from tagmend.auditing.duplicates import ExactCopies
 from tagmend.auditing.output.cards import RowViews
 from tagmend.auditing.output.page_content import overview_of
 from tagmend.auditing.output.summary import summary_of
@@ -24,7 +23,7 @@ from tagmend.mending.changes import AutoFixOptions
 from tagmend.report.content import Card, Decided
 from tagmend.report.rendering import live_overview_html
 from tagmend.server.review.actions import StaleError, clash_with, refuse_if_overtaken
-from tagmend.server.review.finding import Finder, passing
+from tagmend.server.review.finding import Finder, passing, unplaced_answers
 from tagmend.server.review.live_cards import LiveCards
 from tagmend.server.review.mended_copy import MendedCopy
 from tagmend.server.review.messages import Message
@@ -55,7 +54,6 @@ class ReviewApi:
         self.note: str | None = None
         self._views = RowViews(self.session.scope.whole, show)
         self._finder = Finder(self._views)
-        self._copies = ExactCopies(self.session.scope.whole)
         self._held: dict[str, tuple[int, float]] = {}  # A reviewer's row, and until when.
         self._waiting: set[str] = set()  # Those for whom nothing is left but what others hold.
         self._replies: dict[str, Any] = {}  # To the latest actions, by id.
@@ -159,8 +157,10 @@ class ReviewApi:
         changes = defaultdict(list)
         for change in cards.in_brief(chosen[is_shown]):
             changes[change.pop("row")].append(change)
-        listed = [{**one, "changes": changes[one["row"]]} for one in cards.excerpts(shown.tolist())]
-        return {"total": len(rows), "open": len(chosen), "rows": listed}
+        gone = cards.remembered(unplaced_answers(standing, request.filters))
+        excerpts = [*cards.excerpts(shown.tolist()), *gone][: request.limit]
+        listed = [{**one, "changes": changes[one["row"]]} for one in excerpts]
+        return {"total": len(rows) + len(gone), "open": len(chosen), "rows": listed}
 
     def _acceptable(self, request: Message) -> list[Json]:
         standing = self.session.standing()
@@ -276,7 +276,7 @@ class ReviewApi:
         self._held[reviewer] = row, time.monotonic() + _SECONDS_A_ROW_IS_HELD
 
     def _cards(self, standing: Standing) -> LiveCards:
-        return LiveCards(standing, self._views, self._copies)
+        return LiveCards(standing, self._views)
 
 
 def _new_labels(standing: Standing) -> dict[str, str]:

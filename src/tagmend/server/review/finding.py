@@ -9,6 +9,7 @@ from tagmend.arrays import Array
 from tagmend.auditing.output.cards import RowViews
 from tagmend.auditing.reviewing.standing import Standing
 from tagmend.data.labels import tag_key
+from tagmend.decisions.facts import Fact
 from tagmend.decisions.tally import Cell
 from tagmend.errors import InputError
 
@@ -95,15 +96,26 @@ def _with_tag(standing: Standing, label: str) -> Array:
     return np.isin(np.arange(standing.tags.shape[0]), rows)
 
 
+def unplaced_answers(standing: Standing, filters: Mapping[str, str]) -> list[Fact]:
+    """Those that pass the filters, of the answers on rows that the data no longer has."""
+    words = _fold(filters.get("search", "")).split()
+    return [
+        fact
+        for fact in standing.answers.unplaced
+        if _was_decided_so(fact, filters)
+        and all(word in _fold(f"{fact.id} {fact.text} {fact.tags}") for word in words)
+    ]
+
+
 def _decided_rows(standing: Standing, filters: Mapping[str, str]) -> list[int]:
     """The row of the latest answer comes first."""
-    label = tag_key(filters.get("label", ""))
-    action = filters.get("action")
-    rows = (
-        row
-        for (row, name), fact in reversed(standing.answers.agreed.items())
-        if fact.decision == filters["show"]
-        and label in ("", name)
-        and action in (None, "", fact.action)
+    answers = reversed(standing.answers.agreed.items())
+    return list(dict.fromkeys(row for (row, _), fact in answers if _was_decided_so(fact, filters)))
+
+
+def _was_decided_so(fact: Fact, filters: Mapping[str, str]) -> bool:
+    return (
+        fact.decision == filters.get("show")
+        and tag_key(filters.get("label", "")) in ("", tag_key(fact.label))
+        and filters.get("action", "") in ("", fact.action)
     )
-    return list(dict.fromkeys(rows))

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from tagmend.arrays import Array
-from tagmend.auditing.duplicates import ExactCopies
-from tagmend.auditing.output.cards import COMING_ALONG, ChangeViews, RowViews
+from tagmend.auditing.output.cards import COMING_ALONG, EXCERPT_LENGTH, ChangeViews, RowViews
 from tagmend.auditing.replacements import other_halves
 from tagmend.auditing.reviewing.standing import Standing
 from tagmend.auditing.reviewing.untagged import SURE_ABOVE
 from tagmend.data.labels import tag_key
+from tagmend.decisions.facts import Fact
 from tagmend.report.content import Card, Decided, Excerpt
+from tagmend.wording import shortened
 
 _SIMILAR_ROWS = 3
 
@@ -25,7 +26,6 @@ class LiveCards:
 
     standing: Standing
     views: RowViews
-    copies: ExactCopies
 
     def of_row(self, row: int) -> Card:
         likely = self._likely_in(row, self.standing.is_open, 0)[: COMING_ALONG["most"]]
@@ -48,7 +48,8 @@ class LiveCards:
         """A sample is only fair if nothing comes along, and if no earlier answer shows."""
         card = self.asking(int(self.standing.state.candidates.rows[cell]), [cell])
         (change,) = card["changes"]
-        card["copies"] = 0
+        if not self.standing.state.copies.are_items:
+            card["copies"] = 0
         card["decided"] = [one for one in card["decided"] if one["label"] != change["label"]]
         return card
 
@@ -68,12 +69,25 @@ class LiveCards:
             **self.views.whole(row, self.decided({row}), changes),
             "changes": changes,
             "similar": self.excerpts(closest[closest >= 0][:_SIMILAR_ROWS].tolist()),
-            "copies": len(self.copies.of(row)),
+            "copies": len(standing.state.copies.of(row)),
+            "is_item": standing.state.copies.are_items,
         }
 
     def excerpts(self, rows: list[int]) -> list[Excerpt]:
         decided = self.decided(set(rows))
         return [self.views.excerpt(row, decided) for row in rows]
+
+    def remembered(self, facts: Iterable[Fact]) -> list[Excerpt]:
+        """The rows that the data no longer has, as these answers remember them."""
+        rows: dict[tuple[str, str], Excerpt] = {}
+        for fact in facts:
+            tags = fact.tags.split("; ") if fact.tags else []
+            text = shortened(fact.text, EXCERPT_LENGTH)
+            new: Excerpt = {"row": -1, "id": fact.id, "text": text, "tags": tags, "decided": []}
+            rows.setdefault((fact.key, fact.id), new)["decided"].append(
+                {"label": fact.label, "has_tag": fact.has_tag, "had_tag": fact.had_tag, "by": []}
+            )
+        return list(rows.values())
 
     def in_brief(self, cells: Array) -> list[dict[str, Any]]:
         state = self.standing.state
@@ -139,7 +153,7 @@ class LiveCards:
             fact = answers.agreed[cell]
             return own is not None and (own.has_tag, own.reviewer) == (fact.has_tag, fact.reviewer)
 
-        return list(filter(follows, self.copies.of(row)))
+        return list(filter(follows, self.standing.state.copies.of(row)))
 
     def _likely_in(self, row: int, among: Array, least: float) -> Array:
         """A row's likely errors, the likeliest first."""
