@@ -1,6 +1,7 @@
 """A browser for the tests of the offline report and of the live review, and what a reader does."""
 
 import shutil
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -30,12 +31,11 @@ def open_page(browser):
         if "Failed to load resource" not in message.text:  # The page says so itself.
             problems.append(message.text)
 
-    def open_page(address, *, first_run="", in_real_time=False, **options):
+    def open_page(address, *, first_run="", **options):
         contexts.append(context := browser.new_context(**options))
-        own = ("file:",) if address.startswith("file:") else ("http://127.0.0.1:",)
+        own = "file:" if address.startswith("file:") else f"http://{urlsplit(address).netloc}/"
         context.add_init_script(first_run)
-        if not in_real_time:
-            context.add_init_script(_HASTE)
+        context.add_init_script(_HASTE)
         context.on("console", note)
         context.on("weberror", lambda error: problems.append(error.error))
         context.on("request", lambda r: r.url.startswith(own) or problems.append(r.url))

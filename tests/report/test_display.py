@@ -8,6 +8,8 @@ import tagmend
 from tests.browsing import PHONE, check_fits_a_phone, click, open_row, press, question, tags_by_id
 from tests.samples import blobs
 
+pytestmark = pytest.mark.slow
+
 MARKUP = '</script><img src=x onerror="document.title=1"><!--<script>'
 TEXTS = {
     MARKUP: f"{MARKUP} &amp; <b>bold</b>",

@@ -21,7 +21,7 @@ from tests.browsing import (
 )
 from tests.samples import EXAMPLES
 
-pytestmark = pytest.mark.filterwarnings("ignore::tagmend.TagmendWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::tagmend.TagmendWarning")]
 
 
 def decided(path):

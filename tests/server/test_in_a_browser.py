@@ -22,7 +22,7 @@ from tests.browsing import (
 )
 from tests.samples import EXAMPLES
 
-pytestmark = pytest.mark.filterwarnings("ignore::tagmend.TagmendWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::tagmend.TagmendWarning")]
 MARKUP = "<img src=x onerror=alert(1)>"
 
 

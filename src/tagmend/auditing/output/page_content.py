@@ -12,7 +12,7 @@ import polars as pl
 from tagmend.auditing.duplicates import conflicting_duplicates
 from tagmend.auditing.output.cards import COMING_ALONG, ChangeViews, RowViews
 from tagmend.auditing.output.suggestions import Suggestions
-from tagmend.data.dataset import Dataset, defined_labels, positions_of, rows_at
+from tagmend.data.dataset import Dataset, defined_labels, positions_of
 from tagmend.decisions.keys import has_ids, row_keys
 from tagmend.decisions.table import format_cell, label_checksum
 from tagmend.report.content import (
@@ -129,7 +129,7 @@ def _rows_that_fit(
     excerpts: dict[int, Excerpt] = {}
     lines = suggestions.table.with_row_index().sort(pl.col("decision") != "", maintain_order=True)
     lines = lines["index", "row", "key", "text", "auto"].head(_MAX_SUGGESTIONS)
-    lines = lines.with_columns(row=rows_at(views.data, lines["row"]))
+    lines = lines.with_columns(row=suggestions.rows[lines["index"]])
     for line, row, key, text, auto in lines.iter_rows():
         if size >= _MAX_BYTES or (len(rows) == most_rows and row not in rows):
             break

@@ -168,7 +168,11 @@ class ReviewApi:
         return self._cards(standing).acceptances(chosen)
 
     def _decide(self, request: Message) -> list[Decided]:
-        """A live answer, from the page's request to the journal."""
+        """A live answer, from the page's request to the new ranking.
+
+        decisions.csv follows in the background, through `Session.export`.
+        """
+        # 1. The request is checked, and becomes facts about cells.
         standing = self.session.standing()
         reviewer = request.reviewer
         step = request.part("step")
@@ -190,6 +194,7 @@ class ReviewApi:
                 along += [(copy, label, has_tag) for copy in cards.followers(row, label)]
         answers = [*asked, *along]
 
+        # 2. It is refused if another step has overtaken it.
         clashes = clash_with(kind, answers, _labels_in_use(standing))
         refuse_if_overtaken(self.session, request, clashes)
         # A tag that the file can't hold is refused now, and not when the copy is saved.
@@ -197,12 +202,17 @@ class ReviewApi:
         new = [label for label in added if standing.decisions.column_of(label) is None]
         with_new_labels(self.copy.data, new)
 
+        # 3. The journal stores it, once.
         entries = self.session.entries(reviewer, asked)
         entries += [one._replace(is_copy=True) for one in self.session.entries(reviewer, along)]
         summary = shortened(step.text("summary"), _SUMMARY_LENGTH)
         self.session.record(reviewer, cast(Kind, kind), summary, entries, request.id)
+
+        # 4. All steps in force are tallied into a new `Standing`. Its `state` corrects the other
+        # cells' probabilities by the answers, and its `permission` and `account` follow from that.
+        standing = self.session.standing()
         row = parts[0].row
-        return self._cards(self.session.standing()).decided({row})[row]
+        return self._cards(standing).decided({row})[row]
 
     def _undo(self, request: Message) -> Json | None:
         last = self.session.last_step(request.reviewer)
