@@ -25,7 +25,7 @@ def mock_server():
     mock = SimpleNamespace(
         requests=[], keys=set(), seen_headers=[], headers={"retry-after-ms": "1"}
     )
-    mock.respond = lambda request: '{"reason": "It is <b>plain</b>.", "answer": "yes"}'
+    mock.respond = lambda request: '{"changes": []}'
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from tagmend.llm.collection import SUREST, UNSTATED_CONFIDENCE, Change, Changes
@@ -12,14 +13,16 @@ _LONGEST_REASON = 300
 _ACTIONS = {"add": "add", "remove": "remove", "delete": "remove", "new": "new"}
 _CONFIDENCES = {"high": 8, "medium": 5, "low": 2}
 
-_THINKING = re.compile(r"\A.*</think>|<think>.*\Z", re.S)
-_LIST_START = re.compile(r'"changes"\s*:\s*\[|\[(?=\s*\{\s*"row"\s*:)', re.I)
+# Some chat templates open the thinking themselves, so that the reply only closes it.
+_THINKING = re.compile(r"^ *<think>.*?(?:</think>|\Z)|\A.*?^</think>", re.S | re.M)
+_LIST_START = re.compile(r'"changes"\s*:\s*\\?\[|\[(?=\s*\{\s*"row"\s*:)', re.I)
 _EMPTY_LIST = re.compile(r"\s*(```\w*\s*)?\[\s*\](\s*```)?\s*")
 _BATCH = re.compile(r'"batch"\s*:\s*"?([^",}\n]{1,60})', re.I)
 _BATCH_AFTER = re.compile(rf"\s*,\s*{_BATCH.pattern}", re.I)
-_BETWEEN_ITEMS = re.compile(r"(?:[\s,]|//[^\n]*)*+")
+_BETWEEN_ITEMS = re.compile(r"(?:[\s,\\]|//[^\n]*)*+")
 _BROKEN_ITEM = re.compile(r"\{[^{}]{0,2000}\}")
 _FIELD = re.compile(r'"(\w+)"\s*:\s*(?:"(.*?)"(?=\s*(?:,\s*"\w+"\s*:|,?\s*\}))|([\d.]+))', re.S)
+_MARKDOWN_ESCAPE = re.compile(r"(?<!\\)\\(?=[\[\]_*#&<>.+!()~-])")
 _TRAILING_COMMA = re.compile(r",(?=\s*[\]}])")
 _OBJECT_START = re.compile(r'\{\s*"')
 _MOST_BROKEN_OBJECTS = 200
@@ -61,7 +64,7 @@ class Reply(NamedTuple):
 
 def replies_in(text: str) -> list[Reply]:
     """The lists in a text, which may have prose and code fences around them."""
-    text = _as_typed(without_thinking(text))
+    text = _with_straight_quotes(without_thinking(text))
     if _EMPTY_LIST.fullmatch(text):
         return [Reply("", [], 0, True)]
     replies = []
@@ -81,7 +84,12 @@ def replies_in(text: str) -> list[Reply]:
 
 def json_objects(text: str) -> list[dict[str, Any]]:
     """The whole JSON objects in a text, which may have prose and code fences around them."""
-    text = _as_typed(without_thinking(text))
+    text = _with_straight_quotes(without_thinking(text))
+    objects, n_broken = _objects_in(text)
+    return _objects_in(_repaired(text))[0] if n_broken else objects
+
+
+def _objects_in(text: str) -> tuple[list[dict[str, Any]], int]:
     objects = []
     end = 0
     n_broken = 0
@@ -92,7 +100,7 @@ def json_objects(text: str) -> list[dict[str, Any]]:
         except (ValueError, RecursionError):
             end = start.end()
             n_broken += 1
-    return objects
+    return objects, n_broken
 
 
 def without_thinking(text: str) -> str:
@@ -114,12 +122,20 @@ def confidence_of(value: Any) -> float | None:
     return min(max(number * SUREST if number < 1 else number, 1), SUREST)
 
 
-def _as_typed(text: str) -> str:
-    """Undoes what a chat window or a word processor does to JSON, and a model's last commas."""
-    if re.search(r"[“”]\w+[“”]\s*:\s*[\[“”\d]", text) and not re.search(r'"\w+"\s*:', text):
-        text = re.sub("[“”]", '"', text)
-    text = re.sub(r"(?<!\\)\\(?=[\[\]_*#&<>.+!()~-])", "", text)  # Markdown's escapes.
-    return _TRAILING_COMMA.sub("", text.replace("\xa0", " "))
+def _with_straight_quotes(text: str) -> str:
+    """A word processor may have curled them all."""
+    return text if re.search(r'"\w+"\s*:', text) else re.sub("[“”]", '"', text)
+
+
+def _repaired(text: str) -> str:
+    """Undoes what a chat window does to JSON. It may alter strings, so it is the second try."""
+    return _TRAILING_COMMA.sub("", _MARKDOWN_ESCAPE.sub("", text).replace("\xa0", " "))
+
+
+def _unescaped(words: str) -> str:
+    with suppress(ValueError):
+        return str(_DECODER.decode(f'"{words}"'))
+    return words
 
 
 def _items_from(text: str, place: int) -> tuple[list[dict[str, Any]], int, bool]:
@@ -134,10 +150,11 @@ def _items_from(text: str, place: int) -> tuple[list[dict[str, Any]], int, bool]
         try:
             item, length = _DECODER.raw_decode(text[place : place + 4_000])
         except (ValueError, RecursionError):
-            # Most often a reason has quotes that aren't escaped.
+            # Such as after a last comma, or where a reason's quotes have lost their escapes.
             if not (broken := _BROKEN_ITEM.match(text, place)):
                 return items, place, False
-            item = {name: words or number for name, words, number in _FIELD.findall(broken[0])}
+            fields = _FIELD.findall(_repaired(broken[0]))
+            item = {name: number or _unescaped(words) for name, words, number in fields}
             length = len(broken[0])
         items.append({name.casefold(): value for name, value in item.items()})
         place += length
