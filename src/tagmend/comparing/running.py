@@ -28,7 +28,7 @@ from tagmend.evidence.base import assign_folds
 from tagmend.mending.changes import AutoFixOptions, Only
 from tagmend.methods.base import TagClassifier
 from tagmend.methods.registry import as_estimator
-from tagmend.sources.reading import read_with
+from tagmend.sources.reading import is_readable, read_with
 from tagmend.sources.side_files.definitions import Definitions, with_definitions
 from tagmend.sources.stored_reading import StoredReading
 from tagmend.wording import counted, listed
@@ -120,7 +120,7 @@ def compare(
 
 
 def _dataset(X: Any, y: Any = None, decisions: Any = None) -> Dataset:
-    if isinstance(X, str | os.PathLike) and y is None:
+    if y is None and is_readable(X):
         return read_with(X, reading_options({}, decisions))
     return as_dataset(X, y)
 

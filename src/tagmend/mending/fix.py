@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +20,13 @@ from tagmend.data.dataset import Dataset, labels_of, unread_rows
 from tagmend.decisions.facts import Fact
 from tagmend.decisions.lines import is_empty, paths_among
 from tagmend.decisions.matching import Decisions, match_decisions
-from tagmend.decisions.review_folder import check_up_to_date
+from tagmend.decisions.review_folder import check_up_to_date, reading_options
 from tagmend.errors import InputError, warn
 from tagmend.mending.changes import AutoFixOptions, Only, apply_changes
 from tagmend.mending.patching import write_in_place
 from tagmend.mending.renaming import FileChange, file_change
+from tagmend.sources.mended_frames import is_in_memory, mended_frame
+from tagmend.sources.reading import is_readable, read_with
 from tagmend.sources.side_files.definitions import Definitions, with_definitions
 from tagmend.sources.source import excerpt_of, source_of
 from tagmend.sources.writing import (
@@ -62,9 +65,16 @@ class Mending:
     unmatched: int
     _change: FileChange = field(repr=False)
 
+    @cached_property
+    def table(self) -> Any:
+        """For data that was read from memory, a mended copy of that table, of the same kind."""
+        if not is_in_memory(self._change.data):
+            raise InputError("This data was read from a file. To get it mended, give fix an out=.")
+        return mended_frame(self._change.data, self._change.Y)
+
 
 def fix(
-    data: Dataset,
+    data: Any,
     decisions: Any = None,
     *,
     out: str | os.PathLike[str] | None = None,
@@ -81,10 +91,11 @@ def fix(
     """Apply the accepted suggestions. No option overrules a decided line.
 
     Args:
-        data: what `tagmend.read` returned.
+        data: what `tagmend.read` returned, or a path or a table for it to read.
         decisions: the table of `Audit.suggestions()` with `decision` filled in, or its path, or
             a list of those.
         out: where to write the mended file, in the format that was read. Only tag cells differ.
+            A table in memory is saved in the format that the name ends with.
         auto: also apply the undecided suggestions that the column `auto` allows.
         definitions: as for `audit`. They make known the tags that no row has yet.
         rules: a rules file. Tags are merged, implied ones added, and `auto` breaks no rule.
@@ -95,6 +106,8 @@ def fix(
         in_place: change the files that were read, instead of writing to `out`. If any of them has
             changed since it was read, nothing is written.
     """
+    if is_readable(data):
+        data = read_with(data, reading_options({}, decisions))
     source = source_of(data) if isinstance(data, Dataset) else None
     if source is None or source.tags is None:
         raise InputError("fix needs a tagged file from tagmend.read. For arrays, use corrected().")
