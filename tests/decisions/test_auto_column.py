@@ -33,6 +33,7 @@ def changed(data, decisions, **options):
 def test_only_allowed_lines_are_applied(data, listed, write):
     path = write("list.csv", to_csv(listed))
     assert not holds_typing(path)
+    assert holds_typing(write("edited.csv", to_csv(listed).replace(b"false", b"true")))
     from_excel = write("excel.csv", to_csv(listed).replace(b"true", b"TRUE"))
     for decisions in (listed, path, from_excel, listed.drop("format")):
         assert changed(data, decisions) == [1, 2]

@@ -141,7 +141,8 @@ def was_retyped(cells: Mapping[str, str], checksum: str) -> bool:
     """Whether a line's checksum shows that it was written with another decision."""
     for decision in {"", "accept", "reject"} - {cells["decision"]}:
         texts = (decision if name == "decision" else cells.get(name, "") for name in _CHECKED)
-        if _checksum(",".join(texts).encode(errors="replace")) == checksum:
+        line = ",".join(texts) + cells.get("auto", "").casefold().replace("false", "")
+        if _checksum(line.encode(errors="replace")) == checksum:
             return True
     return False
 
@@ -151,8 +152,11 @@ def _checksum(line: bytes) -> str:
 
 
 def _line_checksums(table: pl.DataFrame) -> pl.Series:
-    cells = pl.concat_str(pl.col(_CHECKED).fill_null(""), separator=",").cast(pl.Binary)
-    checksums = map(_checksum, table.select(cells).to_series())
+    """`auto` counts unless it is false, so that a line of version 2 keeps its checksum."""
+    cells = pl.concat_str(pl.col(_CHECKED).fill_null(""), separator=",")
+    if "auto" in table:
+        cells += pl.col("auto").cast(pl.String).fill_null("").replace("false", "")
+    checksums = map(_checksum, table.select(cells.cast(pl.Binary)).to_series())
     return pl.Series(list(checksums), dtype=pl.String)
 
 
