@@ -53,7 +53,7 @@ TEXT = re.compile(
 HEADING = re.compile(r"title|subject|headline")
 SUMMARY = re.compile(r"summary")
 NAME = re.compile(r"name")
-DESCRIPTION = re.compile(r"(short_|long_)?desc(ription)?|summary|abstract|tagline|about")
+DESCRIPTION = re.compile(r"(short_|long_)?desc(r|ription)?|summary|abstract|tagline|about")
 NOT_TEXT = re.compile(
     r"(.*_)?(author|editor|creator|actor|director|writer|artist|assignee|reporter|owner|user"
     r"|annotator|address|url|link|path|email|date|time|cast)s?(_.*)?|.*_at"

@@ -112,6 +112,12 @@ class Survey:
         wordy = {text for text in texts if _LETTERS.search(text) and not _FILE.search(text)}
         return 2 * len(wordy) > len(texts)
 
+    def holds_names(self, column: str) -> bool:
+        """Whether the cells are words, and not ids with a number in them."""
+        texts = self.texts(column)
+        n_numbered = sum(any(map(str.isdigit, text)) for text in texts)
+        return self.holds_distinct_words(column) and 2 * n_numbered < len(texts)
+
     def holds_unspaced_script(self, column: str) -> bool:
         texts = self.texts(column)
         return 2 * sum(bool(_UNSPACED.search(text)) for text in texts) > len(texts)

@@ -42,33 +42,35 @@ def guess_tags(survey: Survey, free: FreeColumns, notes: list[str]) -> list[str]
 
     # A long list of words may be the text in disguise.
     rivals = named_lists or [column for column in lists if column not in texts]
+    parts = _parts_of_one_set(survey, rivals, [column for column in others if most[column]])
     if by_name:
-        may_yield = len(rivals) == 1 and (named_lists or rank > 1)
-        return (
-            rivals
-            if may_yield and _hides(survey, *by_name, *rivals, bool(named_lists))
-            else by_name
-        )
+        may_yield = (len(rivals) == 1 or parts) and (named_lists or rank > 1)
+        if may_yield and _hides(survey, by_name[0], rivals[0], bool(named_lists)):
+            return parts or rivals
+        return by_name
     if flags:
         rivals = list(filter(survey.has_recurring_tags, rivals))
         if not rivals or not _are_statuses(free, flags, bool(named_lists)):
             return []
-        return _the_one(table, rivals)
+        return parts or _the_one(table, rivals)
     singles = [column for column in others if most[column] and column not in texts]
     is_only_one = len(set(free.guessable()) - set(texts)) == 1
     singles = [column for column in singles if column in tag_like or is_only_one]
-    found = named_lists or lists or _vectors(survey, others) or singles
-    parts = [c for c in others if found and most[c] and survey.complements(c, found[0])]
-    if parts and set(found[1:]) <= set(parts):
-        found = [column for column in others if column in (found[0], *parts)]
-    else:
-        found = _the_one(table, found)
+    found = parts or _the_one(table, named_lists or lists or _vectors(survey, others) or singles)
     if found:
         notes.append(
             f"{listed(found)} was taken as the tags because its cells look like tags. "
             "To use another column, name it with --labels."
         )
     return found
+
+
+def _parts_of_one_set(survey: Survey, lists: list[str], columns: list[str]) -> list[str]:
+    """All of `lists` and perhaps more of `columns`, if they hold main and minor tags, say."""
+    if not lists:
+        return []
+    parts = [c for c in columns if c == lists[0] or survey.complements(c, lists[0])]
+    return parts if len(parts) > 1 and set(lists) <= set(parts) else []
 
 
 def _fuller_than(survey: Survey, free: FreeColumns, column: str) -> list[str]:

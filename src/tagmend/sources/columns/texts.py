@@ -90,7 +90,11 @@ def guess_texts(survey: Survey, free: FreeColumns, flags: list[str]) -> list[str
         headings += named(names.NAME, others)
     if not has_heading:
         texts += filter(survey.holds_distinct_words, headings)
-    return [column for column in free.names if column in texts]
+    texts = [column for column in free.names if column in texts]
+    key = survey.table.roles.key
+    if key and texts == named(names.DESCRIPTION, texts) and survey.holds_names(key):
+        return [key, *texts]
+    return texts
 
 
 def _short_texts(survey: Survey, columns: list[str]) -> list[str]:

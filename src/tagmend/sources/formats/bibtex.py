@@ -101,6 +101,8 @@ class BibtexTable(CellTable):
         )
         if len(padding) > 1:  # The signs are lined up.
             padding = " " * max(1, len(last_name) + len(padding) - len(name))
+        elif len(after) > 1:  # The values are.
+            after = " " * max(1, len(last_name) + len(after) - len(name))
         return (end, end), f",{indent}{name}{padding}={after}{value}"
 
     @cached_property

@@ -50,6 +50,7 @@ class JsonTable(TextTable):
         self.rows_at = place.path if place.steps or found.key_column else None
         self.notes += found.notes()
         self.is_one_list = found.key_column is None and len({r[:-1] for r, _ in place.rows}) == 1
+        self.roles.key = found.key_column
         if found.key_column is not None:
             self.roles.refusals[found.key_column] = (
                 f"{self.file.path}: {found.key_column!r} holds the rows' keys, which aren't tags."

@@ -37,6 +37,7 @@ class Roles:
     unannotated_rows: list[int] = field(default_factory=list)  # Unassessed, if they have no tag.
     assessed_labels: list[list[str]] | None = None  # For each row, if it wasn't asked about all.
     class_names: dict[str, dict[int, str]] = field(default_factory=dict)  # By column and number.
+    key: str | None = None  # The column of the keys, where the rows are the values of a mapping.
     repeats: dict[str, list[str]] = field(default_factory=dict)  # All columns of a repeated name.
     refusals: dict[str, str] = field(default_factory=dict)  # Why a column can't be the tags.
 
