@@ -21,6 +21,7 @@ from tagmend.sources.folders.copying import check_copy_target, write_copy
 from tagmend.sources.folders.many_files import ManyFiles
 from tagmend.sources.formats.file import FORMAT_OF_SUFFIX, format_suffix
 from tagmend.sources.formats.table import TRUE_LABELS, Table
+from tagmend.sources.mended_frames import check_frame_target, is_in_memory, write_frame
 from tagmend.sources.side_files.joining import ROW
 from tagmend.sources.side_files.reference import reference_beside
 from tagmend.sources.source import Source, source_of
@@ -42,6 +43,9 @@ def write_retagged(
     Y = sp.csr_matrix(sp.csr_matrix(Y) > 0, dtype=np.int8)
     if Y.shape != data.Y.shape:
         raise InputError(f"The new tags have the shape {Y.shape}, and the data {data.Y.shape}.")
+    if is_in_memory(data):
+        write_frame(data, Y, out)
+        return None
     if keep_original and TRUE_LABELS in tags.columns:
         raise InputError(
             f"{source.path}: {TRUE_LABELS!r} is never written over. Rename that column, or name "
@@ -109,6 +113,9 @@ def in_file_columns(data: Dataset, Y: Sparse, names: list[str]) -> tuple[Dataset
 def check_retagged_target(data: Dataset, out: Path, *inputs: Path) -> None:
     """Refuse, before any work, an `out` that is an input or is named like another format."""
     source, _ = tagged_source(data)
+    if is_in_memory(data):
+        check_frame_target(out, *inputs)
+        return
     if (folder := folder_of(source.table)) is not None:
         check_copy_target(folder, out)
         return
