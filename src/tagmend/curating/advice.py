@@ -1,6 +1,5 @@
 """What an audit says about the tag set itself, as JSON values and as a rules file."""
 
-import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from tagmend.curating.merges.similar_rows import similar_row_links
 from tagmend.curating.rule_file import BECOMES, EXCLUDES, IMPLIES, RETIRE, Rule
 from tagmend.curating.rules import Rules
 from tagmend.curating.scope import Scope
+from tagmend.curating.seal import is_sealed, sealed
 from tagmend.data.dataset import Dataset, labels_of, positions_of
 from tagmend.sources.folders.table import FolderTable
 from tagmend.sources.source import source_of
@@ -109,7 +109,7 @@ def rules_file(rules: list[dict[str, Any]], lookalikes: list[dict[str, Any]]) ->
     if lookalikes:
         lines.append("\n# These look like one tag. To merge a pair, delete the # before it.")
         lines += [f"# {as_rule(found)}  # {evidence_for(found)}" for found in lookalikes]
-    return _sealed("\n".join([*lines, "", ""]).encode(errors="replace"))
+    return sealed("\n".join([*lines, "", ""]).encode(errors="replace"), "audit")
 
 
 def is_users_own(path: Path, in_use: Rules) -> bool:
@@ -118,9 +118,4 @@ def is_users_own(path: Path, in_use: Rules) -> bool:
         return False
     content = path.read_bytes()
     is_input = in_use.path is not None and in_use.path.resolve() == path.resolve()
-    return is_input or content != _sealed(content.rpartition(b"# Once")[0])
-
-
-def _sealed(body: bytes) -> bytes:
-    seal = hashlib.blake2b(body, digest_size=4).hexdigest()
-    return body + f"# Once this file is edited, no audit writes over it. ({seal})\n".encode()
+    return is_input or not is_sealed(content, "audit")

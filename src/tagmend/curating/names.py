@@ -19,11 +19,13 @@ _FILLERS = frozenset(("a", "an", "and", "as", "by", "for", "in", "of", "on", "th
 _VOWEL = re.compile("[aeiouy]")
 _IRREGULAR = {
     "analyses": "analysis",
+    "buses": "bus",
     "children": "child",
     "indices": "index",
     "matrices": "matrix",
     "men": "man",
     "mice": "mouse",
+    "news": "news",
     "women": "woman",
 }
 _BRITISH = [
@@ -92,6 +94,7 @@ def singular(word: str) -> str:
     if is_plural and _VOWEL.search(word):
         word = word[:-1]
     word = re.sub(r"(?<=\w\w)ie$", "y", word)
+    word = re.sub(r"(?<=\w{3}u)se$", "", word)  # `virus` has lost its s too.
     word = re.sub(r"(?:(?<=\w[le][el])|(?<=[lo]ea)|(?<=oa)|(?<=al)|(?<=kni))(?:ve|fe)$", "f", word)
     return re.sub(r"(?:(?<=\w[cs]h|\wss)|(?<=\w{4}o)|(?<=\w\wx))e$", "", word)
 

@@ -14,8 +14,8 @@ _SHORTEST_WITH_TWO_SLIPS = 8
 _LONGEST = 60
 _START = 3
 _MOST_COMPARED = 30
-# What is left of a word that is cut short often gets one of these, as in `veggies` or `stats`.
-_PET_ENDINGS = ("y", "o", "")
+# What is left of a word that is cut short often gets one of these, as in `veggies` or `combo`.
+_PET_ENDINGS = ("y", "o")
 
 
 class NearestTag:
@@ -52,7 +52,10 @@ class NearestTag:
             found = self._by_form.get(_initials(name))
         if found is None:
             starting = self._by_start.get(name.plain[:_START], [])
-            found = next((known for known in starting if _is_akin(name, name_of_tag(known))), None)
+            akin = [known for known in starting if _is_akin(name, name_of_tag(known))]
+            # `veggies` are `vegetables` rather than `vegetarian`.
+            akin.sort(key=lambda known: known.endswith("s") != tag.endswith("s"))
+            found = next(iter(akin), None)
         return found
 
     def _slips(self, name: Name) -> list[str]:
@@ -115,4 +118,4 @@ def _is_akin(name: Name, known: Name) -> bool:
     ending = short[len(shared) :].removeprefix(shared[-1])
     if not ending:
         return len(shared) > _START
-    return ending in _PET_ENDINGS and len(ending) < len(short) - len(shared)
+    return ending in _PET_ENDINGS and len(long) > len(short) + 1

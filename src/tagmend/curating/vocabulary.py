@@ -71,7 +71,11 @@ class Vocabulary:
     def merges(self, further: Iterable[Link] = ()) -> Merges:
         """The tags that are one. `further` links come from an encoder, a reader or a fit."""
         defined = frozenset(np.flatnonzero(self.defined).tolist())
-        return grouped([*self._links, *further], self.spellings, self.rules.different, defined)
+        # A rule between two tags also tells them apart.
+        related = [*self.rules.parents.items(), *self.rules.rivals.items()]
+        different = [(label, other) for label, others in related for other in others]
+        different += self.rules.different
+        return grouped([*self._links, *further], self.spellings, different, defined)
 
     @cached_property
     def _links(self) -> list[Link]:

@@ -79,7 +79,7 @@ def grouped(
 
     def merit(label: int) -> tuple[bool, bool, int, int]:
         words = name_of_tag(next(iter(spellings[label]))).words
-        return label in defined, label not in typos, sum(spellings[label].values()), len(words)
+        return label in defined, label not in typos, max(spellings[label].values()), len(words)
 
     groups = {}
     for root, labels in sets.members(spellings).items():

@@ -33,6 +33,8 @@ REASONS = (
 
 _LARGEST_BUCKET = 12  # A form that more tags share says nothing about any two of them.
 _LONGEST_NAME = 60
+_FEW_VARIANTS = 0.01
+_ROWS_OF_A_SETTLED_TAG = 5
 _RELATED = 0.03
 _ALIKE = 0.1
 _VERY_ALIKE = 0.2
@@ -61,13 +63,18 @@ def find_links(usage: Usage, labels: Iterable[int]) -> list[Link]:
     tags = ((label, usage.names[label]) for label in labels)
     names = {label: name_of_tag(tag) for label, tag in tags if len(tag) <= _LONGEST_NAME}
     links = list(_spellings(names, usage))
+    is_tidy = len(links) < _FEW_VARIANTS * len(names)
     # One tag of each spelling stands for the others, so that `vm` doesn't meet two long forms.
     for link in links:
-        if link.is_sure:
-            names.pop(link.label, None)
+        del names[link.label]
     shortenings = (_initials, _numeronyms, _cut_words, _kinds)
     for finder in (_signs, _word_forms, _typos, *shortenings):
         links += finder(names, usage)
+    if is_tidy:
+        # Whoever has kept out the plurals has let both `juice` and `juicing` in on purpose.
+        return [
+            link._replace(is_sure=False) if link.reason == WORD_FORM else link for link in links
+        ]
     return links
 
 
@@ -99,6 +106,9 @@ def _spellings(names: dict[int, Name], usage: Usage) -> Iterator[Link]:
             # A leading dot makes another name: `.net` isn't `net`.
             dots = {usage.names[j].startswith(".") for j in (label, other)}
             is_sure = len(dots) == 1 or len(names[label].words + names[other].words) > 2
+            # `window` and `windows` are two things if each has its own kind of rows.
+            if reason == PLURAL and usage.counts[label] >= _ROWS_OF_A_SETTLED_TAG:
+                is_sure &= usage.likeness(label, other) >= _RELATED
             yield Link(label, other, reason, is_sure)
             del left[label]
 
@@ -109,7 +119,7 @@ def _signs(names: dict[int, Name], usage: Usage) -> Iterator[Link]:
     for label in names:
         for sign, word in _SIGNS_IN_WORDS:
             if sign in (tag := usage.names[label]):
-                spelt_out = name_of_tag(tag.replace(sign, f" {word} ")).singular
+                spelt_out = name_of_tag(tag.replace(sign, f" {word} ").strip()).singular
                 others = by_form.get(spelt_out, [])
                 yield from (Link(j, label, PUNCTUATION, True) for j in others if j != label)
 
@@ -179,7 +189,7 @@ def _typos(names: dict[int, Name], usage: Usage) -> Iterator[Link]:
             is_likely = is_long and other_rows > rows
             if is_meant or is_likely:
                 is_sure = (is_meant and is_long) or not is_replaced
-                yield Link(label, other, TYPO, is_sure)
+                yield Link(label, other, TYPO, is_sure and rows <= _MOST_ROWS_OF_A_TYPO)
 
 
 def _is_slip(typed: Name, meant: Name) -> bool:

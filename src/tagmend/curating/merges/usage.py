@@ -16,6 +16,8 @@ _ROWS_OF_A_TAG = 20
 _ROWS_FOR_WORD_COUNTS = 2000
 _CHARACTERS_OF_A_ROW = 3000
 _LEAST_ROOM = 0.1
+_ROWS_OF_A_CHILD = 3
+_ABOVE_CHANCE = 0.02
 _WORD = re.compile(r"[^\W_]+")
 
 Profile = dict[str | int, float]
@@ -59,6 +61,16 @@ class Usage:
         # Common tags are on all kinds of rows, so both resemble the whole, and so each other.
         by_chance = _product(first, self._whole) * _product(second, self._whole)
         return (cosine - by_chance) / max(1 - by_chance, _LEAST_ROOM)
+
+    def are_interchangeable(self, one: int, other: int) -> bool:
+        """Whether the rows allow that two tags with unrelated names mean the same.
+
+        They must be alike. A tag that nearly always comes with a far commoner one is its child.
+        """
+        rarer, commoner = sorted((self.counts[one], self.counts[other]))
+        is_child = 2 * self.together(one, other) > rarer >= _ROWS_OF_A_CHILD
+        is_child &= commoner > 2 * rarer
+        return not is_child and self.likeness(one, other) >= _ABOVE_CHANCE
 
     def _rows(self, label: int) -> list[int]:
         rows = row_entries(self._by_label, label)
