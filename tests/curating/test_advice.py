@@ -56,4 +56,6 @@ def test_a_tag_split_in_two_is_found_by_its_rows():
 def test_few_short_texts_give_no_false_lookalikes(shared):
     """By their words alone, five rows of one tag can resemble those of any other."""
     summary = tagmend.audit(shared / "formats" / "fasttext" / "cooking.valid").summary()
-    assert {pair["alike_in"] for pair in summary["lookalikes"]} == {"spelling"}
+    assert [(pair["tag"], pair["other"]) for pair in summary["lookalikes"]] == [
+        ("roast", "roasting")
+    ]

@@ -36,7 +36,7 @@ def remarks(lines, labels):
         ("retire a", "a;x|A|x;y", "x||x;y"),
         ("a implies b|a implies c|retire a", "a;x|b", "x;b;c|b"),
         ("x implies a|a implies b|retire a", "a;y|x", "y;b|x;b"),
-        ("old becomes a|retire a", "old;x|a;y", "x|y"),
+        ("old becomes a|retire a", "old;x|a;y|x;y", "x|y|x;y"),
         ("retire early becomes fire", "retire early;x", "fire;x"),
         ("g/* becomes y/*", "g;g/a|G/b/c;gg/a", "g;y/a|y/b/c;gg/a"),
         ("Clothing/* becomes Wear/*", "Clothing > Hats;x", "Wear > Hats;x"),

@@ -16,7 +16,7 @@ from tagmend.wording import counted, listed
 if TYPE_CHECKING:
     from tagmend.curating.merges.links import Link
     from tagmend.curating.scope import Scope
-    from tagmend.curating.survey import Survey
+    from tagmend.curating.survey import TagSurvey
 
 _MOST_GROUPS = 20
 _MOST_DOUBTFUL = 10
@@ -54,7 +54,7 @@ def tags(
         A sentence encoder that finds synonyms, such as `minilm`. `auto` uses none.
     """
     from tagmend.curating.scope import Scope
-    from tagmend.curating.survey import Survey
+    from tagmend.curating.survey import TagSurvey
     from tagmend.sources.reading import read
     from tagmend.sources.side_files.definitions import with_definitions
     from tagmend.sources.source import source_of
@@ -70,7 +70,7 @@ def tags(
         _check_target(out, rules, [*source.paths(), *filter(None, [definitions])])
     scope = Scope.of(with_definitions(dataset, definitions, warns=False), rules)
     further = _synonyms(scope, encoder, second_reader)
-    survey = Survey(scope.vocabulary, scope.vocabulary.merges(further))
+    survey = TagSurvey(scope.vocabulary, scope.vocabulary.merges(further))
     result = survey.to_json() | {"new_tags": _new_tags(scope, second_reader.opinions)}
     if out is not None:
         _write_rules(out, rules, survey, retire_below or 0)
@@ -144,7 +144,7 @@ def _check_target(out: Path, rules: Path | None, inputs: list[Path]) -> None:
         )
 
 
-def _write_rules(out: Path, rules: Path | None, survey: "Survey", retire_below: int) -> None:
+def _write_rules(out: Path, rules: Path | None, survey: "TagSurvey", retire_below: int) -> None:
     from tagmend import storage
     from tagmend.curating.rule_file import RulesText, lines_of
     from tagmend.curating.seal import sealed

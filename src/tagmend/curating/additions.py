@@ -6,7 +6,7 @@ import numpy as np
 
 from tagmend.arrays import Array, Sparse, column_sums
 from tagmend.curating.nesting import branches, path_key
-from tagmend.curating.vocabulary import Vocabulary
+from tagmend.curating.vocabulary import TagSet
 from tagmend.data.definitions import glossary_of
 from tagmend.data.labels import tag_key
 
@@ -17,7 +17,7 @@ _ROWS_FOR_A_HABIT_OF_ITS_OWN = 10
 class UnwantedAdditions:
     """An undefined tag, another spelling of a tag that the row has, or the parent of one."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: TagSet) -> None:
         Y = vocabulary.whole.Y.astype(np.int32)
         self._needless = Y @ (_other_spellings(vocabulary) + _needless_parents(vocabulary, Y))
         self._undefined = vocabulary.undefined
@@ -30,7 +30,7 @@ class UnwantedAdditions:
         return unwanted
 
 
-def _other_spellings(vocabulary: Vocabulary) -> Sparse:
+def _other_spellings(vocabulary: TagSet) -> Sparse:
     label_of = {tag_key(name): label for label, name in enumerate(vocabulary.rules.names)}
     others = {}
     for group in vocabulary.merges().groups:
@@ -39,7 +39,7 @@ def _other_spellings(vocabulary: Vocabulary) -> Sparse:
     return vocabulary.rules.as_matrix(others)
 
 
-def _needless_parents(vocabulary: Vocabulary, Y: Sparse) -> Sparse:
+def _needless_parents(vocabulary: TagSet, Y: Sparse) -> Sparse:
     """From each child to the parents that its rows don't usually have, and that no rule wants."""
     rules = vocabulary.rules
     parents = parents_by_name(vocabulary)
@@ -56,7 +56,7 @@ def _needless_parents(vocabulary: Vocabulary, Y: Sparse) -> Sparse:
     return rules.as_matrix(needless)
 
 
-def parents_by_name(vocabulary: Vocabulary) -> dict[int, set[int]]:
+def parents_by_name(vocabulary: TagSet) -> dict[int, set[int]]:
     """All tags above a tag, by its own nested name or by the definitions."""
     names = vocabulary.rules.names
     label_of = {path_key(name): label for label, name in enumerate(names)}

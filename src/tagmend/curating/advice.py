@@ -68,12 +68,17 @@ def row_names(data: Dataset, rows: Iterable[int]) -> list[str]:
     return [f"row {position}" for position in positions_of(data, list(rows)).tolist()]
 
 
-def found_lookalikes(scope: Scope | Dataset, rows: Matrix) -> list[dict[str, Any]]:
+def found_lookalikes(scope: Scope, rows: Matrix) -> list[dict[str, Any]]:
     """The merges that `tagmend tags` recommends, and the tags that go to similar `rows`."""
-    scope = scope if isinstance(scope, Scope) else Scope.of(scope, warns=False)
     whole = scope.whole
-    merges = scope.vocabulary.merges(similar_row_links(whole.Y, whole.label_names, rows))
-    by_use = [group for group in merges.maybe_at_once() if group.reason == SIMILAR_ROWS]
+    links = list(similar_row_links(whole.Y, whole.label_names, rows))
+    merges = scope.vocabulary.merges(links)
+    pairs = [{whole.label_names[link.label], whole.label_names[link.other]} for link in links]
+    by_use = [
+        group._replace(reason=SIMILAR_ROWS)
+        for group in merges.maybe_at_once()
+        if set(group.rows) in pairs
+    ]
     return [
         {
             "tag": rule.tag,

@@ -73,6 +73,11 @@ class Logic:
             steps[rule] = None
         return Renaming(name, list(steps))
 
+    def is_respelt_by_pattern(self, name: str) -> bool:
+        """Whether a rule such as `Garden/* becomes garden/*` is about the tag."""
+        moves = (self._moves.get(path_key(branch.parent), []) for branch in branches(name))
+        return any(tag_key(rule.tag) == tag_key(rule.other) for some in moves for rule in some)
+
     def merged(self, name: str) -> str:
         return tag_key(self.renaming(name).name)
 

@@ -90,11 +90,11 @@ class Rules:
         column = {key: position for position, key in enumerate(dict.fromkeys(merged + implied))}
 
         # A tag that is in use keeps its spelling, unless a rule changes nothing but that.
-        respelled = {
-            tag_key(label): name
-            for label, name in zip(labels, renamed, strict=True)
-            if name != label and tag_key(name) == tag_key(label)
-        }
+        respelled = {}
+        for label in labels:
+            name, steps = logic.renaming(label)
+            if tag_key(name) == tag_key(label) and (steps or logic.is_respelt_by_pattern(label)):
+                respelled[tag_key(label)] = name
         respelled |= logic.respelled
         named = [name for rule in logic.rules for name in rule.names]
         spelling = {tag_key(name): name for name in [*renamed, *named, *labels]} | respelled

@@ -13,7 +13,7 @@ from tagmend.arrays import Array, column_sums
 from tagmend.curating.additions import UnwantedAdditions
 from tagmend.curating.rule_file import BECOMES, Rule
 from tagmend.curating.rules import Rules, RulesSource
-from tagmend.curating.vocabulary import Vocabulary
+from tagmend.curating.vocabulary import TagSet
 from tagmend.data.dataset import Dataset, labels_by_number, labels_of, name_of
 from tagmend.data.definitions import glossary_of
 from tagmend.data.labels import Labels, tag_key
@@ -34,7 +34,7 @@ class Scope:
     whole: Dataset
     rules: Rules
     chosen: Array
-    vocabulary: Vocabulary
+    vocabulary: TagSet
 
     @classmethod
     def of(cls, data: Dataset, rules: RulesSource = None, *, warns: bool = True) -> Self:
@@ -49,7 +49,7 @@ class Scope:
             whole = replace(data, _labels=read.merge(labels_of(data)), probabilities=p_true)
         chosen = np.ones(len(read.names), bool)
         chosen[list(read.retired)] = False
-        scope = cls(whole, read, chosen, Vocabulary(data, whole, read))
+        scope = cls(whole, read, chosen, TagSet(data, whole, read))
         if warns and glossary is not None:
             scope._warn_of_undefined(glossary.source)
         return scope

@@ -12,7 +12,7 @@ from tagmend.arrays import Array, Sparse, cells_to_matrix, column_sums
 from tagmend.curating.discovery import commonest_labels
 from tagmend.curating.merges.groups import Group, Merges
 from tagmend.curating.rule_file import RETIRE, Rule
-from tagmend.curating.vocabulary import Vocabulary
+from tagmend.curating.vocabulary import TagSet
 from tagmend.data.labels import tag_key
 from tagmend.wording import counted
 
@@ -23,10 +23,10 @@ _MOST_PAIRS = 200
 
 
 @dataclass(frozen=True)
-class Survey:
+class TagSurvey:
     """All lists of tags are as they will be once the recommended groups are merged."""
 
-    vocabulary: Vocabulary
+    vocabulary: TagSet
     merges: Merges
 
     def to_json(self) -> dict[str, Any]:

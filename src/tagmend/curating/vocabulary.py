@@ -19,7 +19,7 @@ from tagmend.data.labels import tag_key
 
 
 @dataclass(frozen=True, eq=False)
-class Vocabulary:
+class TagSet:
     """`whole` is the data `as_read`, with the labels of `rules`."""
 
     as_read: Dataset

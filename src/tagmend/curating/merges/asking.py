@@ -6,7 +6,7 @@ from typing import Any
 
 from tagmend.curating.merges.links import SYNONYM, Link
 from tagmend.curating.scope import Scope
-from tagmend.curating.vocabulary import Vocabulary
+from tagmend.curating.vocabulary import TagSet
 from tagmend.data.dataset import Dataset
 from tagmend.data.labels import tag_key
 from tagmend.errors import warn
@@ -81,7 +81,7 @@ def replies_on_tags(
     return replies
 
 
-def reader_links(vocabulary: Vocabulary, replies: Iterable[dict[str, Any]]) -> list[Link]:
+def reader_links(vocabulary: TagSet, replies: Iterable[dict[str, Any]]) -> list[Link]:
     """A model's word alone recommends nothing: the tags' rows must be more alike than chance."""
     usage = vocabulary.usage
     label_of = {tag_key(usage.names[label]): label for label in vocabulary.in_use}

@@ -1,7 +1,7 @@
 """Joins pairs of tags into groups, each with one spelling to keep."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tagmend.curating.merges.links import CASE, REASONS, TYPO, Link
@@ -58,7 +58,7 @@ class Merges(NamedTuple):
 def grouped(
     links: Iterable[Link],
     spellings: Mapping[int, dict[str, int]],
-    different: Iterable[tuple[int, int]] = (),
+    different: Sequence[tuple[int, int]] = (),
     defined: frozenset[int] = frozenset(),
 ) -> Merges:
     """
@@ -95,7 +95,13 @@ def grouped(
             roots.sort(key=lambda root: (not sets.is_defined(root), -groups[root].size))
             rows = {groups[root].keep: groups[root].size for root in roots}
             maybe.setdefault(frozenset(roots), Group(next(iter(rows)), rows, link.reason))
-    recommended = [group for group in groups.values() if len(group.rows) > 1]
+    # `post differs from POST` can't make two labels of one, but leaves its spellings in peace.
+    left_alone = {one for one, other in different if one == other}
+    recommended = [
+        group
+        for root, group in groups.items()
+        if len(group.rows) > 1 and not (group.reason == CASE and root in left_alone)
+    ]
     return Merges(_largest_first(recommended), _largest_first(maybe.values()))
 
 

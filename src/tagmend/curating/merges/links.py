@@ -71,11 +71,20 @@ def find_links(usage: Usage, labels: Iterable[int]) -> list[Link]:
     for finder in (_signs, _word_forms, _typos, *shortenings):
         links += finder(names, usage)
     if is_tidy:
-        # Whoever has kept out the plurals has let both `juice` and `juicing` in on purpose.
         return [
-            link._replace(is_sure=False) if link.reason == WORD_FORM else link for link in links
+            link._replace(is_sure=False) if _is_deliberate(link, usage) else link for link in links
         ]
     return links
+
+
+def _is_deliberate(link: Link, usage: Usage) -> bool:
+    """Whoever keeps variants out has let `juice` and `juicing` in on purpose.
+
+    The same goes for `window` and `windows`, if each has its own kind of rows.
+    """
+    if link.reason == PLURAL and usage.counts[link.label] >= _ROWS_OF_A_SETTLED_TAG:
+        return usage.likeness(link.label, link.other) < _RELATED
+    return link.reason == WORD_FORM
 
 
 def _buckets(
@@ -106,9 +115,6 @@ def _spellings(names: dict[int, Name], usage: Usage) -> Iterator[Link]:
             # A leading dot makes another name: `.net` isn't `net`.
             dots = {usage.names[j].startswith(".") for j in (label, other)}
             is_sure = len(dots) == 1 or len(names[label].words + names[other].words) > 2
-            # `window` and `windows` are two things if each has its own kind of rows.
-            if reason == PLURAL and usage.counts[label] >= _ROWS_OF_A_SETTLED_TAG:
-                is_sure &= usage.likeness(label, other) >= _RELATED
             yield Link(label, other, reason, is_sure)
             del left[label]
 

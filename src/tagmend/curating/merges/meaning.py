@@ -7,7 +7,7 @@ from rapidfuzz.distance import OSA
 
 from tagmend.curating.merges.links import SYNONYM, Link
 from tagmend.curating.names import Name, name_of_tag, singular
-from tagmend.curating.vocabulary import Vocabulary
+from tagmend.curating.vocabulary import TagSet
 from tagmend.data.labels import tag_key
 from tagmend.encoders.embedding import Embedding
 from tagmend.encoders.protocol import Encoder
@@ -24,7 +24,7 @@ _ALIKE_ROWS = 0.1
 _NUMBERS = re.compile(r"[\d+#]+")
 
 
-def synonym_links(vocabulary: Vocabulary, encoder: str | Encoder) -> list[Link]:
+def synonym_links(vocabulary: TagSet, encoder: str | Encoder) -> list[Link]:
     """Pairs of which each name is the other's nearest, once the spellings are merged.
 
     An encoder also puts a tag near its opposite, its parent and any name that is spelt much like

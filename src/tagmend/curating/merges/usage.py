@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
@@ -32,7 +32,6 @@ class Usage:
         self._by_row = Y.tocsr()
         self._by_label = Y.tocsc()
         self._texts = texts
-        self._words = cache(self._words_of_row)
         self._profile = cache(self._profile_of)
 
     def together(self, one: int, other: int) -> int:
@@ -76,11 +75,8 @@ class Usage:
         rows = row_entries(self._by_label, label)
         return rows[:: math.ceil(len(rows) / _ROWS_OF_A_TAG) or 1].tolist()
 
-    def _words_of_row(self, row: int) -> list[str]:
-        if self._texts is None:
-            return []
-        text = without_accents(self._texts[row][:_CHARACTERS_OF_A_ROW]).casefold()
-        return list(map(singular, _WORD.findall(text)))
+    def _words(self, row: int) -> list[str]:
+        return [] if self._texts is None else _words_in(self._texts[row][:_CHARACTERS_OF_A_ROW])
 
     @cached_property
     def _sample(self) -> range:
@@ -120,6 +116,11 @@ class Usage:
             for tag, count in tags.items()
         }
         return _unit(_unit(by_word) | _unit(by_tag))
+
+
+@lru_cache(2 * _ROWS_FOR_WORD_COUNTS)  # A review asks again after each change of the tags.
+def _words_in(text: str) -> list[str]:
+    return list(map(singular, _WORD.findall(without_accents(text).casefold())))
 
 
 def _product(one: Profile, other: Profile, without: Container[str | int] = ()) -> float:
