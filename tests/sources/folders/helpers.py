@@ -1,3 +1,4 @@
+import tagmend
 from tagmend.data.labels import as_labels, tag_lists
 from tagmend.mending.patching import write_in_place
 from tagmend.sources.writing import in_file_columns
@@ -15,6 +16,15 @@ def with_tags(data, wanted):
 
 def retag(data, wanted):
     write_in_place(*with_tags(data, wanted))
+
+
+def apply_rules(root, rules):
+    (root.parent / "rules.txt").write_text(rules)
+    tagmend.fix(tagmend.read(root), rules=root.parent / "rules.txt", in_place=True)
+
+
+def notes_of(data):
+    return " ".join(data.summary()["file"]["notes"])
 
 
 def contents(root):

@@ -19,6 +19,8 @@ YAML_CASES = [
     ("tags: ['a', 'b',]", "a c", "tags: ['a', 'c',]"),
     ("tags: [a]", "", "tags: []"),
     ("tags: []", "a", "tags: [a]"),
+    ("tags: [ ]", "a", "tags: [a]"),
+    ("tags: #fill in later", "a", "tags: [a] #fill in later"),
     ('tags: [""]', "a", 'tags: ["a"]'),
     ("tags: [\n  a, # one\n  b # two\n]", "a", "tags: [\n  a # one\n  # two\n]"),
     ("tags: [\n  a,\n  b # two\n]", "a b c", "tags: [\n  a,\n  b, # two\n  c\n]"),

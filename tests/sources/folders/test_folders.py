@@ -9,13 +9,9 @@ import tagmend
 from tagmend.errors import InputError, TagmendWarning
 from tagmend.sources.folders.markup import without_markup
 from tagmend.sources.source import source_of
-from tests.sources.folders.helpers import page, retag, tags_of
+from tests.sources.folders.helpers import notes_of, page, retag, tags_of
 
 TAGGED = page("tags: [a]")
-
-
-def notes_of(data):
-    return " ".join(data.summary()["file"]["notes"])
 
 
 def test_each_file_is_a_row_with_its_title_summary_and_body(folder):
@@ -85,6 +81,29 @@ def test_the_files_are_those_that_git_would_add(folder):
     assert tagmend.read(root / "content/drafts").ids == ["b.md"]
 
 
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "*\n!*/\n!*.md",
+        "d/**\n!d/k.md",
+        "d\n!d/k.md",
+        "d/*\n!d/e",
+        "**/e/\nk.md \n!/k.md",
+        "e/*\n[a]*",
+    ],
+)
+def test_without_a_repository_the_rules_mean_what_they_do_to_git(folder, rules):
+    names = ["a.md", "k.md", "d/a.md", "d/k.md", "d/e/a.md", "d/e/k.md", "e/k.md", "z.md"]
+    root = folder(dict.fromkeys(names, TAGGED) | {".gitignore": rules})
+    without_git = tagmend.read(root).ids
+    subprocess.run(["git", "init", "-q", root], check=True)
+    listed = subprocess.check_output(["git", "-C", root, "ls-files", "-o", "--exclude-standard"])
+    expected = [name for name in listed.decode().split() if name != ".gitignore"]
+    assert without_git == tagmend.read(root).ids == expected
+    subprocess.run(["git", "-C", root, "add", "-f", "."], check=True)
+    assert tagmend.read(root).ids == sorted(names)
+
+
 def test_a_file_named_like_the_key_is_no_file_of_tags(folder, monkeypatch):
     monkeypatch.chdir(folder({"a.md": TAGGED, "tags": "an editor's index"}))
     for path in (".", "*.md"):
@@ -126,7 +145,7 @@ def test_links_are_not_followed(folder):
         ("b.md", "+++\nz = 1\nq = a\n+++\n", "line 3: invalid TOML"),
         ("b.json", '{\n"tags": ["a"],\n"z": x}', "line 3: invalid JSON"),
         ("b.json", '{\n"tags": ["a"],\n"tags": []}', "line 3: .*twice"),
-        ("b.yml", "tags: [a]\n---\ntags: [b]", "line 2: .*second document"),
+        ("b.yml", "tags: [a]\n---\ntags: [b]", "line 3: .*second document"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else None,
 )

@@ -11,6 +11,7 @@ from tagmend.sources.folders.documents import KIND_OF_SUFFIX, suffix_of
 from tagmend.sources.folders.front_matter import SYNTAXES
 from tagmend.sources.folders.listing import Listing, is_pattern, list_files
 from tagmend.sources.folders.many_files import ManyFiles
+from tagmend.sources.folders.one_file import files_of_rows, is_tree_file, read_one_file
 from tagmend.sources.folders.shards import Shards, read_shards, shard_pieces, unread_shards
 from tagmend.sources.folders.sniffing import is_page, seems_tagged, start_of
 from tagmend.sources.folders.table import ABOUT_THE_FOLDER, read_documents
@@ -36,9 +37,15 @@ class _Choice:
     names: list[str]  # The files that hold the rows.
     are_documents: bool
 
+    @property
+    def needs_whole(self) -> bool:
+        return self.are_documents or any(is_tree_file(Path(name)) for name in self.names)
+
 
 def read_data(path: Path, layout: Layout) -> AnyTable:
     """As `read_table`, for a folder or a pattern too."""
+    if (table := read_one_file(path, layout)) is not None:
+        return table
     if (choice := _choose(path, layout)) is None:
         return read_table(path, layout)
     return _read_whole(path, choice, layout)
@@ -46,9 +53,11 @@ def read_data(path: Path, layout: Layout) -> AnyTable:
 
 def read_data_pieces(path: Path, layout: Layout, size: PieceSize) -> Iterable[AnyTable]:
     """As `read_pieces`. A folder of documents comes as one table."""
+    if is_tree_file(path) and path.is_file():
+        return [read_data(path, layout)]
     if (choice := _choose(path, layout)) is None:
         return read_pieces(path, layout, size)
-    if choice.are_documents:
+    if choice.needs_whole:
         return [_read_whole(path, choice, layout)]
     notes = _left_out(choice, [])
     return shard_pieces(path, choice.listing.root, choice.names, layout, size, notes)
@@ -56,9 +65,10 @@ def read_data_pieces(path: Path, layout: Layout, size: PieceSize) -> Iterable[An
 
 def shards_in(path: Path, layout: Layout) -> Shards | None:
     """The files of a folder or a pattern, left unread. None for a single file."""
-    if (choice := _choose(path, layout)) is None:
+    choice = _choose(path, layout)
+    if choice is None and not is_tree_file(path):
         return None
-    if choice.are_documents:
+    if choice is None or choice.needs_whole:
         raise NeedsWholeError(f"{path} holds documents, and no table")
     shards = unread_shards(path, choice.listing.root, choice.names)
     shards.listed = choice.listing.names
@@ -106,7 +116,12 @@ def _choose(path: Path, layout: Layout) -> _Choice | None:
     kind, n_tables = max(counts.items(), key=lambda pair: pair[1], default=(_DOCUMENTS, 0))
     if n_documents > max(n_tables, _STRAY_DOCUMENTS):
         kind = _DOCUMENTS
-    return _Choice(listing, [name for name in kinds if kinds[name] == kind], kind == _DOCUMENTS)
+    names = [name for name in kinds if kinds[name] == kind]
+    own = [name for name in names if not ABOUT_THE_FOLDER.fullmatch(name)]
+    are_data = all(KIND_OF_SUFFIX.get(suffix_of(name)) in SYNTAXES for name in own)
+    if kind == _DOCUMENTS and are_data and (lists := files_of_rows(listing.root, own, layout)):
+        return _Choice(listing, lists, False)
+    return _Choice(listing, names, kind == _DOCUMENTS)
 
 
 def _refuse_texts_with_subject_files(path: Path, names: list[str]) -> None:

@@ -8,6 +8,7 @@ from typing import TypeAlias
 from tagmend.sources.column_names import plain
 from tagmend.sources.folders import keys
 from tagmend.sources.folders.syntax.entries import (
+    LINE_END,
     Syntax,
     SyntaxFault,
     line_end,
@@ -36,7 +37,9 @@ HEADERS_OF_SUFFIX = {
 }
 _OTHER_HEADERS = (LOGSEQ, PLAIN, COMMENTS)
 _MOST_LINES_ABOVE = 12
-_TOP = 3000  # The characters in which keys of an unknown form are looked for.
+# Where keys of an unknown form are looked for.
+_TOP_LINES = 25
+_TOP_CHARACTERS = 3000
 
 _OPENING = re.compile(
     r"\s*+(?P<fence>---|\+\+\+)[ \t]*+(?P<language>[A-Za-z]++)?[ \t]*+(?:#[^\r\n]*+)?(?:\r\n|\n|\r)"
@@ -48,7 +51,8 @@ _CLOSING = {
 _JSON_OPENING = re.compile(r'\s*+(?=\{\s*")')  # Hugo's JSON has no fence.
 # Hexo lets the opening fence be left out.
 _ONLY_CLOSED = re.compile(
-    r"[a-z]\w*+:(?=\s)[^\n]*+\n(?:(?:[\w-]++:|[ \t#]|- )[^\n]*+\n|\r?\n)*+(?=-{3,}[ \t]*\r?$)",
+    r"[a-z]\w*+:(?=\s)[^\n]*+\n(?:(?!-{3})[ \t]*+\S[^\n]*+\n|\s*\n(?=[\w-]+:))*+"
+    r"(?=-{3,}[ \t]*\r?$)",
     re.MULTILINE,
 )
 _FIELD = re.compile(r"""(?:^|\r)[ \t{]*+["']?[\w$@][\w .-]*+["']?[ \t]*[:=]""", re.MULTILINE)
@@ -70,8 +74,8 @@ _OTHER_KEY = re.compile(
     re.MULTILINE,
 )
 _OTHER_TAGS = re.compile(
-    r"""(?P<start>(?:^[^\w\n]*+|[{,][ \t"']*+)(?:tags?|categor(?:y|ies)|keywords)["'*_ ]*+[:=]
-    | <meta\s+name=["'](?:tags|keywords) )""",
+    r"""(?:^[^\w\n]*+|[{,][ \t"']*+)(?:(?:file|page-)?tags?|categor(?:y|ies))["'*_ ]*+[:=]
+    | <meta\s+name=["']tags""",
     re.VERBOSE | re.MULTILINE | re.IGNORECASE,
 )
 
@@ -125,16 +129,26 @@ def page_parts(text: str, start: int, suffix: str, *, needs_tags: bool) -> Parts
     return parts or Parts(text[:start], "", text[start:], None)
 
 
-def unknown_front_matter(body: str, *, with_tag_lines: bool) -> int | None:
-    """The line of what looks like keys, in a page in which none were found.
+def unknown_front_matter(text: str) -> int | None:
+    """The line of what looks like front matter, in a page in which none was found.
 
-    Front matter above those would turn them into text, or give the page its tags twice.
+    New front matter above it would turn it into text.
     """
-    top = _CODE_FENCE.split(body[:_TOP], maxsplit=1)[0].replace("\r\n", "\n")
+    top = _top(text)
     found = _OTHER_FRONT_MATTER.match(top) or _OTHER_KEY.search(top)
-    if with_tag_lines:
-        found = found or _OTHER_TAGS.search(top)
     return line_number(top, found.start("start")) if found else None
+
+
+def unknown_tags(text: str) -> int | None:
+    """The line of what looks like tags, in a page in which none were found."""
+    top = _top(text)
+    found = _OTHER_TAGS.search(top)
+    return line_number(top, found.start()) if found else None
+
+
+def _top(text: str) -> str:
+    lines = LINE_END.split(text[:_TOP_CHARACTERS].removeprefix("\ufeff"))[:_TOP_LINES]
+    return _CODE_FENCE.split("\n".join(lines), maxsplit=1)[0]
 
 
 def _fenced(text: str, start: int) -> Parts | None:
@@ -192,7 +206,8 @@ def _header(text: str, start: int, suffix: str, needs_tags: bool) -> Parts | Non
         _, following = line_end(text, position)
         for header in HEADERS_OF_SUFFIX.get(suffix, _OTHER_HEADERS):
             end = header.end(text, position)
-            if end == position or _is_example(text, position):
+            is_commented_out = above.strip() == "<!--" and header is not COMMENTS
+            if end == position or is_commented_out or _is_example(text, position):
                 continue
             parts = Parts(text[:position], text[position:end], text[end:], header)
             fields = [

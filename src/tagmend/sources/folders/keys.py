@@ -47,6 +47,8 @@ def rank_as_tags(route: Keys) -> int | None:
     """Lower is likelier. None for a key whose name doesn't suggest tags."""
     if route[:-1] == ("taxonomies",) and not route[-1].endswith("s"):
         return None  # Hugo's settings declare the keys in this way: tag = "tags".
+    if route[0] == "cascade":
+        return None  # These are the tags of other pages.
     if family(route) == TAG:
         return 0
     name = plain(route[-1])

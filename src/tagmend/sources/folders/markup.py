@@ -56,13 +56,17 @@ _RULES = [
 _PARAGRAPH_END = re.compile(r"\n[ \t]*\n")
 _SET_ASIDE = "\0"
 _DIRECTIVE = re.compile(
-    r"^[ \t]*+(?::[\w-]++:(?!\S)|#\+|\.\. |//|[-=~^#*+]{3,}+\s*$)[^\r\n]*+|^[=*]++ ", re.MULTILINE
+    r"^[ \t]*+(?::[\w-]++:(?!\S)|\w++::|#\+|\.\. |//|[-=~^#*+]{3,}+\s*$)[^\r\n]*+|^[=*]++ ",
+    re.MULTILINE,
+)
+_LINK = re.compile(
+    r"\[\[[^\[\]]++\]\[([^\[\]]++)\]\]|`([^`<>]++)<[^`<>]++>`_+|(?<!\S)(?:https?|link):[^\s\[]++\[([^\[\]]*+)\]"
 )
 
 
 def without_directives(text: str) -> str:
     """For reStructuredText, AsciiDoc and Org, whose settings and underlines fill whole lines."""
-    return _DIRECTIVE.sub("", text)
+    return _DIRECTIVE.sub("", _LINK.sub(lambda found: found[found.lastindex or 0], text))
 
 
 def without_markup(text: str) -> str:

@@ -20,12 +20,13 @@ from tagmend.sources.folders.front_matter import (
     AnySyntax,
     Parts,
     unknown_front_matter,
+    unknown_tags,
 )
 from tagmend.sources.folders.inheritance import Defaults
 from tagmend.sources.folders.inline_tags import Body
 from tagmend.sources.folders.markup import without_directives, without_markup
 from tagmend.sources.folders.sites import VAULT, Site, find_site, generator_by_pages
-from tagmend.sources.folders.syntax.entries import Keys
+from tagmend.sources.folders.syntax.entries import Keys, Syntax
 from tagmend.sources.folders.syntax.headers import LOGSEQ, Header
 from tagmend.sources.formats.table import Cell
 from tagmend.wording import counted
@@ -144,8 +145,8 @@ def _record(document: Document) -> Record:
     try:
         parts = document.parts()
         values = document.values(parts)
-        if parts.syntax is None:
-            _check_has_no_keys(document, parts)
+        if not isinstance(parts.syntax, Syntax):
+            _check_nothing_missed(document, parts, values)
     except InputError as error:
         return _unread(document, error)
     if not isinstance(values, dict):
@@ -176,12 +177,16 @@ def _record(document: Document) -> Record:
     return record
 
 
-def _check_has_no_keys(document: Document, parts: Parts) -> None:
+def _check_nothing_missed(document: Document, parts: Parts, values: dict[str, Any]) -> None:
+    """For a page without front matter, or with only a header."""
+    line = unknown_front_matter(parts.text) if parts.syntax is None else None
+    has_tags = any(keys.family((key,)) in keys.TAXONOMIES for key in values)
     # In a note, a line such as `Tags: #a` is text, and front matter may go above it.
-    line = unknown_front_matter(parts.body, with_tag_lines=not document.is_note)
+    if line is None and not has_tags and not document.is_note:
+        line = unknown_tags(parts.text)
     if line is not None:
         problem = "this looks like front matter or tags in a form that isn't read."
-        remedy = "Put the page's keys at its very top, between two lines of ---."
+        remedy = "Put all the page's keys together at its very top."
         raise error_at(document.path, line, f"{problem} {remedy}")
 
 

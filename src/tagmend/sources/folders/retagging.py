@@ -176,7 +176,10 @@ class Retagger:
         routes = self._table.routes
         home = keys.family(routes[self._homes.get(tag_key(name), self._columns[0])])
         options = [column for column in self._columns if keys.family(routes[column]) == home]
-        filled = (column for column in options if self._held[row][column].items)
+        held = self._held[row]
+        filled = (
+            column for column in options if held[column].items or held[column].hides_inherited
+        )
         present = (column for column in options if routes[column] in self._table.records[row].cells)
         column = next(chain(filled, present), None)
         return column or self._neighbours.usual_column(row, parts.syntax, options)

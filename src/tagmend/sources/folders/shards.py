@@ -6,10 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain
+from operator import is_
 from pathlib import Path
+from typing import Self
 
 from tagmend.errors import InputError
 from tagmend.sources.folders.many_files import ManyFiles
+from tagmend.sources.folders.one_file import read_one_file
 from tagmend.sources.formats import AnyTable, read_pieces, read_table
 from tagmend.sources.formats.file import File
 from tagmend.sources.formats.layout import Layout
@@ -35,6 +38,17 @@ class Shards(ManyFiles):
         shard = bisect_right(self.starts, row) - 1
         return self.shards[shard].place(row - self.starts[shard])
 
+    def with_tag_lists(self, columns: list[str]) -> Self:
+        own = [[name for name in columns if name in shard.columns] for shard in self.shards]
+        shards = [
+            shard.with_tag_lists(names) for shard, names in zip(self.shards, own, strict=True)
+        ]
+        if all(map(is_, shards, self.shards)):
+            return self
+        return replace(
+            self, columns=self.columns | {name: _cells(shards, name) for name in columns}
+        )
+
     def rewritten(self, changes: Changes, new_column: str | None = None) -> Rewritten:
         by_shard: dict[int, dict[int, Mapping[str, Cell]]] = defaultdict(dict)
         for row, cells in changes.items():
@@ -52,7 +66,8 @@ class ShardsWithLists(Shards):
 
 def read_shards(path: Path, root: Path, names: list[str], layout: Layout) -> Shards:
     names = sorted(names, key=_by_number)
-    shards = [_checked(read_table(root / name, layout)) for name in names]
+    paths = (root / name for name in names)
+    shards = [_checked(read_one_file(one, layout) or read_table(one, layout)) for one in paths]
     return _joined(path, root, names, shards, _columns(shards))
 
 
@@ -108,7 +123,7 @@ def _columns(shards: Iterable[CellTable]) -> list[str]:
         if first is None:
             first = shard
         elif (odd := own ^ columns.keys()) and not (
-            shard.format.startswith("JSON")
+            shard.format.startswith(("JSON", "YAML", "TOML", "BibTeX"))
             and 2 * len(own & columns.keys()) >= min(len(own), len(columns))
         ):
             raise InputError(
@@ -131,11 +146,14 @@ def _joined(
     table.has_room, table.roles = first.has_room, _joined_roles(shards, starts, first.roles)
     table.lines = numbers(chain.from_iterable(shard.lines for shard in shards))
     for name in columns:
-        cells = (shard.columns.get(name) or [None] * len(shard) for shard in shards)
-        table.columns[name] = list(chain.from_iterable(cells))
+        table.columns[name] = _cells(shards, name)
     table.notes = [f"The rows are from {counted(len(names), 'file')}: {listed(names, 4)}."]
     table.notes += dict.fromkeys(note for shard in shards for note in shard.notes)
     return table
+
+
+def _cells(shards: list[CellTable], name: str) -> list[Cell]:
+    return [cell for shard in shards for cell in shard.columns.get(name) or [None] * len(shard)]
 
 
 def _joined_roles(shards: list[CellTable], starts: list[int], first: Roles) -> Roles:

@@ -12,24 +12,31 @@ HUGO = "Hugo"  # And Zola, which lays its pages out alike.
 JEKYLL = "Jekyll"
 ELEVENTY = "Eleventy"
 HEXO = "Hexo"
-OWN_CODE = "a program that may split strings"
+OWN_CODE = "other"  # A program, or the site's own code, that may expect tags in a string.
 OUTLINER = "Logseq"
 VAULT = "Obsidian"
 
 # What stands at the top of each kind of project. The first that fits wins.
 _MARKS = {
-    HUGO: ["hugo.toml", "hugo.y*ml", "hugo.json", "zola.toml", "archetypes", ".hugo_build.lock"],
+    HUGO: [
+        "config/_default/*.*ml",
+        "hugo.toml",
+        "hugo.y*ml",
+        "hugo.json",
+        "zola.toml",
+        ".hugo_build.lock",
+    ],
     ELEVENTY: [".eleventy.*js", "eleventy.config.*", "_config.ts"],
-    HEXO: ["scaffolds"],
+    HEXO: ["scaffolds/post.md", "source/_posts"],
     JEKYLL: ["_config.y*ml"],
     OWN_CODE: [
         *("pelicanconf.py", "site.hs", "config.rb", "gatsby-config.*", "next.config.*"),
         *("astro.config.*", "svelte.config.*", "nuxt.config.*", "docusaurus.config.*"),
         *("mkdocs.y*ml", "_quarto.yml"),
     ],
-    OUTLINER: ["logseq"],
-    VAULT: [".obsidian", ".foam", "quartz.config.ts"],
+    OUTLINER: ["logseq/config.edn"],
 }
+_VAULT_MARKS = (".obsidian", ".foam", "quartz.config.ts")
 _DATED_POST = re.compile(r"\d{4}-\d\d?-\d\d?-")
 _NO_PAGES = {"_layouts", "_includes", "_partials", "_snippets", "node_modules"}
 
@@ -54,10 +61,13 @@ def find_site(root: Path) -> Site:
             names = os.listdir(folder)  # noqa: PTH208 (only the names are needed)
         except OSError:
             break
+        if vault.generator is None and any(matching(names, mark) for mark in _VAULT_MARKS):
+            vault = Site(VAULT, folder)
         generator = _generator_in(folder, names)
-        if generator == VAULT:
-            vault = vault if vault.generator else Site(VAULT, folder)
-        elif generator:
+        # GitHub Pages shows any repository through Jekyll, also one that is a vault.
+        if vault.generator and generator == JEKYLL and "_posts" not in names:
+            break
+        if generator:
             return Site(generator, folder)
         if ".git" in names:
             break
@@ -65,13 +75,13 @@ def find_site(root: Path) -> Site:
 
 
 def _generator_in(folder: Path, names: list[str]) -> str | None:
-    has_settings = matching(names, "config.[ty]*ml") or (folder / "config/_default").is_dir()
-    if has_settings and "content" in names:
+    def has(mark: str) -> bool:
+        first, _, rest = mark.partition("/")
+        return bool(matching(names, first)) and (not rest or any(folder.glob(mark)))
+
+    if has("config.[ty]*ml") and "content" in names:
         return HUGO
-    if "source" in names and "_config.yml" in names and (folder / "source/_posts").is_dir():
-        return HEXO
-    found = (name for name, marks in _MARKS.items() if any(matching(names, m) for m in marks))
-    return next(found, None)
+    return next((name for name, marks in _MARKS.items() if any(map(has, marks))), None)
 
 
 def generator_by_pages(root: Path, pages: Mapping[str, Mapping[str, Any]]) -> str | None:

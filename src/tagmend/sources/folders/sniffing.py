@@ -40,7 +40,7 @@ def is_page(path: Path) -> bool:
     is_wide = start.startswith((b"\xff\xfe", b"\xfe\xff"))
     text = start.decode("utf-16" if is_wide else "utf-8-sig", "replace")
     try:
-        parts = page_parts(text, 0, suffix, needs_tags=True)
+        parts = page_parts(text, 0, suffix, needs_tags=False)
         if not isinstance(parts.syntax, Header):
             return bool(parts.fields.strip() and parts.tail.strip())
         families = {keys.family((key,)) for key in parts.syntax.load(parts.fields)}

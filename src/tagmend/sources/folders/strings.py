@@ -51,6 +51,8 @@ class TagString:
         """A string like this one with other tags. None if they would be read back otherwise."""
         if not tags:
             return "[]" if self.gaps[0].startswith("[") else ""
+        if self.gaps[0].startswith("[") and not _SIGNS.isdisjoint("".join(tags)):
+            return None
         if self.header is None:
             signs = _SIGNS | set(self.separator)
             can_hold = (len(tags) == 1 or self.separator) and signs.isdisjoint("".join(tags))

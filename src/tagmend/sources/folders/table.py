@@ -11,12 +11,13 @@ from tagmend.errors import InputError
 from tagmend.sources.column_names import plain
 from tagmend.sources.folders import keys
 from tagmend.sources.folders.documents import MARKDOWN, Document, PastLimitError
+from tagmend.sources.folders.front_matter import HEADERS_OF_SUFFIX, SYNTAXES
 from tagmend.sources.folders.inheritance import Inheritance
 from tagmend.sources.folders.many_files import ManyFiles
 from tagmend.sources.folders.records import Record, bodies_with_hashtags, file_id, read_records
 from tagmend.sources.folders.sites import VAULT, Site, is_draft, takes_no_tags
 from tagmend.sources.folders.sniffing import SEEMS_TAGGED
-from tagmend.sources.folders.syntax.entries import Keys, value_at
+from tagmend.sources.folders.syntax.entries import Keys, Syntax, value_at
 from tagmend.sources.formats.file import File
 from tagmend.sources.formats.places import numbers
 from tagmend.sources.formats.table import Cell, Changes, Rewritten
@@ -163,13 +164,18 @@ def _reasons_to_leave_out(
     has_text = any(_has_text(record) for record in records if record.document.kind == kind)
     paths = (PurePosixPath(record.document.name) for record in records if record.syntax)
     bundles = {path.parent for path in paths if path.name.startswith("index.")}
+    has_pages = kind not in SYNTAXES
+    documents = (records[row].document for row in tagged)
+    tagged_places = {_place(document) for document in documents if document.is_page}
 
     def reason(row: int, record: Record) -> str | None:
         document = record.document
-        is_ours = document.kind == kind
+        is_ours = document.kind == kind or _place(document) in tagged_places
+        if has_pages and record.syntax and document.kind in (MARKDOWN, *HEADERS_OF_SUFFIX):
+            is_ours = True
         if row in tagged or (document.is_page and row in any_tags):
             return None
-        if record.syntax is None and ABOUT_THE_FOLDER.fullmatch(document.name):
+        if not isinstance(record.syntax, Syntax) and ABOUT_THE_FOLDER.fullmatch(document.name):
             return None if record.fault and document.stored.startswith(b"---") else _OTHER_KIND
         if record.fault:
             return None if is_ours or SEEMS_TAGGED.search(document.stored) else _OTHER_KIND
@@ -196,6 +202,10 @@ def _reasons_to_leave_out(
         return reasons
     # Whoever names nothing but drafts wants them read.
     return [None if reason == _DRAFT else reason for reason in reasons]
+
+
+def _place(document: Document) -> tuple[str, str]:
+    return document.name.rpartition("/")[0], document.kind
 
 
 def _has_text(record: Record) -> bool:

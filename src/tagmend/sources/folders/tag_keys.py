@@ -6,7 +6,8 @@ from pathlib import Path
 
 from tagmend.errors import InputError
 from tagmend.sources.folders import keys
-from tagmend.sources.folders.sites import ELEVENTY, HEXO, HUGO, JEKYLL
+from tagmend.sources.folders.records import Record
+from tagmend.sources.folders.sites import ELEVENTY, HEXO, HUGO, JEKYLL, VAULT
 from tagmend.sources.folders.strings import TagString, separator_in_header, separators
 from tagmend.sources.folders.syntax.editing import hides_tags
 from tagmend.sources.folders.syntax.entries import value_at
@@ -44,6 +45,8 @@ class TagKeys:
         self._chosen = separator
         cells = [cell for column in columns for cell in table.columns[column]]
         self._separators = separators(cells, separator)
+        # Of several spellings of one key, the first takes what is inherited.
+        self._heirs = {keys.family(table.routes[column]): column for column in reversed(columns)}
 
     def read(self, row: int, column: str) -> Held:
         """Raises `InputError` for a value that isn't understood."""
@@ -59,10 +62,16 @@ class TagKeys:
             held = self._held(cell, column, header)
         except ValueError as problem:
             raise self._table.error(row, column, str(problem)) from None
+        if record.defaults and self._heirs[keys.family(route)] == column:
+            self._inherit(record, column, held)
+        return held
 
-        is_replaced = cell is not None
+    def _inherit(self, record: Record, column: str, held: Held) -> None:
+        family = keys.family(self._table.routes[column])
+        own = (cell for route, cell in record.cells.items() if keys.family(route) == family)
+        is_replaced = any(cell is not None for cell in own)
         for defaults in record.defaults:
-            given = defaults.cells.get(keys.family(route))
+            given = defaults.cells.get(family)
             if given is None or (is_replaced and not defaults.are_merged):
                 continue
             try:
@@ -75,8 +84,8 @@ class TagKeys:
                     f"from {defaults.path}. Give it a list of its own."
                 ) from None
             if not defaults.are_merged:
-                held.hides_inherited = is_replaced = True
-        return held
+                held.hides_inherited = True
+                is_replaced = True
 
     def _held(self, cell: Cell, column: str, header: Header | None = None) -> Held:
         if cell is None:
@@ -98,6 +107,8 @@ class TagKeys:
             remedy = "Write the tags on one line" if header else "Write a list, as in [a, b]"
             raise ValueError(_no_name(cell, remedy))
         string = TagString.split(cell, self._separator(cell, column, header), header)
+        if header and any("[[" in name or "]]" in name for name in string.names):
+            raise ValueError(_no_name(cell, "Put commas between the tags"))
         return Held(list(string.names), string)
 
     def _separator(self, string: str, column: str, header: Header | None) -> str:
@@ -108,10 +119,15 @@ class TagKeys:
             return guess
         if header:
             return separator_in_header(string, header)
-        generator = self._table.site.generator
-        if guess in ("", " ") and generator == JEKYLL and "," not in string:
-            return " " if self._table.routes[column] in (("tags",), ("categories",)) else ""
-        return "" if guess == " " and generator in (HUGO, ELEVENTY, HEXO) else guess
+        site = self._table.site
+        route = self._table.routes[column]
+        if guess not in ("", " ") or "," in string:
+            return guess
+        if site.generator == JEKYLL:
+            return " " if route in (("tags",), ("categories",)) else ""
+        if site.generator == VAULT and site.top and keys.family(route) == keys.TAG:
+            return " "  # Obsidian's tags hold no spaces.
+        return "" if site.generator in (HUGO, ELEVENTY, HEXO) else guess
 
     def _check_comments(self, row: int, column: str) -> None:
         record = self._table.records[row]

@@ -73,9 +73,12 @@ class FolderTags(Tags):
         strays = self._table.tagged_strays
         if not strays:
             return None
+        named = [repr(name) for name in strays[:_MOST_STRAYS_NAMED]]
+        if len(strays) > len(named):
+            named.append(f"and {len(strays) - len(named):,} more")
         return (
             f"Tags seem to stand in {counted(len(strays), 'file')} that can't be read as one row, "
-            f"and won't be changed: {listed(strays, _MOST_STRAYS_NAMED)}."
+            f"and won't be changed: {', '.join(named)}."
         )
 
     def with_label(self, name: str) -> Tags:

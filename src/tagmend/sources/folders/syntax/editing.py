@@ -28,6 +28,7 @@ from tagmend.sources.folders.syntax.yaml_text import YAML
 
 _VOTERS = 25
 _HASHTAG = re.compile(r"[ \t]*#\w")
+_ONLY_HASHTAGS = re.compile(r"(?:[ \t,]*+#\w[^\s,]*+)++[ \t,]*+(?![^\r\n])|[ \t]*#\w[^\r\n#]*+#\w")
 
 
 class Unchangeable(Exception):
@@ -56,8 +57,9 @@ def with_values(
 
 def hides_tags(text: str, entry: Entry) -> bool:
     """Whether YAML takes a tag for a comment here, as in `tags: #a #b` or in the item `- #a`."""
-    places = entry.items or [(entry.start, entry.end)]
-    return any(start == end and _HASHTAG.match(text, end) for start, end in places)
+    if entry.start == entry.end:
+        return bool(_ONLY_HASHTAGS.match(text, entry.end))
+    return any(start == end and _HASHTAG.match(text, end) for start, end in entry.items)
 
 
 class _Editor:

@@ -80,7 +80,7 @@ def _split_block_gap(gaps: list[str], newline: str) -> list[str]:
 def _split_flow_gap(gaps: list[str], joiner: str, newline: str) -> list[str]:
     last = gaps[-1]
     if len(gaps) == 1:
-        return ["", last]
+        return ["", last if last.strip(" ") else ""]
     indent = _indent_ending(gaps[-2])
     rest = _REST_OF_LINE.match(last)
     if indent is not None and rest:
