@@ -19,8 +19,8 @@ FORMS = [
     ("rst", "T\n###\n\n:date: 2020\n{}\nWords\n", ":tags: a, b", ":tags: a, c, d e"),
     ("rst", ".. title: T\n{}\nWords\n", ".. tags: a, b", ".. tags: a, c, d e"),
     ("adoc", "= T\n:toc:\n{}\nWords\n", ":page-tags: [a, b]", ":page-tags: [a, c, d e]"),
-    ("org", "#+title: T\n{}\nWords\n", "#+filetags: :a:b:", "#+filetags: :a:c:d e:"),
-    ("org", "#+TITLE: T\n{}\nWords\n", "#+TAGS[]: a b", '#+TAGS[]: a c "d e"'),
+    ("org", "#+title: T\n{}\nWords\n", "#+filetags: :a:b:", "#+filetags: :a:c:d_e:"),
+    ("org", "#+TITLE: T\n{}\nWords\n", "#+TAGS[]: a b", "#+TAGS[]: a c d_e"),
 ]
 
 
@@ -30,22 +30,30 @@ def test_only_the_tags_of_a_page_change(folder, suffix, text, old, new, newline)
     def file(line):
         return text.format(line and line + "\n").replace("\n", newline).encode()
 
+    last = "d_e" if suffix == "org" else "d e"
     names = [f"{stem}.{suffix}" for stem in "xyz"]
     root = folder(dict(zip(names, [file(old), file(old), file("")], strict=True)))
     data = tagmend.read(root)
     assert list(tags_of(data).values()) == [{"a", "b"}, {"a", "b"}, set()]
     assert data.X == ["T\nWords"] * 3
-    retag(data, {names[0]: ["a", "c", "d e"], names[2]: ["a", "b"]})
+    retag(data, {names[0]: ["a", "c", last], names[2]: ["a", "b"]})
     assert (root / names[0]).read_bytes() == file(new)
     if "[[" not in old:  # A new line has one kind of mark for all its tags.
         assert (root / names[2]).read_bytes() == file(old)
     assert tags_of(tagmend.read(root / names[2])) == {names[2]: {"a", "b"}}
 
 
-def test_a_tag_that_a_header_would_split_is_refused(folder):
-    root = folder({"a.md": "Title: T\nTags: a, b\n\nWords"})
-    with pytest.raises(InputError, match=r"a\.md, line 2: .* by hand: add 'x, y'"):
-        retag(tagmend.read(root), {"a.md": ["a", "b", "x, y"]})
+@pytest.mark.parametrize(
+    ("name", "text", "tag"),
+    [
+        ("a.md", "Title: T\nTags: a, b\n\nWords", "x, y"),
+        ("a.org", "#+title: T\n#+tags[]: a b\n\nWords", "x y"),
+        ("a.org", "#+title: T\n#+filetags: :a:b:\n\nWords", "x y"),
+    ],
+)
+def test_a_tag_that_a_header_would_split_is_refused(folder, name, text, tag):
+    with pytest.raises(InputError, match=f"{name}, line 2: .* by hand: add '{tag}'"):
+        retag(tagmend.read(folder({name: text})), {name: ["a", "b", tag]})
 
 
 def test_prose_with_a_colon_is_no_header(folder):

@@ -18,7 +18,7 @@ HUGO = {
     "content/two.md": page("tags: go, web"),
     "content/three.md": page("tags: go"),
     "content/four.md": page("tags: [ml]"),
-    "content/five.org": "#+title: T\n#+tags[]: ml go\n\nWords",
+    "content/five.org": "#+title: T\n#+tags[]: web go\n\nWords",
     "content/draft.md": page("draft: true"),
     "content/six/index.md": page("z: 1"),
     "content/six/resource.md": page("z: 1"),

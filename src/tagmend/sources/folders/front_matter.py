@@ -64,14 +64,16 @@ _CODE_FENCE = re.compile(r"^[ \t>]*+(?:```|~~~)", re.MULTILINE)
 # Such as `;;;`, `----` or a fence below a comment, and then a key; or Pandoc's title block.
 _OTHER_FRONT_MATTER = re.compile(
     r"""(?:\s*+(?:<!--.*?-->|\{/\*.*?\*/\}|\{\#.*?\#\}|(?:import|\#!)[^\n]*+))*+ \s*+
-    (?P<start> (?:[-+;=~{\u2013\u2014]{3}|=\ \w+\ =|<!--|/\*|\u2014)[^\n]*+\n
+    (?P<start> (?:[-+;=~{\u2013\u2014]{3}|=\ \w+\ =|\u2014)[^\n]*+\n
                [\s{]*+["']?\w[\w-]*+["']?[ \t]*[:=]
              | %\ \S )""",
     re.VERBOSE | re.DOTALL,
 )
+# Keys above a closing fence, or within a comment.
 _OTHER_KEY = re.compile(
-    r"""^(?P<start>[^\w\n]*+(?:title|layout)["']?[ \t]*[:=][^\n]*+\n(?:[^\n]++\n)*?[-+;~]{3})""",
-    re.MULTILINE,
+    r"""^(?P<start>[^\w\n]*+(?:title|"Title|layout)["']?[ \t]*[:=])
+    [^\n]*+\n (?:[^\n]++\n)*? (?:[-+;~]{3} | [} ]*+(?:-->|\*/))""",
+    re.VERBOSE | re.MULTILINE,
 )
 _OTHER_TAGS = re.compile(
     r"""(?:^[^\w\n]*+|[{,][ \t"']*+)(?:(?:file|page-)?tags?|categor(?:y|ies))["'*_ ]*+[:=]

@@ -74,7 +74,7 @@ class Body:
 
     def changed(self, names: Mapping[InlineTag, str | None]) -> str:
         """The text with new names for some tags. Those that get None are taken out."""
-        splices = []
+        splices: list[Splice] = []
         for line, group in groupby(self.tags, lambda tag: tag.line):
             splices += self._splices(line, list(group), names)
         return spliced(self.text, splices)
@@ -128,7 +128,7 @@ class Body:
         before = self.text[start:end]
         if before.strip(" \t>"):
             is_list = _LABEL.fullmatch(before) or _MARKER.fullmatch(before)
-            is_apart = is_list or _SENTENCE_END.search(before.rstrip()[-10:])
+            is_apart = bool(is_list or _SENTENCE_END.search(before.rstrip()[-10:]))
         else:  # A sentence may be wrapped around the line.
             is_apart = self._ends_thought(line - 1) and not self._line(line + 1)[:1].islower()
         return first if is_apart else len(tags)

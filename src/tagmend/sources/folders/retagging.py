@@ -246,8 +246,7 @@ class Retagger:
         own = own if own and own.items else None
         usual = self._usual_string(row, syntax, column)
         if isinstance(syntax, Header):
-            model = own or usual or TagString.split("", syntax.separator, syntax)
-            return model.holding(names)
+            return (own or usual or TagString.split("", syntax.separator, syntax)).holding(names)
 
         route = self._table.routes[column]
         generator = self._table.site.generator

@@ -53,6 +53,8 @@ class TagString:
             return "[]" if self.gaps[0].startswith("[") else ""
         if self.gaps[0].startswith("[") and not _SIGNS.isdisjoint("".join(tags)):
             return None
+        if self.separator == ":" and " " in "".join(tags):  # Org's own tags hold no spaces.
+            return None
         if self.header is None:
             signs = _SIGNS | set(self.separator)
             can_hold = (len(tags) == 1 or self.separator) and signs.isdisjoint("".join(tags))
@@ -102,7 +104,7 @@ def separator_in_header(string: str, header: Header) -> str:
 def separators(cells: Iterable[Cell], chosen: str | None) -> dict[str, str]:
     """What stands between the tags of each string in front matter. Nothing, if it is one tag."""
     strings = []
-    in_lists = set()
+    in_lists: set[str] = set()
     for cell in cells:
         if isinstance(cell, str):
             strings.append(cell)

@@ -109,7 +109,7 @@ class FolderTags(Tags):
     def rewritten(self, Y: Sparse, *, with_original: bool) -> Rewritten:
         """The files that change. What can't be changed safely is named in a warning."""
         retagger = Retagger(self._table, self._held, self._inline, self._name, self.renames)
-        files: Rewritten = {}
+        files = {}
         for row, add, remove in self.changes(Y):
             document = self._table.documents[row]
             stored = retagger.retagged(row, add, remove)

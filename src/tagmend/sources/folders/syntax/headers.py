@@ -103,4 +103,4 @@ PLAIN = Header(_key("", ":(?![:/])", r"\w[\w-]*+(?: \w++){0,2}"), _INDENTED, "{}
 LOGSEQ = Header(_key("(?:- |  )?", "::"), _NOTHING, "{}:: ", brackets=("[[", "]]"))
 FIELD_LIST = Header(_key(r"[ \t]*+:", r":(?!\S)"), _INDENTED, ":{}: ")
 COMMENTS = Header(_key(r"\.\. ", "::?"), _INDENTED, ".. {}: ")
-ORG = Header(_key(r"#\+", ":", r"\w++(?:\[\])?"), _BLANK_LINE, "#+{}: ", " ", ('"', '"'))
+ORG = Header(_key(r"#\+", ":", r"\w++(?:\[\])?"), _BLANK_LINE, "#+{}: ", " ")
