@@ -80,6 +80,7 @@ def audit(
         decisions: the table of `suggestions()` with `decision` filled in, or its path, or a
             list of those. The decided cells are taken as facts, and correct the rest.
         probabilities: out-of-sample probabilities from your own model, as further evidence.
+            They are refused if they fit the given tags as only a model that saw them would.
         groups: a value for each row; rows that share one are never each other's evidence.
         annotators: who tagged each row.
         definitions: what each tag means, as a dict, or as the path of a table, a YAML or JSON

@@ -18,6 +18,7 @@ from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset, features_of, unread_rows, with_tags
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.answers.votes import with_votes
+from tagmend.detection.in_sample import refuse_in_sample
 from tagmend.detection.scores import ErrorScores
 from tagmend.encoders.vision.readable import without_blank_rows
 from tagmend.errors import InputError
@@ -137,6 +138,8 @@ class Fit:
     def _result(self) -> tuple[Method, ErrorScores | None]:
         if self.digest != cache.digest_of(features_of(self.data)):
             raise InputError("X has changed since the audit, so it gives no model. Audit it again.")
+        if self.cells.probabilities is not None:
+            refuse_in_sample(self.cells.probabilities, features_of(self.data), self.cells)
         model = self.estimator._unfitted()
         scores = model._fit_dataset(self.data, self.cells)
         model._rules = None if self.rules is None else self.rules.text
