@@ -1,6 +1,5 @@
 """`tagmend.audit`."""
 
-import os
 from dataclasses import replace
 from itertools import compress
 from typing import TYPE_CHECKING, Any
@@ -31,7 +30,7 @@ from tagmend.methods.channel.method import ChannelMethod
 from tagmend.methods.method import Method
 from tagmend.methods.registry import method_named
 from tagmend.settings import SETTINGS, SPOT_CHECK
-from tagmend.sources.reading import read_with
+from tagmend.sources.reading import is_readable, read_with
 from tagmend.sources.side_files.definitions import Definitions, with_definitions
 from tagmend.sources.source import excerpt_of
 from tagmend.wording import counted, listed
@@ -111,7 +110,7 @@ def audit(
     """
     check_reader(reader, reader_limit)
     check_precision(precision)
-    if isinstance(X, str | os.PathLike) and y is None:
+    if y is None and is_readable(X):
         data = read_with(X, reading_options({}, decisions))
     else:
         data = as_dataset(X, y)
