@@ -41,7 +41,11 @@ class _Change:
 
 
 class Retagger:
-    """`by_hand` collects the changes that were left undone, each with its place and reason."""
+    """
+    Attributes:
+        by_hand: the changes that were left undone, each with its place and its reason.
+        undone: the same as cells, each a row and the key of a tag.
+    """
 
     def __init__(
         self,
@@ -52,6 +56,7 @@ class Retagger:
         renames: Mapping[str, str],
     ) -> None:
         self.by_hand: dict[str, None] = {}
+        self.undone: set[tuple[int, str]] = set()
         self._table = table
         self._held = held
         self._inline = inline
@@ -122,9 +127,11 @@ class Retagger:
                 key = self._key(item)
                 if key in change.renamed:
                     change.unplaced.pop(change.renamed[key], None)
+                    self.undone |= {(row, key), (row, tag_key(change.renamed[key]))}
                     step = f"rename {name_of(item)!r} to {change.renamed[key]!r}"
                     self.by_hand[f"{path}: {step}. Pages inherit it from there."] = None
                 elif key in change.gone and not held.hides_inherited:
+                    self.undone.add((row, key))
                     step = f"remove {name_of(item)!r}, which the page inherits from {path}"
                     self.by_hand[f"{self._table.place(row)}: {step}."] = None
 
@@ -166,6 +173,7 @@ class Retagger:
             elif tag.stands_apart:
                 names[tag] = None
             else:
+                self.undone.add((row, key))
                 place = f"{self._table.place(row)}, line {parts.line_in_body(tag.start)}"
                 self.by_hand[f"{place}: remove #{tag.name}, which is part of a sentence."] = None
         return parts.with_body(body.changed(names))

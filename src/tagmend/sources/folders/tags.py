@@ -4,7 +4,7 @@ from collections import Counter
 from copy import copy
 from pathlib import Path
 
-from tagmend.arrays import Sparse
+from tagmend.arrays import Sparse, cells_to_matrix
 from tagmend.data import limits
 from tagmend.data.labels import from_tag_names, tag_key
 from tagmend.errors import InputError, warn
@@ -108,17 +108,30 @@ class FolderTags(Tags):
 
     def rewritten(self, Y: Sparse, *, with_original: bool) -> Rewritten:
         """The files that change. What can't be changed safely is named in a warning."""
-        retagger = Retagger(self._table, self._held, self._inline, self._name, self.renames)
+        retagger = self._retagger()
         files = {}
         for row, add, remove in self.changes(Y):
             document = self._table.documents[row]
             stored = retagger.retagged(row, add, remove)
             if stored != document.stored:
                 files[document.path] = [stored]
-        if retagger.by_hand:
-            head = f"{counted(len(retagger.by_hand), 'change')} must be made by hand:"
-            warn("\n  ".join([head, *retagger.by_hand]))
+        _warn_of(retagger)
         return files
+
+    def attainable(self, Y: Sparse) -> Sparse:
+        """`Y` without the changes that can't be made safely, which a warning names."""
+        retagger = self._retagger()
+        for row, add, remove in self.changes(Y):
+            if self._inline[row] or self._table.records[row].defaults:
+                retagger.retagged(row, add, remove)
+        _warn_of(retagger)
+        columns = {tag_key(name): column for column, name in enumerate(self.labels.names)}
+        rows = [row for row, _ in retagger.undone]
+        undone = cells_to_matrix(rows, [columns[key] for _, key in retagger.undone], Y.shape)
+        return (Y > undone).maximum(self.labels.given.multiply(undone)).astype(Y.dtype)
+
+    def _retagger(self) -> Retagger:
+        return Retagger(self._table, self._held, self._inline, self._name, self.renames)
 
     def _items(self, row: int) -> list[Cell]:
         items = []
@@ -142,6 +155,12 @@ class FolderTags(Tags):
         return [
             f"The tags of {pages} include those from {listed(sorted(set().union(*givers)), 5)}."
         ]
+
+
+def _warn_of(retagger: Retagger) -> None:
+    if retagger.by_hand:
+        head = f"{counted(len(retagger.by_hand), 'change')} must be made by hand:"
+        warn("\n  ".join([head, *retagger.by_hand]))
 
 
 def _untagged_folders(names: list[str], has_tags: list[bool]) -> list[str]:
