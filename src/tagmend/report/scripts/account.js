@@ -65,7 +65,7 @@ function verdict(noun, { check, asked, right, allowed, allowed_by_check }, accou
   const precision = asPercent(account.precision);
   const score = scoreOf(right, asked);
   const sentences = {
-    open: `The ${noun}s have not been spot checked${asked ? " to the end" : ""}.`,
+    open: `No spot check covers the ${noun}s yet.`,
     passed:
       `The ${noun}s passed the spot check: ${score}. It allows ${number(allowed_by_check)} more ` +
       `without a look. With ${asPercent(account.confidence)} confidence, at least ${precision} ` +

@@ -111,6 +111,7 @@ export class FileStore {
         auto,
         other_half: other_half !== null && !decidedOn(row, other_half) ? other_half : null,
         row_tags: currentTags(row).length,
+        copies: row.copies,
       })),
     );
   }

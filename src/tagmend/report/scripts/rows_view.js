@@ -62,12 +62,16 @@ function withoutLoneHalves(passing) {
 }
 
 /** @param {Acceptable[]} changes */
+const withCopies = (changes) => changes.reduce((sum, { copies = 0 }) => sum + 1 + copies, 0);
+
+/** @param {Acceptable[]} changes */
 function countEmptiedRows(changes) {
   const tagsLeft = new Map(changes.map(({ row, row_tags }) => [row, row_tags]));
   for (const { row, has_tag } of changes) {
     tagsLeft.set(row, (tagsLeft.get(row) ?? 0) + (has_tag ? 1 : -1));
   }
-  return [...tagsLeft.values()].filter((left) => !left).length;
+  const oneOfEachRow = new Map(changes.map((change) => [change.row, change]));
+  return withCopies([...oneOfEachRow.values()].filter(({ row }) => !tagsLeft.get(row)));
 }
 
 /** Exactly the suggestions that the dialog describes are accepted, however they are ranked by then. */
@@ -81,7 +85,7 @@ async function askToAcceptAll() {
     throw new Error("Each of these is half of a replacement. Open the rows to decide both halves.");
   }
   const emptied = countEmptiedRows(open);
-  const added = open.filter((one) => one.has_tag).length;
+  const added = withCopies(open.filter((one) => one.has_tag));
   const unsafe = open.filter((one) => !one.auto).length;
   const lowest = open.reduce((least, one) => Math.min(least, one.probability), 1);
   const { above, up_to } = withRange(filters);
@@ -100,7 +104,7 @@ async function askToAcceptAll() {
   fill(byId("confirm-question"), `Accept ${described}?`);
   fill(
     byId("confirm-consequence"),
-    `This adds ${counted(added, "tag")} and removes ${number(open.length - added)}. `,
+    `This adds ${counted(added, "tag")} and removes ${number(withCopies(open) - added)}. `,
     `The least likely change is at ${percent(lowest)}. `,
     emptied && element("b", {}, `${counted(emptied, "row")} will be left without any tag. `),
     halves &&
@@ -113,12 +117,11 @@ async function askToAcceptAll() {
   onClick(byId("confirmed"), () =>
     unlessBusy(async () => {
       dialogById("confirm").close();
-      const answers = open.map(({ row, label, has_tag }) => ({
+      const answers = open.map(({ row, label, has_tag, copies = 0 }) => ({
         row,
         label,
         has_tag,
-        // Only the offline report lists identical rows once.
-        with_copies: Boolean(page.report),
+        with_copies: copies > 0,
       }));
       await store.decide({ kind: "bulk", summary: `Accepted ${described}`, answers });
       await showRows(filters);

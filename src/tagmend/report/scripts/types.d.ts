@@ -137,6 +137,8 @@ export interface Acceptable extends Answer {
   other_half: string | null;
   /** How many tags the row has now. */
   row_tags: number;
+  /** How many identical rows it also stands for, in a store that lists them once. */
+  copies?: number;
 }
 
 /** Where the answers are kept, and the cards come from. */
