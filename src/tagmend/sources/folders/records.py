@@ -96,7 +96,7 @@ def read_records(root: Path, names: list[str], encoding: str | None) -> tuple[li
 
 def bodies_with_hashtags(records: list[Record]) -> Iterator[tuple[Record, Body]]:
     for record in records:
-        if record.document.kind == MARKDOWN and (record.fault or "#" in record.body):
+        if record.document.kind == MARKDOWN and (record.fault or _has_hashtag(record.body)):
             try:
                 body = Body(record.document.parts().body)
             except InputError:
@@ -110,6 +110,10 @@ def file_id(name: str) -> str:
     if name.isascii():
         return name
     return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))
+
+
+def _has_hashtag(text: str) -> bool:
+    return text.startswith("#") or " #" in text or "\n#" in text
 
 
 def _are_notes(records: list[Record]) -> bool:

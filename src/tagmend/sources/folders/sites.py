@@ -86,7 +86,8 @@ def _generator_in(folder: Path, names: list[str]) -> str | None:
 
 def generator_by_pages(root: Path, pages: Mapping[str, Mapping[str, Any]]) -> str | None:
     """For pages that come without their site's settings. `pages` has the keys of each."""
-    paths = [PurePosixPath(root.resolve().name, name) for name in pages]
+    folder = root.resolve().name
+    paths = [PurePosixPath(f"{folder}/{name}") for name in pages]
     if any(path.stem == "_index" for path in paths):
         return HUGO
     n_posts = sum(
