@@ -353,10 +353,12 @@ def _place(
                 matched.unplaced.append(fact)
                 matched.doubts += [f"{fact.place}: {doubt}."] if doubt else []
             continue
-        if (column := matched.column_of(fact.label)) is None:
-            outcome.without_label.append(fact.label)
+        column = matched.column_of(fact.label)
         # A label is gone from a mended file once all its tags have been removed.
-        is_gone = line.is_decided and not fact.has_tag and line.label_checksum is not None
+        is_as_written = line.label_checksum is not None or (line.is_exact and bool(fact.key))
+        is_gone = line.is_decided and not fact.has_tag and is_as_written
+        if column is None and not is_gone:
+            outcome.without_label.append(fact.label)
         outcome.n_matched += column is not None or is_gone
         if match.has_changed:
             outcome.changed_ids.append(fact.id)
