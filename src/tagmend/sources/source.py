@@ -230,10 +230,6 @@ def as_read_earlier(data: Dataset) -> list[Dataset]:
     return versions
 
 
-def as_first_release(data: Dataset) -> Dataset | None:
-    return next(reversed(as_read_earlier(data)), None)
-
-
 def check_whole(source: Source) -> None:
     """The checks that need all the rows of a file. What is in doubt is noted and warned of."""
     texts, tags = source.features.values, source.tags

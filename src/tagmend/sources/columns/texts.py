@@ -88,6 +88,12 @@ def guess_texts(survey: Survey, free: FreeColumns, flags: list[str]) -> list[str
     # Beside a description, a name is that of a thing. Beside a message, it is that of a person.
     if named(names.DESCRIPTION, texts + headings):
         headings += named(names.NAME, others)
+    # Exports wrap a row's fields, as in `fields.summary` and `node.title`.
+    wrappers = {column.rpartition(".")[0] for column in texts} - {""}
+    for column in others:
+        wrapper, _, name = column.rpartition(".")
+        if wrapper in wrappers and (named(names.HEADING, [name]) or named(names.SUMMARY, [name])):
+            headings.append(column)
     if not has_heading:
         texts += filter(survey.holds_distinct_words, headings)
     texts = [column for column in free.names if column in texts]

@@ -129,7 +129,7 @@ def _rows_in(path: Path, layout: Layout) -> Place | None:
     with suppress(InputError):
         if type(root) is list or (type(root) is dict and sign_of_tags(root, 1) < NAMED_TAGS):
             found = find_rows(path, root, layout.rows)
-            return found and found.place
+            return found.place if found else None
     return None
 
 

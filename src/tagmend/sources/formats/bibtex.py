@@ -147,14 +147,14 @@ def read_bibtex(file: TextFile) -> BibtexTable:
 def _entries(file: TextFile) -> Iterator[tuple[Any, int]]:
     """Each entry, with where it starts in the text."""
     try:
-        import bibtexparser
         from bibtexparser import model
+        from bibtexparser.entrypoint import parse_string
     except ImportError:
         raise MissingExtraError("BibTeX files", "formats") from None
 
     logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)  # Its faults get our messages.
     position = 0
-    for block in bibtexparser.parse_string(file.text, parse_stack=[]).blocks:
+    for block in parse_string(file.text, parse_stack=[]).blocks:
         raw = block.raw or ""
         start = file.text.index(raw, position)
         position = start + len(raw)

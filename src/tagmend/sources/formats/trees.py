@@ -139,7 +139,8 @@ def refuse_without_rows(path: Path, root: Any) -> NoReturn:
             f"{path}: this is a single object that holds whole columns, or other values than rows. "
             "Save one object for each row, as pandas does with orient='records'."
         )
-    kind = {dict: "a single object", list: "a list of plain values"}.get(type(root), "one value")
+    kinds: dict[type, str] = {dict: "a single object", list: "a list of plain values"}
+    kind = kinds.get(type(root), "one value")
     raise InputError(
         f"{path}: this file holds {kind}, and no list or mapping of entries with a text and tags. "
         "If the rows are in it, say where with --rows. If each row is a file, name their folder."
@@ -201,7 +202,7 @@ def _members(nodes: Sequence[Node]) -> list[Node]:
     return members
 
 
-def _are_keyed_by_name(mappings: list[Record]) -> bool:
+def _are_keyed_by_name(mappings: list[Record], depth: int = 2) -> bool:
     """Whether the keys name things of one kind, and aren't the fields of a record."""
     values = [value for mapping in mappings for value in mapping.values()]
     shapes = list(filter(None, map(_keys_within, values)))
@@ -214,7 +215,9 @@ def _are_keyed_by_name(mappings: list[Record]) -> bool:
     uses = Counter(key for shape in shapes for key in shape)
     shared = sum(n for n in uses.values() if n > 1)
     is_alike = max(uses.values()) >= _MOSTLY * len(shapes) and 2 * shared >= uses.total()
-    return is_alike or all(type(v) is dict and _are_keyed_by_name([v]) for v in values)
+    if is_alike or not depth:
+        return is_alike
+    return all(type(v) is dict and _are_keyed_by_name([v], depth - 1) for v in values)
 
 
 def _keys_within(value: Any) -> set[str]:
