@@ -40,6 +40,13 @@ def guess_tags(survey: Survey, free: FreeColumns, notes: list[str]) -> list[str]
     lists = [column for column in others if most[column] > 1]
     named_lists = [column for column in lists if column in tag_like]
 
+    inner = [column for column in free.names if named(names.TAGS[0], [column.partition(".")[0]])]
+    if not by_name and inner and not any(most.get(column) or column in flags for column in inner):
+        raise table.refusal(
+            f"the tags are in a mapping ({listed(inner, 3)}), and no list. Export them as a list "
+            "of names, or name the column of the tags with --labels."
+        )
+
     # A long list of words may be the text in disguise.
     rivals = named_lists or [column for column in lists if column not in texts]
     parts = _parts_of_one_set(survey, rivals, [column for column in others if most[column]])

@@ -1,7 +1,8 @@
 """Finds the rows among the values of a JSON, YAML or TOML file.
 
 A *place* is the path to a list or a mapping whose members are rows, such as `data.projects`. In
-it, `*` stands for every member on the way, and `.` alone is the whole file.
+it, `*` stands for every member on the way, and `.` alone is the whole file. `**.children` is every
+list under that key, at any depth, as in folders within folders.
 """
 
 import re
@@ -12,6 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
+from tagmend.data import limits
 from tagmend.errors import InputError
 from tagmend.sources.column_names import SINGLE_TAG, TAGS, TEXT, named, plain
 from tagmend.wording import counted, listed
@@ -24,9 +26,12 @@ WHOLE_FILE = "."
 NAMED_TAGS, LIKELY_TAGS, NO_TAGS = 2, 1, 0  # The signs that rows have tags.
 
 _EVERY = "*"
+_ANY_DEPTH = "**"
 _USUAL_KEYS = ("data", "rows", "records", "items", "examples", "results")
 _WEIGHTS = {NAMED_TAGS: 1.0, LIKELY_TAGS: 0.1, NO_TAGS: 0.01}
 _MOSTLY = 0.8
+_MOST_NOTES = 4
+_FEW_LISTS = 6
 _MOST_DEPTH = 10
 _SAMPLED_ROWS = 200
 _MOST_CHARACTERS = 300  # Of one string, when the rows' texts are measured.
@@ -69,11 +74,13 @@ class FoundRows:
     Attributes:
         key_column: the column that holds the keys, where the rows are the values of a mapping.
         others: the other places that could hold rows, the likeliest first.
+        tagged_folders: the entries that have tags, but aren't rows since they hold rows.
     """
 
     place: Place
     key_column: str | None
     others: list[Place]
+    tagged_folders: list[Route]
 
     def records(self) -> Iterator[tuple[Route, Record]]:
         for route, record in self.place.rows:
@@ -86,13 +93,22 @@ class FoundRows:
         if strays:
             paths = listed((".".join(map(str, route)) for route in strays), 3)
             notes.append(f"Left out {counted(len(strays), 'value')} without keys: {paths}.")
+        if self.tagged_folders:
+            paths = listed((".".join(map(str, route)) for route in self.tagged_folders), 3)
+            notes.append(f"Left out the entries that hold others, though some have tags: {paths}.")
         is_tagged = (other for other in self.others if other.sign_of_tags == NAMED_TAGS)
-        for other in list(is_tagged)[:3]:
+        for other in is_tagged:
             notes.append(
                 f"There are also tags in {counted(len(other.rows), 'row')} at {other.path!r}. "
                 f"To read those, add --rows {other.path!r}."
             )
-        return notes
+        keys = {key for record in place.sample for key in record}
+        for other in self.others:
+            is_beside = other.steps[:-1] == place.steps[:-1] and other.sign_of_tags < NAMED_TAGS
+            if is_beside and all(record.keys() <= keys for record in other.sample):
+                rows = counted(len(other.rows), "similar row")
+                notes.append(f"Left out {rows} without tags at {other.path!r}.")
+        return notes[:_MOST_NOTES]
 
 
 def find_rows(
@@ -115,10 +131,20 @@ def find_rows(
         if type(root) is list and whole and (whole.sign_of_tags == NAMED_TAGS or not is_groups):
             place = whole
         _refuse_tags_in_another_table(path, place, places)
+        if _recurs(place, places):
+            place = _place_at(root, f"{_ANY_DEPTH}.{place.steps[-1]}")
     else:
         return None
-    others = [other for other in places if other.steps != place.steps]
-    return FoundRows(place, _key_column(place), others)
+    taken = {route for route, _ in place.rows}
+    others = [other for other in places if not any(route in taken for route, _ in other.rows)]
+    folders = [
+        route
+        for other in places
+        if place.steps[:1] == (_ANY_DEPTH,) and other.steps[-1:] == place.steps[-1:]
+        for route, record in other.rows
+        if route not in taken and sign_of_tags(record, 1) == NAMED_TAGS
+    ]
+    return FoundRows(place, _key_column(place), others, folders)
 
 
 def holds_rows(path: Path, root: Any) -> bool:
@@ -151,7 +177,7 @@ def sign_of_tags(record: Record, depth: int = 2) -> int:
     sign = NO_TAGS
     for key, value in record.items():
         is_named = value and any(pattern.fullmatch(plain(key)) for pattern in TAGS)
-        if is_named and not _holds_rows(value):
+        if is_named and not _is_groups(value):
             is_one = type(value) is not list and SINGLE_TAG.fullmatch(plain(key))
             sign = max(sign, LIKELY_TAGS if is_one else NAMED_TAGS)
         elif type(value) is list and value and type(value[0]) is str:
@@ -161,7 +187,16 @@ def sign_of_tags(record: Record, depth: int = 2) -> int:
     return sign
 
 
-def _holds_rows(value: Any) -> bool:
+def _recurs(place: Place, places: list[Place]) -> bool:
+    """Whether tagged rows stand under one key at several depths."""
+    if not place.steps or place.steps[-1] == _EVERY:
+        return False
+    key = place.steps[-1]
+    tagged = [p for p in places if p.steps[-1:] == (key,) and p.sign_of_tags == NAMED_TAGS]
+    return len(tagged) > 1 and any(other.steps.count(key) > 1 for other in tagged)
+
+
+def _is_groups(value: Any) -> bool:
     """As `categories` does where each category lists its entries."""
     first = value[0] if type(value) is list else None
     return type(first) is dict and any(
@@ -188,7 +223,10 @@ def _places(nodes: list[Node], steps: tuple[str, ...]) -> Iterator[Place]:
 
     if members := _members(collections):
         place = Place(steps, members)
-        if len(place.rows) >= _MOSTLY * len(members) or len(place.rows) == len(members) - 1 > 1:
+        are_rows = (
+            len(place.rows) >= _MOSTLY * len(members) or len(place.rows) == len(members) - 1 > 1
+        )
+        if are_rows and not _are_keyed_by_name(place.sample):
             yield place
         yield from _places(members, (*steps, _EVERY))
 
@@ -213,17 +251,21 @@ def _are_keyed_by_name(mappings: list[Record], depth: int = 2) -> bool:
         return False
     # Things of one kind share their commonest key, and a good part of their others.
     uses = Counter(key for shape in shapes for key in shape)
-    shared = sum(n for n in uses.values() if n > 1)
-    is_alike = max(uses.values()) >= _MOSTLY * len(shapes) and 2 * shared >= uses.total()
+    n_usual = sum(2 * sum(uses[key] > 1 for key in shape) >= len(shape) for shape in shapes)
+    is_alike = min(max(uses.values()), n_usual) >= _MOSTLY * len(shapes)
+    # An export's few other lists, such as its folders, may share an id and a title with the rows.
+    if len(shapes) <= _FEW_LISTS and list in map(type, values):
+        n_tagged = sum(any(named(pattern, list(shape)) for pattern in TAGS) for shape in shapes)
+        is_alike &= n_tagged == 0 or 2 * n_tagged > len(shapes)
     if is_alike or not depth:
         return is_alike
-    return all(type(v) is dict and _are_keyed_by_name([v], depth - 1) for v in values)
+    return all(type(value) is dict for value in values) and _are_keyed_by_name(values, depth - 1)
 
 
 def _keys_within(value: Any) -> set[str]:
     """Those of a mapping, or of the first mappings of a list. A `-` tells the two apart."""
     if type(value) is list:
-        return {f"-{key}" for item in value[:5] if type(item) is dict for key in item}
+        return {f"-{key}" for item in value[:50] if type(item) is dict for key in item}
     return set(value) if type(value) is dict else set()
 
 
@@ -256,7 +298,19 @@ def _chosen_place(path: Path, root: Any, chosen: str, places: list[Place]) -> Pl
 
 def _place_at(root: Any, path: str) -> Place:
     steps = () if path.strip() in ("", WHOLE_FILE) else tuple(path.split("."))
+    if len(steps) == 2 and steps[0] == _ANY_DEPTH:
+        return Place(steps, list(_leaves(((), root), steps[1])))
     return Place(steps, _members(list(_followed(((), root), steps))))
+
+
+def _leaves(node: Node, key: str) -> Iterator[Node]:
+    """The members of every list under `key`, but for the folders, which have such a list too."""
+    for route, value in _members([node]) if len(node[0]) < limits.MOST_NESTING else ():
+        is_folder = type(value) is dict and type(value.get(key)) is list and value[key]
+        if type(node[1]) is list and node[0][-1:] == (key,) and not is_folder:
+            yield route, value
+        else:
+            yield from _leaves((route, value), key)
 
 
 def _followed(node: Node, steps: tuple[str, ...]) -> Iterator[Node]:
