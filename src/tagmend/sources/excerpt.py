@@ -13,20 +13,20 @@ from tagmend.sources.folders.many_files import ManyFiles
 from tagmend.sources.formats.table import Cell, CellTable, Changes, Rewritten
 
 
-class Rows(NamedTuple):
+class RowCells(NamedTuple):
     """Cells by column. `positions` count the rows of the whole data from 0, and ascend."""
 
     positions: Array
     lines: Array
     columns: dict[str, list[Cell]]
 
-    def take(self, rows: Array) -> "Rows":
+    def take(self, rows: Array) -> "RowCells":
         some = rows.tolist()
         columns = {name: [cells[row] for row in some] for name, cells in self.columns.items()}
-        return Rows(self.positions[rows], self.lines[rows], columns)
+        return RowCells(self.positions[rows], self.lines[rows], columns)
 
     @classmethod
-    def joined(cls, parts: Sequence[Self]) -> "Rows":
+    def joined(cls, parts: Sequence[Self]) -> "RowCells":
         """Each row of `parts` once. A column that a part lacks is empty there."""
         names = dict.fromkeys(name for part in parts for name in part.columns)
         columns = {
@@ -94,3 +94,6 @@ class Excerpt(CellTable):
 
 class ExcerptWithLists(Excerpt):
     holds_lists = True
+
+
+Rows = RowCells

@@ -20,7 +20,7 @@ from tagmend.errors import NeedsWholeError
 from tagmend.sources.columns.long_layout import ONE_TAG_A_LINE, with_lines_joined
 from tagmend.sources.columns.roles import Choices, ColumnRoles, assign_roles, read_tags
 from tagmend.sources.columns.survey import Survey
-from tagmend.sources.excerpt import Excerpt, Rows
+from tagmend.sources.excerpt import Excerpt, RowCells
 from tagmend.sources.formats.layout import Layout
 from tagmend.sources.formats.pieces import PieceSize
 from tagmend.sources.formats.table import cell_text
@@ -48,7 +48,7 @@ class Census(NamedTuple):
     """
 
     uses: Counter[str]
-    examples: Rows
+    examples: RowCells
 
 
 @dataclass(eq=False)
@@ -62,7 +62,7 @@ class LargeData:
     files: Partitioned
     choices: Choices
     roles: ColumnRoles
-    pilot: Rows
+    pilot: RowCells
     census: Census = field(init=False)
     label_names: list[str] = field(default_factory=list)
 
@@ -87,7 +87,7 @@ class LargeData:
         for _ in range(_MOST_READINGS):
             data.census = data._count()
             # A separator that the pilot lacks shows in the labels that the census has found.
-            data.pilot = Rows.joined([data.pilot, data.census.examples])
+            data.pilot = RowCells.joined([data.pilot, data.census.examples])
             table = files.table(data.pilot)
             as_counted, anew = data._tags(table), data._tags(table, is_guessed=True)
             data.roles = replace(data.roles, tags=anew)
@@ -101,15 +101,15 @@ class LargeData:
         """How many tags each of `label_names` has."""
         return np.array([self.census.uses[tag_key(name)] for name in self.label_names], int)
 
-    def labels(self, rows: Rows) -> Labels:
+    def labels(self, rows: RowCells) -> Labels:
         return self._tags(self.files.table(rows)).labels.in_columns(self.label_names)
 
-    def untagged(self, rows: Rows) -> Dataset:
+    def untagged(self, rows: RowCells) -> Dataset:
         """The rows' ids and features alone, which is quicker."""
         source = read_source(self.files.table(rows), replace(self.roles, tags=None), self.choices)
         return Dataset(source.features, no_labels(len(rows.lines)), source)
 
-    def dataset(self, rows: Rows, *, is_checked: bool = False) -> Dataset:
+    def dataset(self, rows: RowCells, *, is_checked: bool = False) -> Dataset:
         """With `is_checked`, whatever looks misread in these rows is warned of."""
         table = self.files.table(rows)
         tags = self._tags(table)
@@ -121,15 +121,15 @@ class LargeData:
         return Dataset(source.features, labels, source, None, self.choices.untagged)
 
     def select(
-        self, which: Callable[[Self, Shared, Rows], Array], shared: Shared, description: str
-    ) -> Rows:
+        self, which: Callable[[Self, Shared, RowCells], Array], shared: Shared, description: str
+    ) -> RowCells:
         """The rows that `which` marks in each piece. It is a module's own function."""
         parts, n_cells = [], 0
         for part in self.files.scan(_selected, (self, which, shared), description):
             parts.append(part)
             n_cells += len(part.lines) * (len(part.columns) + 1)
             limits.check_memory(f"Holding the rows of {self.path}", _BYTES_A_CELL * n_cells)
-        return Rows.joined(parts)
+        return RowCells.joined(parts)
 
     @property
     def path(self) -> Path:
@@ -149,9 +149,9 @@ class LargeData:
                 examples.append(part.rows.take(np.unique(new)))
             uses.update(part.uses)
             limits.check_count(self.path, len(uses), "label", limits.MOST_LABELS)
-        return Census(uses, Rows.joined(examples))
+        return Census(uses, RowCells.joined(examples))
 
-    def _check_one_line_a_row(self, rows: Rows) -> None:
+    def _check_one_line_a_row(self, rows: RowCells) -> None:
         table = self.files.table(rows)
         roles = replace(self.roles, tags=self._tags(table), doubts=[])
         if any(
@@ -167,7 +167,7 @@ def layout_in(options: dict[str, Any]) -> Layout:
 class _PilotSurvey(Survey):
     """An id is part of a row's key, so it must be guessed as it is in the whole data."""
 
-    def __init__(self, files: Partitioned, pilot: Rows) -> None:
+    def __init__(self, files: Partitioned, pilot: RowCells) -> None:
         super().__init__([files.table(pilot)])
         self._files = files
 
@@ -179,7 +179,7 @@ class _PilotSurvey(Survey):
         return bool((hashes[1:] != hashes[:-1]).all())
 
 
-def _hashes(column: str, rows: Rows) -> Array:
+def _hashes(column: str, rows: RowCells) -> Array:
     cells: Iterable[Any] = rows.columns.get(column) or [None] * len(rows.lines)
     texts = [cell_text(cell).encode(errors="replace") for cell in cells]
     return pl.Series(texts, dtype=pl.Binary).hash().to_numpy()
@@ -188,10 +188,10 @@ def _hashes(column: str, rows: Rows) -> Array:
 class _Counted(NamedTuple):
     uses: dict[str, int]  # The key "" stands for the rows without tags.
     first_rows: dict[str, int]
-    rows: Rows
+    rows: RowCells
 
 
-def _census(data: LargeData, rows: Rows) -> _Counted:
+def _census(data: LargeData, rows: RowCells) -> _Counted:
     labels = data._tags(data.files.table(rows)).labels
     keys, by_label = list(map(tag_key, labels.names)), labels.given.tocsc().sorted_indices()
     uses = dict(zip(keys, column_sums(labels.given).astype(int).tolist(), strict=True))
@@ -203,7 +203,7 @@ def _census(data: LargeData, rows: Rows) -> _Counted:
     return _Counted({key: uses[key] for key in first}, first_rows, rows.take(kept))
 
 
-def _selected(job: tuple[LargeData, Callable[..., Array], Any], rows: Rows) -> Rows:
+def _selected(job: tuple[LargeData, Callable[..., Array], Any], rows: RowCells) -> RowCells:
     data, which, shared = job
     return rows.take(np.flatnonzero(which(data, shared, rows)))
 

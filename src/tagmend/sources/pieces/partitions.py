@@ -17,7 +17,7 @@ import numpy as np
 
 from tagmend import parallel, progress
 from tagmend.errors import InputError, NeedsWholeError
-from tagmend.sources.excerpt import Excerpt, ExcerptWithLists, Rows
+from tagmend.sources.excerpt import Excerpt, ExcerptWithLists, RowCells
 from tagmend.sources.folders.choosing import shards_in
 from tagmend.sources.folders.shards import Shards, joined_heads
 from tagmend.sources.formats import stored_pieces
@@ -71,11 +71,11 @@ class Partition:
             return Repeatable(lambda: parquet_pieces(file, self.piece_size, groups=self.groups))
         return stored_pieces(path, self.layout, self.piece_size) or ()  # type: ignore[return-value]
 
-    def rows(self) -> Iterator[tuple[CellTable, Rows]]:
+    def rows(self) -> Iterator[tuple[CellTable, RowCells]]:
         start, pieces = self.start, iter(self.pieces)
         while (piece := _next_without_collecting(pieces)) is not None:
             positions = np.arange(start, start := start + len(piece))
-            yield piece, Rows(positions, np.array(piece.lines, np.int64), piece.columns)
+            yield piece, RowCells(positions, np.array(piece.lines, np.int64), piece.columns)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "pieces"}
@@ -91,7 +91,9 @@ class Partitioned:
     folder: Shards | None
 
     @classmethod
-    def open(cls, path: Path, layout: Layout, size: PieceSize, n_pilot: int) -> tuple[Self, Rows]:
+    def open(
+        cls, path: Path, layout: Layout, size: PieceSize, n_pilot: int
+    ) -> tuple[Self, RowCells]:
         """Also gives a pilot: about `n_pilot` rows at most, from all over the data."""
         folder, paths = _files(path, layout)
         partitions = [part for one in paths for part in _partitions(one, layout, size)]
@@ -110,7 +112,7 @@ class Partitioned:
         for partition, head in zip(partitions, heads, strict=True):
             head.file = replace(head.file, path=partition.path)
         head = heads[0] if folder is None else joined_heads(folder, heads)
-        return cls(partitions, sizes, head, folder), Rows.joined(pilots)
+        return cls(partitions, sizes, head, folder), RowCells.joined(pilots)
 
     @property
     def n_rows(self) -> int:
@@ -123,7 +125,7 @@ class Partitioned:
         partition = self._partition_of(position)
         return f"{partition.path}, {'line' if partition.groups is None else 'row'} {line}"
 
-    def table(self, rows: Rows) -> Excerpt:
+    def table(self, rows: RowCells) -> Excerpt:
         head = self.head
         columns = {
             name: rows.columns.get(name) or [None] * len(rows.lines) for name in head.columns
@@ -140,7 +142,7 @@ class Partitioned:
         )
 
     def scan(
-        self, work: Callable[[Shared, Rows], Result], shared: Shared, description: str
+        self, work: Callable[[Shared, RowCells], Result], shared: Shared, description: str
     ) -> Iterator[Result]:
         """`work` on every piece, in order. It is a module's own function, and returns little."""
         filled = [one for one, size in zip(self.partitions, self.sizes, strict=True) if size]
@@ -263,17 +265,19 @@ def _each(work: Callable[[Any, Partition], Result], shared: Any, items: list[Par
     return map(partial(work, shared), items)
 
 
-def _of_partition(job: tuple[Callable[[Any, Rows], Any], Any], partition: Partition) -> list[Any]:
+def _of_partition(
+    job: tuple[Callable[[Any, RowCells], Any], Any], partition: Partition
+) -> list[Any]:
     work, shared = job
     return [work(shared, rows) for _, rows in partition.rows()]
 
 
-def _pilot(quota: int, partition: Partition) -> tuple[CellTable, int, Rows]:
+def _pilot(quota: int, partition: Partition) -> tuple[CellTable, int, RowCells]:
     """The partition without its rows, their number, and the first and evenly spread ones."""
-    kept: list[Rows] = []
+    kept: list[RowCells] = []
     n_rows, step, piece = 0, 1, None
 
-    def thinned(rows: Rows) -> Rows:
+    def thinned(rows: RowCells) -> RowCells:
         is_kept = (rows.positions % step == 0) | (rows.positions < quota // _HEAD_SHARE)
         return rows.take(np.flatnonzero(is_kept))
 
@@ -291,7 +295,7 @@ def _pilot(quota: int, partition: Partition) -> tuple[CellTable, int, Rows]:
         raise NeedsWholeError(f"{partition.path} is no plain CSV, JSON Lines or Parquet table")
     columns: dict[str, list[Any]] = {name: [] for name in piece.columns}
     head = type(piece)(piece.file, piece.format, columns, notes=piece.notes, roles=piece.roles)
-    return head, n_rows, Rows.joined(kept)
+    return head, n_rows, RowCells.joined(kept)
 
 
 def _rewritten(first: Partition, changes: Changes) -> Iterator[bytes]:
