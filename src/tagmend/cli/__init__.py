@@ -25,6 +25,7 @@ from tagmend.cli.resources import with_resources
 from tagmend.cli.review import review
 from tagmend.cli.serve import serve
 from tagmend.cli.short_help import WHOLE_HELP, short_help
+from tagmend.cli.tags import tags
 from tagmend.cli.train import train
 from tagmend.errors import TagmendError, TagmendWarning
 
@@ -41,6 +42,7 @@ app = App(
 )
 _COMMANDS: list[Callable[..., int | None]] = [
     review,
+    tags,
     inspect,
     audit,
     ask,
