@@ -42,6 +42,7 @@ def ask(
     from tagmend.auditing.audit import audit
     from tagmend.auditing.opinions.choosing import briefed_collection, rows_to_read
     from tagmend.auditing.output.saving import check_target
+    from tagmend.curating.merges.asking import tags_prompts
     from tagmend.data.access import access_of
     from tagmend.llm.folder import GUIDE_FILE, INDEX_FILE, check_ask_folder, write_batches
 
@@ -56,7 +57,8 @@ def ask(
     state = audit(dataset, **options)._state
     rows = rows_to_read(state, limit)
     collection = briefed_collection(state, rows)
-    written = write_batches(out, collection, rows.tolist(), [], access_of(dataset))
+    about_tags = tags_prompts(state.scope)
+    written = write_batches(out, collection, rows.tolist(), about_tags, access_of(dataset))
 
     say_how_read(dataset.summary())
     say()
@@ -74,6 +76,8 @@ def ask(
         say(f"Do so for as many as you like, or tell a coding agent to follow {out / GUIDE_FILE}.")
     else:
         say(f"{out} already has batches for these {counted(written.earlier_rows, 'row')}.")
+    if about_tags:
+        say(f"In the same way, {out / 'tags-1.txt'} asks which of the tags are really one.")
     if len(rows) == limit < len(dataset):
         say(f"A higher --limit adds batches for the other {counted(len(dataset) - limit, 'row')}.")
     say()
