@@ -27,8 +27,8 @@ _FORMATS = {"detection": ".3f", "errors left": ".2f", "added": ",.0f", "removed"
 
 @app.command
 def given(folder: Path, /, *, sets: str = "aapd,reuters", bench: Options = _DEFAULTS) -> None:
-    """LeD beside plain BCE, on each set's given tags and on its true ones."""
-    _compare(bench, paths_of(folder, sets), [GIVEN, TRUE], _PAIR)
+    """LeD beside plain BCE and the published rule, on each set's given and true tags."""
+    _compare(bench, paths_of(folder, sets), [GIVEN, TRUE], f"{_PAIR},as published")
 
 
 @app.command

@@ -19,8 +19,8 @@ class _PrintedRanks(LeDClassifier):
 class _PrintedDistances(LeDClassifier):
     def _metric(self, probabilities: Array, features: Matrix, tags: Array) -> Array:
         losses = led.ranking_enhanced_loss(probabilities, tags)
-        distances = led.centroid_distance(features, probabilities, tags)
-        return led.holistic_metric(losses, np.where(tags == 1, distances, -distances), tags)
+        distances = led.centroid_distance(features, probabilities, tags, mirror=False)
+        return led.holistic_metric(losses, distances, tags)
 
 
 class _MeanGuard(LeDClassifier):
@@ -37,6 +37,7 @@ class _MeanGuard(LeDClassifier):
 VARIANTS: dict[str, Callable[..., LeDClassifier]] = {
     "BCE": partial(LeDClassifier, correct=False),
     "LeD": LeDClassifier,
+    "as published": partial(LeDClassifier, as_published=True),
     "loss alone": partial(LeDClassifier, alpha=1, theta=1),
     "REL alone": partial(LeDClassifier, alpha=1),
     "CD alone": partial(LeDClassifier, alpha=0),

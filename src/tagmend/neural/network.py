@@ -31,6 +31,7 @@ class Network(nn.Module, ABC):
     epochs: int
     largest_batch: ClassVar[int]
     learning_rate: ClassVar[float]
+    head_rate_factor = 1.0  # How much faster new layers learn than pretrained ones.
 
     settings: State
     output: nn.Linear

@@ -23,7 +23,6 @@ _HIDDEN = 512
 _MOST_TOKENS = 512
 _NO_LIMIT = 2**31
 # The head starts from nothing, and at the encoder's rate it would need thousands of steps.
-_HEAD_RATE_FACTOR = 40
 _FILES = ["config.json", "model.safetensors", "model-*.safetensors", "model.safetensors.index.json"]
 _CHOICES = (
     "Use 'mlp', 'pcnn', or the hub name or folder of a text encoder with safetensors weights, "
@@ -37,6 +36,7 @@ class Transformer(Network):
     The settings hold the configuration and the tokenizer, so a saved model needs no download.
     """
 
+    head_rate_factor = 40.0  # Small data gives the head few steps.
     kind = "transformer"
     has_unused_weights = True  # Such as BERT's pooler.
     rows_a_prediction = 32
@@ -131,7 +131,7 @@ class Transformer(Network):
         head = [*self.hidden.parameters(), *self.output.parameters()]
         groups = [
             {"params": self.encoder.parameters()},
-            {"params": head, "lr": learning_rate * _HEAD_RATE_FACTOR},
+            {"params": head, "lr": learning_rate * self.head_rate_factor},
         ]
         return torch.optim.AdamW(groups, learning_rate, fused=True)
 

@@ -33,7 +33,8 @@ def test_bce_and_led_each_get_a_line_with_one_figure_a_cell(folder, capsys):
     commands.given(folder, sets="blobs", bench=runs.Bench(seeds=1))
     header, _, *lines = capsys.readouterr().out.strip().splitlines()
     rows = [line.strip("| ").split(" | ") for line in lines]
-    assert [row[1:3] for row in rows] == [[t, m] for t in ("given", "true") for m in ("BCE", "LeD")]
+    methods = ("BCE", "LeD", "as published")
+    assert [row[1:3] for row in rows] == [[t, m] for t in ("given", "true") for m in methods]
     assert {len(row) for row in rows} == {header.count(" | ") + 1}
     assert all(0 <= float(cell) <= 100 for row in rows for cell in row[3:])
 

@@ -16,7 +16,11 @@ _LED = Parameter(group=Group("Fitting with --method led", sort_key=1.5))
 _LED_OPTIONS = (
     "backbone",
     "correct",
+    "as_published",
     "guard",
+    "alpha",
+    "epsilon",
+    "theta",
     "warmup_epochs",
     "epochs",
     "batch_size",
@@ -48,8 +52,17 @@ class Fitting:
         or the hub name or folder of a Hugging Face encoder to fine-tune.
     correct
         Whether to train on the corrected tags (the default) or on the given ones.
+    as_published
+        Turn off every departure from the paper. That changes many tags that are right.
     guard
         Whether to limit the corrections to the estimated number of errors (the default).
+    alpha
+        The weight of the loss, against the centroid distance, in the selection metric. The
+        default is 0.7.
+    epsilon
+        Cells whose clean probability is this near to 0.5 get a soft target. The default is 0.05.
+    theta
+        The largest weight that a label's rank gives to its loss. The default is 3.
     warmup_epochs
         The number of epochs before the tags are corrected.
     epochs
@@ -73,7 +86,11 @@ class Fitting:
     device: Device = None
     backbone: Annotated[str | None, _LED] = None
     correct: Annotated[bool | None, _LED, Parameter(negative="--no-correct")] = None
+    as_published: Annotated[bool | None, _LED] = None
     guard: Annotated[bool | None, _LED, Parameter(negative="--no-guard")] = None
+    alpha: Annotated[float | None, _LED] = None
+    epsilon: Annotated[float | None, _LED] = None
+    theta: Annotated[float | None, _LED] = None
     warmup_epochs: Annotated[int | None, _LED] = None
     epochs: Annotated[int | None, _LED] = None
     batch_size: Annotated[int | None, _LED] = None
@@ -104,7 +121,10 @@ class Fitting:
         model = method_named(self.method)()
         particular |= {name: getattr(self, name) for name in _LED_OPTIONS}
         chosen = {name: value for name, value in particular.items() if value is not None}
-        for name in sorted(chosen.keys() - model.get_params().keys()):
+        own = model.get_params().keys()
+        if self.method != "led":  # MLDN has an alpha too, which means something else.
+            own -= set(_LED_OPTIONS)
+        for name in sorted(chosen.keys() - own):
             option = ("no-" if chosen[name] is False else "") + name.replace("_", "-")
             raise InputError(f"The method {self.method} has no option --{option}. Leave it out.")
         return model.set_params(

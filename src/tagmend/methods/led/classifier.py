@@ -4,9 +4,10 @@ import os
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.special import expit
 from sklearn.utils import check_random_state
 
-from tagmend.arrays import Array, Matrix, column_sums, dense
+from tagmend.arrays import Array, Matrix, dense
 from tagmend.data.features import Features
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.candidates import BlockScores
@@ -19,13 +20,17 @@ from tagmend.evidence.ridge import Ridge
 from tagmend.methods.base import TagClassifier
 from tagmend.methods.led.correction import clean_probabilities, corrected_tags
 from tagmend.methods.led.guard import guarded
-from tagmend.methods.led.selection import centroid_distance, holistic_metric, ranking_enhanced_loss
 from tagmend.methods.led.settings import MLP, check_settings
-from tagmend.settings import SETTINGS
+from tagmend.methods.led.targets import is_too_rare, selection_metric
 from tagmend.storage import State
 
 if TYPE_CHECKING:
+    from tagmend.neural.learner import Learner
     from tagmend.neural.network import Network
+
+_PAPERS_WARMUP_EPOCHS = 3
+_PAPERS_CUTOFF = 0.5
+_LOWEST_CUTOFF = 0.01
 
 
 class LeDClassifier(TagClassifier):
@@ -40,8 +45,9 @@ class LeDClassifier(TagClassifier):
             Sentence embeddings replace TF-IDF: "minilm", "multilingual", a model's hub name or
             folder, or an object with `encode(texts)`.
         correct: False trains on the tags as given, with plain cross-entropy.
-        guard: whether to change no more cells than there seem to be errors. False gives the
-            paper's rule, which changes many.
+        as_published: turn off every departure from the paper, whatever `guard` and
+            `learnt_centroids` say. It changes many tags that are right, and is meant for research.
+        guard: whether to change no more cells than there seem to be errors.
         learnt_centroids: whether the MLP's centroid distance is taken in its hidden layer, as in
             the paper, and not in its inputs. The other backbones always use their learnt features.
         alpha: the weight of the loss, against the centroid distance, in the selection metric.
@@ -72,6 +78,7 @@ class LeDClassifier(TagClassifier):
         backbone: str | os.PathLike[str] = MLP,
         encoder: EncoderChoice = AUTO,
         correct: bool = True,
+        as_published: bool = False,
         guard: bool = True,
         learnt_centroids: bool = False,
         alpha: float = 0.7,
@@ -90,6 +97,7 @@ class LeDClassifier(TagClassifier):
         self.backbone = backbone
         self.encoder = encoder
         self.correct = correct
+        self.as_published = as_published
         self.guard = guard
         self.learnt_centroids = learnt_centroids
         self.alpha = alpha
@@ -106,37 +114,23 @@ class LeDClassifier(TagClassifier):
         self.random_state = random_state
 
     def _fit(self, features: Features, cells: TrainingLabels) -> ErrorScores:
-        from tagmend.neural.backbones import new_network
-        from tagmend.neural.learner import Learner
-
         check_settings(self.get_params(deep=False), features)
         rng = check_random_state(self.random_state)
         seed = int(rng.randint(2**31 - 1))
-        folds, own = assign_folds(cells.held_out_together(features), rng), cells.probabilities
+        folds = assign_folds(cells.held_out_together(features), rng)
         # The guard and the reasons use these rows, also where the network reads the texts.
         view, rows = fit_view(features, self.encoder)
         frozen = self.backbone == MLP
         values = rows if frozen else features.values
         tags = cells.dense_tags()
 
-        network = new_network(
-            os.fspath(self.backbone), values, cells.frequencies, self.max_tokens, seed
-        )
-        learner = Learner(
-            network,
-            values,
-            batch_size=self.batch_size,
-            learning_rate=self.learning_rate,
-            seed=seed,
-            checkpoints=self.checkpoint,
-            n_jobs=self.n_jobs,
-        )
-        learner.train("Warming up", tags, self.warmup_epochs or network.warmup_epochs)
+        network, learner = self._warmed_up(values, tags, cells, seed, self.checkpoint)
         p_true, learnt = learner.probabilities_and_features()
 
+        own = cells.probabilities
         held_out = Ridge.fit_folds(rows, cells, folds)[1] if own is None else own.astype(np.float32)
-        space = rows if frozen and not self.learnt_centroids else learnt
-        clean = self._clean_probabilities(p_true, space, tags, held_out)
+        uses_inputs = frozen and not (self.learnt_centroids or self.as_published)
+        clean = self._clean_probabilities(p_true, rows if uses_inputs else learnt, tags, held_out)
         scores = ErrorScores.collect(
             lambda some: BlockScores(1 - clean[some], p_true[some], held_out[some]),
             cells,
@@ -144,31 +138,91 @@ class LeDClassifier(TagClassifier):
             # The network has been trained on the verified cells.
             supports_recalibration=not cells.verified.nnz,
         )
-        # A few tags give no centroid or mixture on which a tag could be corrected.
-        is_rare = column_sums(cells.targets) < SETTINGS.min_tags_to_judge
-        stays = (not (self.correct and scores.informative)) | is_rare | (dense(cells.verified) != 0)
-        targets = np.where(stays, tags, corrected_tags(clean, tags, self.epsilon))
+        stays = (not self.correct) | (dense(cells.verified) != 0)
+        if not self.as_published:
+            stays |= (not scores.informative) | is_too_rare(tags)
+        corrected = corrected_tags(clean, tags, self.epsilon, as_published=self.as_published)
+        targets = np.where(stays, tags, corrected)
 
         recipe = [tags, stays, folds, own, self.guard, self.alpha, self.epsilon, self.theta]
         if frozen and self.learnt_centroids:  # Other checkpoints keep their names.
             recipe.append("learnt centroids")
         learner.train("Retraining", targets, self.epochs or network.epochs, recipe)
-        self.cutoff_ = best_cutoff(learner.probabilities_and_features()[0])
-        self.views_, self._network = [view] if frozen else [], network
+        if self.as_published:
+            self.cutoff_ = _PAPERS_CUTOFF
+        elif frozen and folds.any():
+            self.cutoff_ = self._held_out_cutoff(rows, cells, targets, folds == 0, seed)
+        else:
+            self.cutoff_ = best_cutoff(learner.probabilities_and_features()[0])
+        self.views_ = [view] if frozen else []
+        self._network = network
         self.is_main_process_ = learner.is_main_process
         return scores
+
+    def _warmed_up(
+        self,
+        values: list[str] | Matrix,
+        tags: Array,
+        cells: TrainingLabels,
+        seed: int,
+        checkpoints: str | os.PathLike[str] | None,
+    ) -> tuple["Network", "Learner"]:
+        from tagmend.neural.backbones import new_network
+        from tagmend.neural.learner import Learner
+
+        backbone = os.fspath(self.backbone)
+        network = new_network(backbone, values, cells.frequencies, self.max_tokens, seed)
+        recipe = None
+        if self.as_published:
+            recipe = [tags, "as published"]
+            network.head_rate_factor = 1
+            if backbone == MLP:
+                network.warmup_epochs = _PAPERS_WARMUP_EPOCHS
+        learner = Learner(
+            network,
+            values,
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            seed=seed,
+            checkpoints=checkpoints,
+            n_jobs=self.n_jobs,
+        )
+        learner.train("Warming up", tags, self.warmup_epochs or network.warmup_epochs, recipe)
+        return network, learner
+
+    def _held_out_cutoff(
+        self, rows: Matrix, cells: TrainingLabels, targets: Array, held_out: Array, seed: int
+    ) -> float:
+        """The cut-off at which new rows get as many tags as the corrected training rows have.
+
+        An MLP is far surer of its training rows than of new ones. So a twin is trained in the
+        same way without some rows, and those stand for the new ones.
+        """
+        from tagmend.neural.learner import log_odds
+
+        tags = cells.dense_tags()[~held_out]
+        twin, learner = self._warmed_up(rows[~held_out], tags, cells, seed, None)
+        learner.train("Choosing the cut-off", targets[~held_out], self.epochs or twin.epochs)
+        scores = log_odds(twin, rows[held_out], self.n_jobs).astype(np.float64)
+        assessed = ~np.isnan(targets)
+        tagged_share = targets[assessed].mean() if assessed.any() else 0
+        cutoff = expit(np.quantile(scores, 1 - tagged_share))
+        # No cut-off above one half gives the best F1.
+        return float(np.clip(cutoff, _LOWEST_CUTOFF, _PAPERS_CUTOFF))
 
     def _clean_probabilities(
         self, probabilities: Array, features: Matrix, tags: Array, held_out_scores: Array
     ) -> Array:
         metric = self._metric(probabilities, features, tags)
-        clean = clean_probabilities(metric, tags)
-        return guarded(clean, metric, probabilities, tags, held_out_scores) if self.guard else clean
+        clean = clean_probabilities(metric, tags, as_published=self.as_published)
+        if self.as_published or not self.guard:
+            return clean
+        return guarded(clean, metric, probabilities, tags, held_out_scores)
 
     def _metric(self, probabilities: Array, features: Matrix, tags: Array) -> Array:
-        losses = ranking_enhanced_loss(probabilities, tags, self.theta)
-        distances = centroid_distance(features, probabilities, tags)
-        return holistic_metric(losses, distances, tags, self.alpha)
+        return selection_metric(
+            probabilities, features, tags, self.alpha, self.theta, as_published=self.as_published
+        )
 
     def _log_odds(self, features: Features) -> Array:
         from tagmend.neural.learner import log_odds

@@ -50,10 +50,12 @@ def confident_rows(probabilities: Array, tags: Array) -> Array:
     return given & ((of_given > thresholds) | (of_given == of_given.max(axis=0)))
 
 
-def centroid_distance(features: Matrix, probabilities: Array, tags: Array) -> Array:
+def centroid_distance(
+    features: Matrix, probabilities: Array, tags: Array, *, mirror: bool = True
+) -> Array:
     """Minus the cosine of a row's features with the label's centroid (Eq. 8).
 
-    For an absent tag it is the cosine itself: there, it is nearness that is suspicious.
+    With `mirror`, an absent tag's is the cosine itself: there, it is nearness that is suspicious.
     `features` are a dense or sparse matrix with a row for each row of `tags`.
     """
     check_arrays(tags, probabilities=probabilities)
@@ -62,7 +64,7 @@ def centroid_distance(features: Matrix, probabilities: Array, tags: Array) -> Ar
     centroids = dense(features.T @ confident_rows(probabilities, tags).astype(np.float32))
     lengths = np.sqrt(np.outer(squared_lengths(features), squared_lengths(centroids.T)))
     cosines = (features @ centroids) / np.where(lengths > 0, lengths, 1)
-    return np.where(tags == 1, -cosines, cosines)
+    return np.where(tags == 1, -cosines, cosines) if mirror else -cosines
 
 
 def holistic_metric(losses: Array, distances: Array, tags: Array, alpha: float = 0.7) -> Array:

@@ -37,6 +37,7 @@ _OF_LED: Rules = {
     "correct": SWITCH,
     "guard": SWITCH,
     "learnt_centroids": SWITCH,
+    "as_published": SWITCH,
     "alpha": (between(0, 1), "a number from 0 to 1"),
     "epsilon": (between(0, 0.5), "a number from 0 to 0.5"),
     "theta": (between(1, math.inf), "a number of at least 1"),
