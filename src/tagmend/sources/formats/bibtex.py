@@ -20,6 +20,7 @@ FORMAT = "BibTeX"
 _KEY, _TYPE = "key", "entry type"
 _TEXTS = ("title", "abstract")
 _TAG_FIELDS = ("keywords", "keyword", "tags", "mendeley-tags", "author_keywords", "groups")
+_BROKEN = "this entry is broken. Close its braces, and put commas between its fields."
 _START = re.compile(r"\s*@\w+\s*[{(]")
 _SEPARATOR = re.compile(r"\s*[,;]\s*")
 _BRACE_OR_SIGN = re.compile(r"(?<!\\)[{},;]")
@@ -161,10 +162,7 @@ def _entries(file: TextFile) -> Iterator[tuple[Any, int]]:
         if isinstance(block, model.ParsingFailedBlock):
             # BibTeX itself only warns of a repeated key or field.
             if (entry := block.ignore_error_block) is None:
-                problem = (
-                    "this entry is broken. Close its braces, and put commas between its fields."
-                )
-                raise error_at(file.path, (block.start_line or 0) + 1, problem)
+                raise error_at(file.path, (block.start_line or 0) + 1, _BROKEN)
             block = entry
         if isinstance(block, model.Entry):
             yield block, start
@@ -175,15 +173,30 @@ def _value_spans(file: TextFile, entry: Any, start: int) -> dict[str, Span]:
     spans: dict[str, Span] = {}
     position = entry.raw.find(",")
     for one in entry.fields:
-        name = one.key.lower()
+        name = one.key.rpartition("\n")[2].strip().lower()  # A comment may stand above it.
         position = entry.raw.index("=", entry.raw.index(one.key, position))
         position = entry.raw.index(one.value, position + 1)
         if name in spans and name in _TAG_FIELDS:
             problem = f"this entry has {name!r} twice. Join the two fields."
             raise error_at(file.path, one.start_line + 1, problem)
-        spans.setdefault(name, (start + position, start + position + len(one.value)))
+        if _hides_field(one.value):
+            raise error_at(file.path, one.start_line + 1, _BROKEN)
+        if not name.startswith("%"):
+            spans.setdefault(name, (start + position, start + position + len(one.value)))
         position += len(one.value)
     return spans
+
+
+def _hides_field(typed: str) -> bool:
+    """Where a comma is missing, the next field would pass for a part of this value."""
+    depth = 0
+    is_quoted = False
+    for sign in re.findall(r'(?<!\\)[{}"=]', typed):
+        depth += {"{": 1, "}": -1}.get(sign, 0)
+        is_quoted ^= sign == '"' and depth == 0
+        if sign == "=" and depth == 0 and not is_quoted:
+            return True
+    return False
 
 
 def _value(name: str, typed: str) -> Cell:
