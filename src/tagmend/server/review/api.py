@@ -184,8 +184,8 @@ class ReviewApi:
         # The ranking doesn't learn from the answers that only come along with the asked ones.
         spelt = _new_labels(standing)
         cards = self._cards(standing)
-        asked = []
-        along = []
+        asked: list[tuple[int, str, bool | None]] = []
+        along: list[tuple[int, str, bool | None]] = []
         for part in parts:
             row, label, has_tag = part.answer
             label = spelt.get(tag_key(label), label)
