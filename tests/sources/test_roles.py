@@ -141,7 +141,7 @@ def test_a_data_frame_is_read_like_a_file(tmp_path, frame, tags):
         [{"decision": "y", "action": "add", "label": "roof", "row": 1, "key": key}]
     )
     assert tagmend.fix(data, lines).added == 1
-    with pytest.raises(InputError, match="read from a data frame"):
+    with pytest.raises(InputError, match="saved in the format that this name ends with"):
         tagmend.fix(data, lines, out=tmp_path / "new")
 
 
