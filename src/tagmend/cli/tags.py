@@ -9,12 +9,12 @@ from tagmend.cli.options.common import Json
 from tagmend.cli.options.curating import Vocabulary
 from tagmend.cli.options.llm import NO_SECOND_READER, SecondReader
 from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
-from tagmend.cli.terminal import say, say_command, say_json, say_table, show_warning
+from tagmend.cli.synonyms import synonyms
+from tagmend.cli.terminal import say, say_command, say_json, say_table
 from tagmend.errors import InputError
 from tagmend.wording import counted, listed
 
 if TYPE_CHECKING:
-    from tagmend.curating.merges.links import Link
     from tagmend.curating.scope import Scope
     from tagmend.curating.survey import TagSurvey
 
@@ -69,7 +69,7 @@ def tags(
     if out is not None:
         _check_target(out, rules, [*source.paths(), *filter(None, [definitions])])
     scope = Scope.of(with_definitions(dataset, definitions, warns=False), rules)
-    further = _synonyms(scope, encoder, second_reader)
+    further = synonyms(scope, encoder, second_reader)
     survey = TagSurvey(scope.vocabulary, scope.vocabulary.merges(further))
     result = survey.to_json() | {"new_tags": _new_tags(scope, second_reader.opinions)}
     if out is not None:
@@ -97,22 +97,6 @@ def tags(
     else:
         say("Next, look for wrong and missing tags:", heading=True)
         say_command("review", data, "--out", "review", *given, *reading.flags())
-
-
-def _synonyms(scope: "Scope", encoder: str, second_reader: SecondReader) -> "list[Link]":
-    links = []
-    if encoder != "auto":
-        from tagmend.curating.merges.meaning import synonym_links
-
-        links += synonym_links(scope.vocabulary, encoder)
-    if second_reader != NO_SECOND_READER:
-        from tagmend.curating.merges.asking import reader_links, replies_on_tags
-
-        replies = replies_on_tags(scope, second_reader.model(), second_reader.opinions)
-        if not replies and second_reader.opinions and second_reader.opinions.is_dir():
-            show_warning(f"{second_reader.opinions} has no reply to the list of tags yet.")
-        links += reader_links(scope.vocabulary, replies)
-    return links
 
 
 def _new_tags(scope: "Scope", opinions: Path | None) -> dict[str, int]:

@@ -71,6 +71,8 @@ def replies_on_tags(
     replies = []
     if opinions is not None and opinions.is_dir():
         replies = replied_objects(opinions)
+        if not replies:
+            warn(f"{opinions} has no reply to the list of tags yet, so it adds no synonyms.")
     for prompt in tags_prompts(scope) if model is not None else ():
         assert model is not None
         n_tags = prompt.count("\n") - _TASK.count("\n")

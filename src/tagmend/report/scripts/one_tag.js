@@ -30,7 +30,8 @@ let rowBoxes = [];
 
 /** @param {OneTag} tag */
 function tagFacts({ name, state, rows = 0, spellings = [] }) {
-  if (state === "gone") return "No row has this tag. If you have just retired it, Undo restores it.";
+  if (state === "gone")
+    return "No row has this tag. If you have just retired it, Undo restores it.";
   if (state === "proposed") return "No row has this tag yet. The model proposes it for these rows.";
   const spelt = spellings.map(([spelling, n]) => `“${spelling}” (${number(n)})`).join(", ");
   return [

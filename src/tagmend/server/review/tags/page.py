@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tagmend.arrays import Array
-from tagmend.auditing.opinions.gathering import carried_over
 from tagmend.auditing.reviewing.session import Session
 from tagmend.curating.merges.groups import Group
 from tagmend.curating.merges.similar_rows import similar_row_links
@@ -47,12 +46,11 @@ class TagsPage:
     def __init__(
         self, session: Session, copy: MendedCopy, excerpts: Callable[[list[int]], list[Excerpt]]
     ) -> None:
-        assert session.folder is not None
         self.links: list[NamedLink] = []
         self._session = session
         self._copy = copy
         self._excerpts = excerpts
-        self._rules = ReviewRules(copy.given_rules, session.folder)
+        self._rules = ReviewRules(copy.options.get("rules"), copy.path.parent)
         self._is_whole = excerpt_of(session.data) is None
         self._fitted_to = self._rules.text([])
         self._latest: tuple[object, TagListing] | None = None
@@ -76,6 +74,7 @@ class TagsPage:
         }
         self._take_in_file()
         self.export()
+        self.catch_up()
 
     def catch_up(self) -> None:
         """Fits the ranking to the tags as the steps leave them, if those have changed."""
@@ -84,7 +83,8 @@ class TagsPage:
         if text == self._fitted_to or not self._is_whole:
             return
         scope = Scope.of(session.data, text, warns=False)
-        session.rescope(self._copy.limited(scope), carried_over)
+        options = self._copy.options
+        session.rescope(scope.limited(options.get("tags"), options.get("min_count", 0)))
         self._fitted_to = text
 
     def export(self) -> None:
@@ -311,7 +311,9 @@ class TagsPage:
         return proposed
 
 
-def _found(names: list[str], labels: list[int], counts: Array, filters: dict[str, str]) -> list[int]:
+def _found(
+    names: list[str], labels: list[int], counts: Array, filters: dict[str, str]
+) -> list[int]:
     """A search also finds the other spellings of what was typed."""
     if search := filters.get("search", "").strip():
         plain = name_of_tag(search).plain
