@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class Usage:
         self._by_row = Y.tocsr()
         self._by_label = Y.tocsc()
         self._texts = texts
-        self._profile = cache(self._profile_of)
+        self._profiles: dict[int, Profile] = {}
 
     def together(self, one: int, other: int) -> int:
         """How many rows have both tags."""
@@ -98,8 +98,10 @@ class Usage:
     def _text(self, row: int) -> str:
         return f" {' '.join(self._words(row))} "
 
-    def _profile_of(self, label: int) -> Profile:
-        return self._profile_of_rows(self._rows(label), label)
+    def _profile(self, label: int) -> Profile:
+        if label not in self._profiles:
+            self._profiles[label] = self._profile_of_rows(self._rows(label), label)
+        return self._profiles[label]
 
     def _profile_of_rows(self, rows: Sequence[int], label: int | None) -> Profile:
         """Words and tags other than `label` count half each, and both by their rarity."""

@@ -134,11 +134,13 @@ export async function showOneTag(name) {
     openTag.state === "gone"
       ? { misfits: [], lacking: [] }
       : await ask("tag_rows", { tag: openTag.name });
-  fill(
-    byId("tag-rows"),
+  const lists = [
     listToTick("Rows that fit it least", misfits, false),
     listToTick("Rows that seem to lack it", lacking, true),
-  );
+  ];
+  // The list with the likeliest change comes first.
+  if ((lacking[0]?.probability ?? 0) > (misfits[0]?.probability ?? 0)) lists.reverse();
+  fill(byId("tag-rows"), lists);
 }
 
 function applyTicks() {

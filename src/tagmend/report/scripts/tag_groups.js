@@ -128,6 +128,10 @@ export function showGroup({ group, recommended, doubtful }) {
   fill(byId("group-question"), is_sure ? "Are these one tag?" : "Could these be one tag?");
   const doubt = is_sure ? "" : ", but may well be different things";
   fill(byId("group-reason"), `${reasonInWords(reason)}${doubt}.`);
+  fill(
+    byId("group-names"),
+    spellings.map(({ name }) => tagChip(name)),
+  );
   fill(byId("spellings"), spellings.map(spellingBox));
   const keep = element("bdi", {}, `“${spellings[0].name}”`);
   fill(byId("group-merge"), element("span", {}, "Merge into ", keep), keyHint("A"));

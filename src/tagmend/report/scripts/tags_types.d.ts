@@ -25,6 +25,7 @@ export interface ListedTag {
 /** If the review holds only a part of the data, there is nothing but `is_whole`. */
 export interface AllTags {
   is_whole: boolean;
+  needs_fit: boolean;
   total: number;
   used_once: number;
   found: number;

@@ -58,6 +58,7 @@ export async function showTags(filters) {
     showFilters(formById("tag-filters"), currentAddress().filters);
   }
   showGroup(all);
+  byId("refit-note").hidden = !all.needs_fit;
   byId("proposed-tags").hidden = !all.proposed.length;
   fill(byId("proposed-list"), all.proposed.map(tagLink));
   fill(

@@ -1,11 +1,11 @@
 """What the page for tags can ask for. It is the other end of tags_view.js."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from tagmend.arrays import Array
+from tagmend.arrays import Array, row_entries
 from tagmend.auditing.reviewing.session import Session
 from tagmend.curating.merges.groups import Group
 from tagmend.curating.merges.similar_rows import similar_row_links
@@ -49,7 +49,7 @@ class TagsPage:
         self.links: list[NamedLink] = []
         self._session = session
         self._copy = copy
-        self._excerpts = excerpts
+        self._fitted_excerpts = excerpts
         self._rules = ReviewRules(copy.options.get("rules"), copy.path.parent)
         self._is_whole = excerpt_of(session.data) is None
         self._fitted_to = self._rules.text([])
@@ -94,6 +94,13 @@ class TagsPage:
         """The recommended groups, and the doubtful ones."""
         return list(map(len, self._listing().merges)) if self._is_whole else [0, 0]
 
+    def refuse_retired(self, names: Iterable[str]) -> None:
+        """An answer that gives a row such a tag would come to nothing."""
+        listing = self._listing()
+        for name in names if listing.scope.rules.retired else ():
+            if listing.fate_of(name) in listing.scope.rules.retired:
+                raise InputError(f"“{name}” is retired. To use it, undo that step or rule.")
+
     def _all(self, request: Message) -> Json:
         if not self._is_whole:
             return {"is_whole": False}
@@ -108,6 +115,7 @@ class TagsPage:
         group = next(waiting, None)
         return {
             "is_whole": True,
+            "needs_fit": self._text() != self._fitted_to,
             "total": len(labels),
             "used_once": int((counts == 1).sum()),
             "found": len(found),
@@ -268,6 +276,14 @@ class TagsPage:
         if lines := [line for line in stored if line not in known]:
             Scope.of(session.data, self._rules.text([*session.rule_steps(), lines]), warns=False)
             session.record_rules("", f"Took in {self._rules.path.name}", lines)
+
+    def _excerpts(self, rows: list[int]) -> list[Excerpt]:
+        """With the tags under their present names, which the last fit may not know yet."""
+        listing = self._listing()
+        excerpts = self._fitted_excerpts(rows)
+        for row, excerpt in zip(rows, excerpts, strict=True):
+            excerpt["tags"] = [listing.names[j] for j in row_entries(listing.scope.whole.Y, row)]
+        return excerpts
 
     def _text(self) -> RulesText | None:
         return self._rules.text(self._session.rule_steps())
