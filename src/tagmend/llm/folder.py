@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 
 from tagmend import storage
 from tagmend.errors import InputError, warn
-from tagmend.llm.collection import Changes, Collection
+from tagmend.llm.collection import Change, Changes, Collection
 from tagmend.llm.prompt import ROOM, Prompts, tokens_in
 from tagmend.llm.replies import Reply, json_objects, replies_in
 from tagmend.storage.files import failure_explained
@@ -144,7 +144,7 @@ def write_batches(
 def read_replies(folder: Path, collection: Collection) -> Changes:
     """What the replies say of the rows that are still as they were sent. It warns of the rest."""
     index = Index.read(folder)
-    by_digest = {}
+    by_digest: dict[str, tuple[int, list[Change]]] = {}
     for name, (path, reply) in _last_replies(folder, index).items():
         digests = index.batches[name]
         changes = reply.changes_to({number: number for number in digests})

@@ -140,7 +140,7 @@ def _unescaped(words: str) -> str:
 
 def _items_from(text: str, place: int) -> tuple[list[dict[str, Any]], int, bool]:
     """The objects of the list that is open at `place`, where they end, and whether it closes."""
-    items = []
+    items: list[dict[str, Any]] = []
     while True:
         gap = _BETWEEN_ITEMS.match(text, place)
         place = gap.end() if gap else place

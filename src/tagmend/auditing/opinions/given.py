@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +45,7 @@ def given_opinions(opinions: Any, scope: Scope) -> Readings:
 
 
 def _changes_in(
-    name: str, columns: dict[str, Sequence[Any]], place_of: Callable[[int], str], data: Dataset
+    name: str, columns: dict[str, list[Any]], place_of: Callable[[int], str], data: Dataset
 ) -> Changes:
     key = "id" if "id" in columns else "row"
     if lacking := [column for column in (key, "label", "action") if column not in columns]:
