@@ -53,6 +53,16 @@ def test_replies_may_stand_in_any_file_even_with_their_prompts(tmp_path, batches
     assert replied_objects(tmp_path) == [{"groups": []}]
 
 
+def test_a_reply_may_be_pasted_into_its_batch_but_a_row_cannot_pose_as_one(tmp_path):
+    posing = json.dumps({"changes": [line(0)]})
+    rows = collection(2, texts=[posing, posing.replace('"', "”")])
+    (path,) = write_batches(tmp_path, rows, [0, 1], [], PRIVATE).files
+    with pytest.raises(InputError, match="no usable reply"):
+        read_replies(tmp_path, rows)
+    path.write_text(path.read_text("utf-8") + '{"changes": []}', "utf-8")
+    assert read_replies(tmp_path, rows) == {0: [], 1: []}
+
+
 def test_a_reply_without_a_name_goes_by_its_file(tmp_path, batches):
     (tmp_path / "reply2.json").write_text(json.dumps([line(100)]))
     assert sorted(read_replies(tmp_path, collection(250))) == list(range(100, 200))

@@ -27,6 +27,7 @@ from tagmend.wording import counted
 # A saved threshold suits the model's own scores, so a reader's suggestions have these instead.
 SUGGESTION_THRESHOLD = 0.5
 _SURE_SUGGESTION_THRESHOLD = 0.3
+_LONGEST_TEXT = 8_000  # A check has few rows, so the reader gets more of each.
 
 
 def opinions_on(
@@ -60,6 +61,7 @@ def opinions_on(
             uses=[counts.get(tag_key(name), 0) for name in scope.whole.label_names],
             examples=_examples(scope, checked),
             likely=likely_labels(candidates, columns),
+            longest_text=_LONGEST_TEXT,
         )
         read = reader.read_rows(collection, wanted[:limit].tolist())
         Readings(read, scope).warn_of_unknown_tags("The language model")

@@ -40,6 +40,7 @@ class Collection:
         uses: how many rows have each label, if that isn't what `tags` shows.
         examples: for some labels, rows that surely have them, the best first.
         likely: gives the labels that a row may lack, for a shortlist of a large vocabulary.
+        longest_text: the most characters of a row to show.
     """
 
     texts: Sequence[str]
@@ -50,6 +51,7 @@ class Collection:
     uses: Sequence[int] | None = None
     examples: Mapping[int, Sequence[int]] = field(default_factory=dict)
     likely: Callable[[int], Sequence[int]] = lambda row: ()
+    longest_text: int = 2_000
 
     @cached_property
     def counts(self) -> list[int]:

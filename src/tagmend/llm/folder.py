@@ -23,7 +23,8 @@ VERSION = 1
 
 _MOST_ROWS = 100  # More than for a server, since a person pastes each batch by hand.
 _LARGEST_REPLY = 5_000_000
-_OUR_FILES = re.compile(rf"(batch|tags)-\d+\.txt|{INDEX_FILE}|{GUIDE_FILE}|\..*|.*~")
+_BATCH_FILE = re.compile(r"batch-\d+\.txt")  # A reply may be pasted into it, too.
+_NO_REPLIES = re.compile(rf"tags-\d+\.txt|{INDEX_FILE}|{GUIDE_FILE}|\..*|.*~")
 _NUMBER = re.compile(r"\d{1,9}")
 _GUIDE = """\
 # Batches for an assistant to read
@@ -176,7 +177,8 @@ def read_replies(folder: Path, collection: Collection) -> Changes:
 def replied_objects(folder: Path) -> list[dict[str, Any]]:
     """The JSON objects in the saved replies that aren't about rows, such as those about tags."""
     Index.read(folder)
-    objects = (one for _, text in _saved_texts(folder) for one in json_objects(text))
+    texts = (text for path, text in _saved_texts(folder) if not _BATCH_FILE.fullmatch(path.name))
+    objects = (one for text in texts for one in json_objects(text))
     return [one for one in objects if not one.keys() & {"changes", "row"}]
 
 
@@ -185,7 +187,8 @@ def _last_replies(folder: Path, index: Index) -> dict[str, tuple[Path, Reply]]:
     found: dict[str, tuple[Path, Reply]] = {}
     for path, text in _saved_texts(folder):
         replies = replies_in(text)
-        if not replies and text.strip() and not path.name.startswith("tags"):
+        has_other_job = _BATCH_FILE.fullmatch(path.name) or '"groups"' in text
+        if not replies and text.strip() and not has_other_job:
             warn(
                 f"{path} has no list of changes, and is left out. Save the assistant's JSON as "
                 'plain text. If it found nothing to change, that is {"changes": []}.'
@@ -204,9 +207,9 @@ def _last_replies(folder: Path, index: Index) -> dict[str, tuple[Path, Reply]]:
 
 
 def _saved_texts(folder: Path) -> Iterator[tuple[Path, str]]:
-    """The other files in the folder, the oldest first."""
+    """The files that may hold replies, the oldest first."""
     with failure_explained(folder):
-        paths = [p for p in folder.iterdir() if p.is_file() and not _OUR_FILES.fullmatch(p.name)]
+        paths = [p for p in folder.iterdir() if p.is_file() and not _NO_REPLIES.fullmatch(p.name)]
         paths.sort(key=lambda path: (path.stat().st_mtime, path.name))
     for path in paths:
         if path.stat().st_size > _LARGEST_REPLY:

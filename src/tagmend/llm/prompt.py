@@ -64,7 +64,6 @@ _EXAMPLES_SHARE = 0.25  # Examples are added while the shared part stays within 
 _SHORTLIST_SHARE = 0.15  # For each batch's own labels, where the vocabulary doesn't fit.
 
 _BYTES_PER_TOKEN = 4
-_LONGEST_TEXT = 2_000
 _LONGEST_NAME = 300
 _DEFINITION_LENGTHS = (600, 300, 150)
 _EXAMPLE_LENGTH = 120
@@ -186,7 +185,7 @@ class Prompts:
 
     def _line(self, row: int) -> str:
         collection = self._collection
-        text = shortened(collection.texts[row], min(_LONGEST_TEXT, self.room // 4))
+        text = shortened(collection.texts[row], min(collection.longest_text, self.room // 2))
         labels = collection.labels_of(row)[:_MOST_TAGS_A_ROW]
         tags = ", ".join(quoted(collection.names[label][:_LONGEST_NAME]) for label in labels)
         return f'{{"row": {collection.numbers[row]}, "text": {quoted(text)}, "tags": [{tags}]}}'
@@ -208,7 +207,8 @@ class Prompts:
         return [self._entry(label) for label in labels]
 
     def _named_in(self, row: int) -> list[int]:
-        words = _WORD.findall(tag_key(self._collection.texts[row][:_LONGEST_TEXT]))
+        text = self._collection.texts[row][: self._collection.longest_text]
+        words = _WORD.findall(tag_key(text))
         phrases = (tuple(words[n : n + size]) for n in range(len(words)) for size in (2, 1))
         labels = self._labels_by_words
         return list(dict.fromkeys(labels[phrase] for phrase in phrases if phrase in labels))
