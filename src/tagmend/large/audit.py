@@ -31,7 +31,7 @@ from tagmend.methods.channel.classifier import ChannelClassifier
 from tagmend.methods.channel.method import ChannelMethod
 from tagmend.methods.chunks import chunks_of
 from tagmend.neighbours import Index
-from tagmend.sources.excerpt import Rows
+from tagmend.sources.excerpt import RowCells
 from tagmend.sources.pieces.large_data import LargeData
 from tagmend.sources.side_files.definitions import with_definitions
 from tagmend.sources.source import excerpt_of, source_of
@@ -83,7 +83,7 @@ class Scorer:
 class SampleFit(NamedTuple):
     """A model of the `rows` of a sample, and those rows' out-of-fold `scores`."""
 
-    rows: Rows
+    rows: RowCells
     cells: TrainingLabels
     scores: ErrorScores
     scorer: Scorer
@@ -161,7 +161,7 @@ def excerpt_to_audit(
     sample = SampleFit.of(data, estimator, size, names, **options)
     with parallel.threads(estimator.n_jobs), devices.using(estimator.device):
         suspects = _suspects(data, sample, size)
-    rows = Rows.joined([sample.rows, suspects, decided])
+    rows = RowCells.joined([sample.rows, suspects, decided])
     excerpt = _labelled(data.dataset(rows, is_checked=True), names, {})
     table, source = excerpt_of(excerpt), source_of(excerpt)
     assert table is not None
@@ -196,7 +196,7 @@ def _labelled(excerpt: Dataset, names: list[str], options: dict[str, Any]) -> Da
     return with_definitions(excerpt, options.get("definitions"), warns=False)
 
 
-def _suspects(data: LargeData, sample: SampleFit, n_kept: int) -> Rows:
+def _suspects(data: LargeData, sample: SampleFit, n_kept: int) -> RowCells:
     """The rows outside the sample whose likeliest error is likeliest."""
     n_sampled = len(sample.rows.lines)
     share = _SPARE * n_kept / max(data.files.n_rows - n_sampled, 1)
@@ -204,10 +204,10 @@ def _suspects(data: LargeData, sample: SampleFit, n_kept: int) -> Rows:
     threshold = float(np.quantile(suspicion, 1 - share)) if share < 1 else 0
     job = data, sample.scorer, sample.rows.positions, threshold
 
-    def best(parts: list[tuple[Rows, Array]]) -> tuple[Rows, Array]:
+    def best(parts: list[tuple[RowCells, Array]]) -> tuple[RowCells, Array]:
         scores = np.concatenate([scores for _, scores in parts])
         chosen = np.sort(np.argsort(-scores, kind="stable")[:n_kept])
-        return Rows.joined([rows for rows, _ in parts]).take(chosen), scores[chosen]
+        return RowCells.joined([rows for rows, _ in parts]).take(chosen), scores[chosen]
 
     held, n_held = [], 0
     for part in data.files.scan(_above_threshold, job, "Scoring all rows"):
@@ -217,7 +217,9 @@ def _suspects(data: LargeData, sample: SampleFit, n_kept: int) -> Rows:
     return best(held)[0]
 
 
-def _above_threshold(job: tuple[LargeData, Scorer, Array, float], rows: Rows) -> tuple[Rows, Array]:
+def _above_threshold(
+    job: tuple[LargeData, Scorer, Array, float], rows: RowCells
+) -> tuple[RowCells, Array]:
     data, scorer, sampled, threshold = job
     suspicion = _suspicion(scorer.of_piece(data.dataset(rows)), len(rows.lines))
     chosen = np.flatnonzero((suspicion >= threshold) & ~at_positions(data, sampled, rows))

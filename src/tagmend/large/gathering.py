@@ -18,7 +18,7 @@ from tagmend.decisions.label_matching import as_number
 from tagmend.decisions.lines import Line
 from tagmend.decisions.row_index import RowIndex
 from tagmend.decisions.row_matching import n_tested_for_renumbering, out_of_place
-from tagmend.sources.excerpt import Rows
+from tagmend.sources.excerpt import RowCells
 from tagmend.sources.pieces.large_data import LargeData
 from tagmend.sources.source import as_read_earlier
 
@@ -31,13 +31,13 @@ class _Wanted(NamedTuple):
     numbers: set[object]  # Of the ids, since a spreadsheet turns 007 into 7.
 
 
-def rows_of_lines(data: LargeData, files: Sequence[Sequence[Line]], rules: RulesPath) -> Rows:
+def rows_of_lines(data: LargeData, files: Sequence[Sequence[Line]], rules: RulesPath) -> RowCells:
     """With the census's examples. It takes one pass if no row has moved or changed."""
     rows = data.census.examples
     if not any(files):
         return rows
     positions = [line.fact.row for lines in files for line in lines if line.fact.row is not None]
-    rows = Rows.joined(
+    rows = RowCells.joined(
         [rows, data.select(at_positions, np.unique(np.array(positions, int)), _FINDING)]
     )
     index = _index(data, rows, rules)
@@ -49,16 +49,16 @@ def rows_of_lines(data: LargeData, files: Sequence[Sequence[Line]], rules: Rules
     ids = {typed for fact in lost for typed in (fact.id, fact.id.removeprefix("'"))}
     keys = {parse_key(fact.key).row_key for fact in lost if fact.key}
     wanted = _Wanted(keys, ids, {n for n in map(as_number, ids) if n is not None})
-    rows = Rows.joined([rows, data.select(_named, wanted, _FINDING)])
+    rows = RowCells.joined([rows, data.select(_named, wanted, _FINDING)])
 
     index, most = _index(data, rows, rules), n_tested_for_renumbering(data.files.n_rows)
     edited = [fact for lines in files for fact in _edited(index, lines)[:most]]
     if edited and data.roles.id is not None:
-        rows = Rows.joined([rows, data.select(_holding, edited, _FINDING)])
+        rows = RowCells.joined([rows, data.select(_holding, edited, _FINDING)])
     return rows
 
 
-def key_suffixes(data: LargeData, rows: Rows) -> dict[int, str]:
+def key_suffixes(data: LargeData, rows: RowCells) -> dict[int, str]:
     """For those of `rows` that have duplicates anywhere in the data, what tells them apart."""
     own = set(_identities(data, rows))
     others = data.select(_duplicates, (own, rows.positions), "Looking for duplicates")
@@ -70,14 +70,14 @@ def key_suffixes(data: LargeData, rows: Rows) -> dict[int, str]:
     if not shared:
         return {}
     twins = np.flatnonzero([one in shared for one in identities])
-    together = Rows.joined([rows.take(twins), others])
+    together = RowCells.joined([rows.take(twins), others])
     places = np.searchsorted(together.positions, rows.positions[twins]).tolist()
     keys = line_keys(data.dataset(together), places)
     suffixes = (key.removeprefix(parse_key(key).row_key) for key in keys)
     return dict(zip(twins.tolist(), suffixes, strict=True))
 
 
-def _index(data: LargeData, rows: Rows, rules: RulesPath) -> RowIndex:
+def _index(data: LargeData, rows: RowCells, rules: RulesPath) -> RowIndex:
     excerpt = data.dataset(rows)
     return RowIndex(excerpt, Scope.of(excerpt, rules).whole)
 
@@ -93,12 +93,12 @@ def _edited(index: RowIndex, lines: Sequence[Line]) -> list[Fact]:
     ]
 
 
-def at_positions(data: LargeData, positions: Array, rows: Rows) -> Array:
+def at_positions(data: LargeData, positions: Array, rows: RowCells) -> Array:
     ends = np.searchsorted(positions, [rows.positions[0], rows.positions[-1] + 1])
     return np.isin(rows.positions, positions[slice(*ends)])
 
 
-def _named(data: LargeData, wanted: _Wanted, rows: Rows) -> Array:
+def _named(data: LargeData, wanted: _Wanted, rows: RowCells) -> Array:
     piece = data.untagged(rows)
     found = np.array([one in wanted.ids for one in piece.ids])
     if wanted.numbers and data.roles.id is not None:
@@ -108,7 +108,7 @@ def _named(data: LargeData, wanted: _Wanted, rows: Rows) -> Array:
     return found
 
 
-def _holding(data: LargeData, facts: list[Fact], rows: Rows) -> Array:
+def _holding(data: LargeData, facts: list[Fact], rows: RowCells) -> Array:
     """The rows that hold what a fact's row held, under whichever id."""
     found = np.zeros(len(rows.lines), bool)
     for version in _versions(data.untagged(rows)):
@@ -122,13 +122,13 @@ def _versions(piece: Dataset) -> list[Dataset]:
     return [piece, *as_read_earlier(piece)]
 
 
-def _identities(data: LargeData, rows: Rows) -> Iterable[object]:
+def _identities(data: LargeData, rows: RowCells) -> Iterable[object]:
     """What a row's duplicates share with it."""
     piece = data.untagged(rows)
     return row_digests(piece, range(len(piece))) if data.roles.id is None else piece.ids
 
 
-def _duplicates(data: LargeData, held: tuple[set[object], Array], rows: Rows) -> Array:
+def _duplicates(data: LargeData, held: tuple[set[object], Array], rows: RowCells) -> Array:
     identities, positions = held
     found = np.array([one in identities for one in _identities(data, rows)])
     return found & ~at_positions(data, positions, rows)

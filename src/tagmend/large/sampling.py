@@ -3,7 +3,7 @@
 import numpy as np
 
 from tagmend.arrays import Array
-from tagmend.sources.excerpt import Rows
+from tagmend.sources.excerpt import RowCells
 from tagmend.sources.pieces.large_data import LargeData
 
 _TAGS_A_LABEL = 30  # A label gets about so many rows, or all that it has.
@@ -12,10 +12,10 @@ _TAGS_A_LABEL = 30  # A label gets about so many rows, or all that it has.
 _MOST_FOR_RARE_LABELS = 0.05
 
 
-def draw_sample(data: LargeData, size: int, seed: int) -> Rows:
+def draw_sample(data: LargeData, size: int, seed: int) -> RowCells:
     """About `size` rows, among which every label occurs."""
     rates = _rates(data.uses, data.files.n_rows, size)
-    return Rows.joined([data.census.examples, data.select(_drawn, (*rates, seed), "Sampling")])
+    return RowCells.joined([data.census.examples, data.select(_drawn, (*rates, seed), "Sampling")])
 
 
 def _rates(uses: Array, n_rows: int, size: int) -> tuple[float, Array]:
@@ -28,7 +28,7 @@ def _rates(uses: Array, n_rows: int, size: int) -> tuple[float, Array]:
     return 1.0 if rate == 1 else (size - n_further) / n_rows, quota / np.maximum(uses, 1)
 
 
-def _drawn(data: LargeData, job: tuple[float, Array, int], rows: Rows) -> Array:
+def _drawn(data: LargeData, job: tuple[float, Array, int], rows: RowCells) -> Array:
     rate, of_labels, seed = job
     # The generator skips ahead, so a row's lot depends only on its position.
     bits = np.random.PCG64(seed).advance(int(rows.positions[0]))
