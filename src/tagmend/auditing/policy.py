@@ -176,9 +176,5 @@ def _passed_a_spot_check(state: AuditState) -> Array:
     return passed & (state.probabilities >= state.candidates.p_error - _TINY)
 
 
-class GatedScores:
-    apply = Permission.of
-
-
 def capped(p_error: Array) -> Array:
     return np.minimum(p_error, 0.4 + (p_error - 0.4) / 6)
