@@ -11,7 +11,7 @@ from tagmend.data.dataset import Dataset, labels_by_number
 from tagmend.decisions.lines import read_decisions
 from tagmend.errors import InputError
 from tagmend.large.gathering import rows_of_lines
-from tagmend.sources.excerpt import Rows
+from tagmend.sources.excerpt import RowCells
 from tagmend.sources.pieces.large_data import LargeData
 from tagmend.sources.source import excerpt_of
 
@@ -27,7 +27,7 @@ def excerpt_to_fix(
         aliases = labels_by_number(data.dataset(data.census.examples))
         rules = Rules.read(path, data.label_names, aliases)
         parts.append(data.select(_ruled, rules, "Applying the rules"))
-    excerpt = data.dataset(Rows.joined(parts), is_checked=True)
+    excerpt = data.dataset(RowCells.joined(parts), is_checked=True)
     describe_as_part(excerpt, data)
     return excerpt, with_count_as_tags(data, options)
 
@@ -55,7 +55,7 @@ def with_count_as_tags(data: LargeData, options: dict[str, Any]) -> dict[str, An
     return options | {"tags": names, "min_count": 0}
 
 
-def _ruled(data: LargeData, rules: Rules, rows: Rows) -> Array:
+def _ruled(data: LargeData, rules: Rules, rows: RowCells) -> Array:
     """The rows that have a tag which the rules rename, or that break a rule."""
     labels = data.labels(rows)
     found = labels.given @ rules.changes(data.label_names).astype(np.int32) > 0

@@ -14,14 +14,16 @@ from tagmend.arrays import Sparse, column_sums
 from tagmend.curating.advice import row_names
 from tagmend.curating.discovery import find_rules
 from tagmend.curating.rule_file import IMPLIES
-from tagmend.curating.rules import RulesPath
+from tagmend.curating.rules import RulesSource
 from tagmend.curating.scope import Scope, TagChoice
+from tagmend.curating.steps import with_review_rules
 from tagmend.data.dataset import Dataset, labels_of, unread_rows
 from tagmend.decisions.facts import Fact
 from tagmend.decisions.lines import is_empty, paths_among
 from tagmend.decisions.matching import Decisions, match_decisions
 from tagmend.decisions.review_folder import check_up_to_date, reading_options
 from tagmend.errors import InputError, warn
+from tagmend.mending.by_hand import what_is_made
 from tagmend.mending.changes import AutoFixOptions, Only, apply_changes
 from tagmend.mending.patching import write_in_place
 from tagmend.mending.renaming import FileChange, file_change
@@ -80,7 +82,7 @@ def fix(
     out: str | os.PathLike[str] | None = None,
     auto: bool = False,
     definitions: Definitions = None,
-    rules: RulesPath = None,
+    rules: RulesSource = None,
     tags: TagChoice = None,
     min_count: int = 0,
     only: Only = None,
@@ -114,6 +116,7 @@ def fix(
     options = AutoFixOptions(only, min_probability, keep_one)
     if not auto and options != AutoFixOptions():
         raise InputError("--only, --min-probability and --keep-one steer --auto. Add --auto.")
+    rules = with_review_rules(rules, paths_among(decisions))
     if is_empty(decisions) and (auto or (rules is None and definitions is None)):
         raise InputError("Give an audit's suggestions.csv as --decisions, or give --rules.")
     if out is not None and in_place:
@@ -140,6 +143,7 @@ def fix(
     _warn_of_breaches(scope, mended)
 
     change = file_change(data, mended, scope.rules)
+    made = what_is_made(change, names)
     if in_place:
         write_in_place(change.data, change.Y)
     elif out is not None:
@@ -148,7 +152,7 @@ def fix(
     # Verifying an unassessed cell as untrue removes no tag, and so leaves the cell as it is.
     given = scope.rules.renamed(matched.data.Y)  # So that retired tags count as removed.
     added = column_sums(mended > given).astype(int)
-    removed = column_sums(mended < given).astype(int)
+    removed = column_sums(mended < given).astype(int) - made.not_removed
     by_label = pl.DataFrame({"label": names, "added": added, "removed": removed})
     changes = pl.col("added") + pl.col("removed")
     return Mending(
@@ -157,8 +161,8 @@ def fix(
         by_label=by_label.filter(changes > 0).sort(changes, descending=True, maintain_order=True),
         added=int(added.sum()),
         removed=int(removed.sum()),
-        renamed=change.renamed,
-        rows_changed=len(np.unique((change.Y != change.data.Y).nonzero()[0])),
+        renamed=made.renamed,
+        rows_changed=made.rows_changed,
         held_by_rules=applied.held_by_rules,
         held_to_keep_one=applied.held_to_keep_one,
         unmatched=matched.unmatched,

@@ -8,10 +8,13 @@ from pathlib import Path
 
 from tagmend import storage
 from tagmend.arrays import row_entries
+from tagmend.auditing.duplicates import ExactCopies
 from tagmend.auditing.fitting import Fit
+from tagmend.auditing.opinions.gathering import carried_over
 from tagmend.auditing.output.saving import check_target
 from tagmend.auditing.reviewing.standing import Standing
 from tagmend.auditing.state import AuditState, UnansweredAudit
+from tagmend.curating.scope import Scope
 from tagmend.data.access import access_of
 from tagmend.data.dataset import Dataset, name_of, positions_of, reading_of
 from tagmend.data.labels import tag_key
@@ -88,6 +91,27 @@ class Session:
         start = replace(standing.start, opinions=opinions)
         self._standing = Standing(self.data, start, standing.answers)
 
+    def rescope(self, scope: Scope) -> None:
+        """Fit to the same data under other rules, and rank by that from now on."""
+        standing = self.standing()
+        cells = self.fit.cells
+        accepted = Decisions(self.data, scope, standing.answers.agreed).accepted()
+        fit = Fit.prepare(self.fit.method, scope, accepted, cells.groups, cells.annotators)
+        opinions = standing.start.opinions
+        start = replace(
+            standing.start,
+            unanswered=UnansweredAudit(fit.scores(), fit.cells, fit.seed),
+            cells=fit.cells,
+            scope=scope,
+            copies=ExactCopies(scope.whole, fit.cells.annotators),
+            opinions=None if opinions is None else carried_over(opinions, self.scope, scope),
+        )
+        self.fit = fit
+        self.scope = scope
+        self._index = RowIndex(self.data, scope.whole)
+        self._standing = Standing(self.data, start, standing.answers)
+        self._unmend()
+
     @property
     def version(self) -> int:
         """The number of the last step, which grows with every change of the review."""
@@ -121,6 +145,11 @@ class Session:
     def rule_steps(self) -> list[Sequence[str]]:
         """The lines of each step on the tags that is in force, in order."""
         return [placed.step.rules for placed in self.steps_after(0).values() if placed.step.rules]
+
+    def has_had_rules(self) -> bool:
+        """Whether the journal holds a step on the tags, be it one that was undone."""
+        self.standing()
+        return any(placed.step.rules for placed in self._steps.values())
 
     def entries(
         self, reviewer: str, answers: Sequence[tuple[int, str, bool | None]]

@@ -39,7 +39,7 @@ class MendedCopy:
     ) -> None:
         self.data = data
         self.path = path
-        self._options = options
+        self.options = options
         self._large = large
         self._as_read = self._versions()
 
@@ -80,7 +80,7 @@ class MendedCopy:
 
     def _fix(self, standing: Standing, auto: bool, out: Path | None) -> Mending:
         data = self.data
-        options = dict(self._options)
+        options = {**self.options, "rules": standing.start.scope.rules.text}
         if out is not None and self._large is not None:  # The rules reach beyond the excerpt.
             data, options = excerpt_to_fix(self._large, standing.table, options)
         return fix(data, standing.table, out=out, auto=auto, **options)
