@@ -67,9 +67,11 @@ def test_pages_that_hugo_builds_are_read(folder):
         {
             "a.md": '+++\ntags = ["a"]\nat = 07:30\nby = {\n  name = "N",\n}\n+++\nWords',
             "b.md": '{"title": "T", "tags": ["a"]}\nWords',
+            "c.md": '---\n{"title": "T"}\n---\nWords',
         }
     )
-    retag(tagmend.read(root), {"a.md": ["a", "b"], "b.md": ["b"]})
+    retag(tagmend.read(root), {"a.md": ["a", "b"], "b.md": ["b"], "c.md": ["b"]})
+    assert (root / "c.md").read_text() == '---\n{"title": "T", "tags": ["b"]}\n---\nWords'
     assert (root / "a.md").read_text().startswith('+++\ntags = ["a", "b"]\nat = 07:30\nby = {\n')
     assert (root / "b.md").read_text() == '{"title": "T", "tags": ["b"]}\nWords'
 

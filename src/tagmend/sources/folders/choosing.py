@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tagmend.errors import InputError, NeedsWholeError
 from tagmend.sources.folders.documents import KIND_OF_SUFFIX, suffix_of
-from tagmend.sources.folders.front_matter import SYNTAXES
+from tagmend.sources.folders.front_matter import HEADERS_OF_SUFFIX, SYNTAXES
 from tagmend.sources.folders.listing import Listing, is_pattern, list_files
 from tagmend.sources.folders.many_files import ManyFiles
 from tagmend.sources.folders.one_file import files_of_rows, is_tree_file, read_one_file
@@ -190,7 +190,7 @@ def _has_tags_of_its_own(root: Path, name: str) -> bool:
 
 def _could_hold_rows(name: str) -> bool:
     suffix = format_suffix(Path(name))
-    return suffix in KIND_OF_SUFFIX or suffix in FORMAT_OF_SUFFIX
+    return suffix in KIND_OF_SUFFIX or suffix in HEADERS_OF_SUFFIX or suffix in FORMAT_OF_SUFFIX
 
 
 def _is_folder(path: Path) -> bool:

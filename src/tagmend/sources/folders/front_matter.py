@@ -66,7 +66,7 @@ _OTHER_FRONT_MATTER = re.compile(
     r"""(?:\s*+(?:<!--.*?-->|\{/\*.*?\*/\}|\{\#.*?\#\}|(?:import|\#!)[^\n]*+))*+ \s*+
     (?P<start> (?:[-+;=~{\u2013\u2014]{3}|=\ \w+\ =|\u2014)[^\n]*+\n
                [\s{]*+["']?\w[\w-]*+["']?[ \t]*[:=]
-             | %\ \S )""",
+             | %\ \S | export\ const\ (?:meta|front[mM]atter) )""",
     re.VERBOSE | re.DOTALL,
 )
 # Keys above a closing fence, or within a comment.
@@ -141,6 +141,11 @@ def unknown_front_matter(text: str) -> int | None:
     return line_number(top, found.start("start")) if found else None
 
 
+def second_front_matter(body: str) -> int | None:
+    """The line of tags in further front matter, which follows a page's first and so is text."""
+    return unknown_tags(body) if _OPENING.match(body) and unknown_front_matter(body) else None
+
+
 def unknown_tags(text: str) -> int | None:
     """The line of what looks like tags, in a page in which none were found."""
     top = _top(text)
@@ -173,8 +178,17 @@ def _fenced(text: str, start: int) -> Parts | None:
     if language not in SYNTAXES:
         problem = f"the front matter is in {opening['language']!r}, which isn't read."
         raise SyntaxFault(line, f"{problem} Write it in YAML, TOML or JSON.")
+    if language == YAML.name and _is_json(fields):  # Some programs parse it as that.
+        language = JSON.name
     head = text[: opening.end()]
     return Parts(head, fields, text[closing.start() :], SYNTAXES[language], len(closing[0]))
+
+
+def _is_json(fields: str) -> bool:
+    try:
+        return bool(_JSON_OPENING.match(fields) and JSON.load(fields))
+    except SyntaxFault:
+        return False
 
 
 def _json_object(text: str, start: int) -> Parts | None:
@@ -190,7 +204,7 @@ def _json_object(text: str, start: int) -> Parts | None:
 
 def _only_closed(text: str, start: int) -> Parts | None:
     found = _ONLY_CLOSED.match(text, start)
-    if found is None or not any(map(_is_page_key, re.findall(r"(?m)^(\w+):", found[0]))):
+    if found is None or not _describe_a_page(re.findall(r"(?m)^(\w+):", found[0])):
         return None
     end, _ = line_end(text, found.end())
     return Parts(text[:start], found[0], text[found.end() :], YAML, end - found.end())
@@ -220,7 +234,7 @@ def _header(text: str, start: int, suffix: str, needs_tags: bool) -> Parts | Non
                 return None  # These are a note's inline tags.
             if tags:
                 return parts
-            is_page = header is LOGSEQ or any(_is_page_key(found["key"]) for found in fields)
+            is_page = header is LOGSEQ or _describe_a_page([found["key"] for found in fields])
             if is_marked or (is_page and not needs_tags and not above.strip().startswith("#")):
                 untagged = untagged or parts
             if header is not COMMENTS:  # A directive's options may be a header of their own.
@@ -239,5 +253,6 @@ def _is_tag_key(key: str) -> bool:
     return keys.family((key,)) in keys.TAXONOMIES
 
 
-def _is_page_key(key: str) -> bool:
-    return _is_tag_key(key) or bool(_PAGE_KEY.fullmatch(plain(key)))
+def _describe_a_page(names: list[str]) -> bool:
+    """One line with a colon may well be prose."""
+    return len(names) > 1 or any(_is_tag_key(n) or _PAGE_KEY.fullmatch(plain(n)) for n in names)

@@ -19,6 +19,7 @@ from tagmend.sources.folders.front_matter import (
     HEADERS_OF_SUFFIX,
     AnySyntax,
     Parts,
+    second_front_matter,
     unknown_front_matter,
     unknown_tags,
 )
@@ -151,6 +152,9 @@ def _record(document: Document) -> Record:
         values = document.values(parts)
         if not isinstance(parts.syntax, Syntax):
             _check_nothing_missed(document, parts, values)
+        elif line := second_front_matter(parts.body):
+            problem = "these tags are in a second front matter, which is text. Join the two."
+            raise error_at(document.path, parts.line_in_body(0) + line - 1, problem)
     except InputError as error:
         return _unread(document, error)
     if not isinstance(values, dict):

@@ -19,7 +19,8 @@ SEEMS_TAGGED = re.compile(
 
 _TELLING_BYTES = 1 << 16
 _MEDIA = ("image/", "audio/", "video/", "font/")
-_NO_FRONT_MATTER = (".astro", ".diff", ".patch")  # Their first dashes open something else.
+# Backups, and files whose first dashes open something else.
+_NO_PAGES = (".bak", ".orig", ".old", "~", ".astro", ".diff", ".patch")
 
 
 def start_of(path: Path) -> bytes:
@@ -34,7 +35,7 @@ def start_of(path: Path) -> bytes:
 def is_page(path: Path) -> bool:
     """Whether a text file of any name starts with front matter, or with a header of a page."""
     suffix = suffix_of(path.name)
-    if suffix in _NO_FRONT_MATTER or _is_media(suffix):
+    if path.name.lower().endswith(_NO_PAGES) or _is_media(suffix):
         return False
     start = start_of(path)
     is_wide = start.startswith((b"\xff\xfe", b"\xfe\xff"))

@@ -115,7 +115,7 @@ def separators(cells: Iterable[Cell], chosen: str | None) -> dict[str, str]:
     usual = find_style(unknown, chosen, sorted(in_lists)).separator
     if chosen is not None:
         return {string: usual if usual in string else "" for string in strings}
-    signs = [usual, ","] if usual in (";", "|") else [","]
+    signs = [usual, ","] if usual in (";", "|", "，", "、", "；") else [","]
     # Spaces part the tags in some sites, but "machine learning" is one tag in most.
     for string in set(strings):
         if signs[0] in string:

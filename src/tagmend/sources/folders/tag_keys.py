@@ -4,14 +4,14 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tagmend.errors import InputError
+from tagmend.errors import InputError, error_at
 from tagmend.sources.folders import keys
 from tagmend.sources.folders.records import Record
 from tagmend.sources.folders.sites import ELEVENTY, HEXO, HUGO, JEKYLL, VAULT
 from tagmend.sources.folders.strings import TagString, separator_in_header, separators
 from tagmend.sources.folders.syntax.editing import hides_tags
 from tagmend.sources.folders.syntax.entries import value_at
-from tagmend.sources.folders.syntax.headers import Header
+from tagmend.sources.folders.syntax.headers import PLAIN, Header
 from tagmend.sources.folders.syntax.yaml_text import YAML
 from tagmend.sources.folders.table import FolderTable
 from tagmend.sources.formats.table import Cell
@@ -45,6 +45,14 @@ class TagKeys:
         self._chosen = separator
         cells = [cell for column in columns for cell in table.columns[column]]
         self._separators = separators(cells, separator)
+        filled = {
+            record.syntax
+            for column in columns
+            for record, cell in zip(table.records, table.columns[column], strict=True)
+            if cell
+        }
+        # Where the tags are all in front matter, nothing shows that a line `Tags:` would be read.
+        self._doubts_headers = bool(filled) and PLAIN not in filled
         # Of several spellings of one key, the first takes what is inherited.
         self._heirs = {keys.family(table.routes[column]): column for column in reversed(columns)}
 
@@ -54,7 +62,14 @@ class TagKeys:
         if record.fault:
             raise record.fault
         route = self._table.routes[column]
+        if record.syntax is PLAIN and self._doubts_headers:
+            problem = "these lines may be keys or text, and the other pages have front matter."
+            remedy = "Put --- around them, or give the page front matter above them."
+            raise error_at(record.document.path, 1, f"{problem} {remedy}")
         cell = value_at(record.values, route)
+        for key, value in (record.values or {}).items() if cell is None else ():
+            if isinstance(value, dict) and keys.family((key,)) == keys.family(route):
+                cell = value  # In another spelling, which gave no column.
         if record.syntax is YAML and (cell is None or (type(cell) is list and None in cell)):
             self._check_comments(row, column)
         header = record.syntax if isinstance(record.syntax, Header) else None
