@@ -20,7 +20,7 @@ def retag(data, wanted):
 
 def apply_rules(root, rules):
     (root.parent / "rules.txt").write_text(rules)
-    tagmend.fix(tagmend.read(root), rules=root.parent / "rules.txt", in_place=True)
+    return tagmend.fix(tagmend.read(root), rules=root.parent / "rules.txt", in_place=True)
 
 
 def notes_of(data):

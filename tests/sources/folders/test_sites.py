@@ -78,7 +78,8 @@ def test_a_folders_data_in_eleventy_joins_the_tags_and_is_no_row(folder):
     assert tags_of(tagmend.read(root)) == {name: {"a", "post"} for name in pages}
     before = contents(root)
     with pytest.warns(TagmendWarning, match=r"posts\.json: rename 'post' to 'posts'"):
-        apply_rules(root, "post becomes posts\n")
+        mending = apply_rules(root, "post becomes posts\n")
+    assert (mending.renamed, mending.rows_changed) == (0, 0)
     assert contents(root) == before
 
 

@@ -67,7 +67,8 @@ def test_a_tag_that_stands_apart_is_removed(folder, before, after):
 def test_a_tag_in_a_sentence_is_left_to_its_writer(folder, text):
     root = folder(VAULT | {"n.md": text})
     with pytest.warns(TagmendWarning, match=r"(?s)by hand.*n\.md, line 2: remove #a"):
-        retag(tagmend.read(root), {"n.md": [], "z.md": ["b"]})
+        mending = apply_rules(root, "retire a\n")
+    assert (mending.removed, mending.rows_changed) == (1, 1)
     assert (root / "n.md").read_text() == text
     assert tags_of(tagmend.read(root))["z.md"] == {"b"}
 

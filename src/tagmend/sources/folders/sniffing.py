@@ -10,6 +10,7 @@ from tagmend.sources.folders.documents import suffix_of
 from tagmend.sources.folders.front_matter import HEADERS_OF_SUFFIX, page_parts
 from tagmend.sources.folders.syntax.entries import SyntaxFault
 from tagmend.sources.folders.syntax.headers import Header
+from tagmend.sources.folders.syntax.toml_json import JSON
 
 SEEMS_TAGGED = re.compile(
     rb"""(?i)(?<![\w.-])(?:tags|categories)["']?[ \t]*+[:=]\s*+(?:-[ \t]|\[\s*+["'\w])"""
@@ -43,7 +44,8 @@ def is_page(path: Path) -> bool:
     try:
         parts = page_parts(text, 0, suffix, needs_tags=False)
         if not isinstance(parts.syntax, Header):
-            return bool(parts.fields.strip() and parts.tail.strip())
+            is_json_lines = parts.syntax is JSON and parts.tail.lstrip().startswith(('{"', "{ "))
+            return bool(parts.fields.strip() and parts.tail.strip()) and not is_json_lines
         families = {keys.family((key,)) for key in parts.syntax.load(parts.fields)}
     except SyntaxFault:
         return True

@@ -107,7 +107,7 @@ class FolderTags(Tags):
         return document.path, max(document.line_of(routes[column]) for column in self.columns)
 
     def rewritten(self, Y: Sparse, *, with_original: bool) -> Rewritten:
-        """The files that change. What can't be changed safely is named in a warning."""
+        """The files that change. They lack the changes that `attainable` leaves out."""
         retagger = self._retagger()
         files = {}
         for row, add, remove in self.changes(Y):
@@ -115,7 +115,6 @@ class FolderTags(Tags):
             stored = retagger.retagged(row, add, remove)
             if stored != document.stored:
                 files[document.path] = [stored]
-        _warn_of(retagger)
         return files
 
     def attainable(self, Y: Sparse) -> Sparse:
@@ -124,7 +123,9 @@ class FolderTags(Tags):
         for row, add, remove in self.changes(Y):
             if self._inline[row] or self._table.records[row].defaults:
                 retagger.retagged(row, add, remove)
-        _warn_of(retagger)
+        if retagger.by_hand:
+            head = f"{counted(len(retagger.by_hand), 'change')} must be made by hand:"
+            warn("\n  ".join([head, *retagger.by_hand]))
         columns = {tag_key(name): column for column, name in enumerate(self.labels.names)}
         rows = [row for row, _ in retagger.undone]
         undone = cells_to_matrix(rows, [columns[key] for _, key in retagger.undone], Y.shape)
@@ -155,12 +156,6 @@ class FolderTags(Tags):
         return [
             f"The tags of {pages} include those from {listed(sorted(set().union(*givers)), 5)}."
         ]
-
-
-def _warn_of(retagger: Retagger) -> None:
-    if retagger.by_hand:
-        head = f"{counted(len(retagger.by_hand), 'change')} must be made by hand:"
-        warn("\n  ".join([head, *retagger.by_hand]))
 
 
 def _untagged_folders(names: list[str], has_tags: list[bool]) -> list[str]:
