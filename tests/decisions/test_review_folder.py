@@ -8,6 +8,7 @@ import pytest
 import tagmend
 from tagmend import InputError, TagmendWarning
 from tagmend.auditing.reviewing.review import session_of
+from tagmend.cli import main
 from tagmend.decisions.review_folder import reading_options
 from tagmend.server.review.mended_copy import MendedCopy
 from tagmend.sources.reading import read_with
@@ -103,6 +104,16 @@ def test_a_review_knows_how_its_data_was_read(small, start, tmp_path):
     other = tagmend.audit(tagmend.read(path, labels="categories", text="text"), cache=False)
     with pytest.raises(InputError, match="about the tags in 'tags'"):
         other.review(tmp_path)
+
+
+def test_a_reviews_rules_come_with_its_decisions(small, start, tmp_path, capsys):
+    answered(start(), 0, True)
+    (tmp_path / "tag-rules.txt").write_text("c becomes d")
+    data = small[0].summary()["file"]["path"]
+    assert main(["fix", data, "--decisions", str(tmp_path / "decisions.csv"), "--dry-run"]) == 0
+    printed = capsys.readouterr()
+    assert "tag-rules.txt" in printed.err
+    assert "renamed 30" in printed.out
 
 
 def test_a_review_is_as_private_as_its_data(start, tmp_path):

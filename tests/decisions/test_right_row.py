@@ -148,6 +148,16 @@ def test_fix_reads_the_column_that_was_audited(read, write, tmp_path, capsys):
     assert (tmp_path / "data.csv").read_text().splitlines()[1] == "0,text number 0,a;b,x|y|z"
 
 
+def test_another_separator_is_asked_for(read, write, tmp_path, capsys):
+    answers = write("d.csv", to_csv(decided(read(month(1)), (1, "c", True))))
+    read([row.replace(";", "|") for row in month(1)])
+    fix = ["fix", str(tmp_path / "data.csv"), "--decisions", str(answers), "--in-place"]
+    assert main(fix) == 2
+    assert "hold '|'" in capsys.readouterr().err
+    assert main([*fix, "--separator", "|"]) == 0
+    assert ",a|b|c\n" in (tmp_path / "data.csv").read_text()
+
+
 def test_an_older_list_shows_its_column_by_its_tags(read):
     data = read(ROWS, TWO_COLUMNS, labels="categories", text="text")
     answers = decided(data, (0, "z", True)).with_columns(format=pl.lit("tagmend-2"))

@@ -10,6 +10,7 @@ from tagmend.cli.options.curating import (
 )
 from tagmend.cli.options.fitting import DEFAULT_FITTING, Fitting
 from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
+from tagmend.cli.review_rules import with_rules_of
 from tagmend.cli.terminal import say, say_command, say_json, say_table, show_notice
 from tagmend.errors import InputError, warn
 from tagmend.wording import counted
@@ -66,6 +67,7 @@ def compare(
             "--sample and --out go together: they draw rows for you to check. To compare the "
             "models, leave both out and give --test or --checked."
         )
+    vocabulary = with_rules_of(fitting.decisions, vocabulary)
     how = reading_options(reading.keywords(), fitting.decisions, say=show_notice)
     dataset = read_with(data, how)
     if sample is not None and out is not None:

@@ -15,6 +15,7 @@ from tagmend.cli.options.curating import (
     Vocabulary,
 )
 from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
+from tagmend.cli.review_rules import with_rules_of
 from tagmend.cli.terminal import say, say_bytes, say_command, say_json, say_table, show_notice
 from tagmend.errors import InputError
 from tagmend.wording import counted
@@ -77,7 +78,7 @@ def fix(
     if dry_run:
         out = None
         in_place = False
-    options = vars(vocabulary) | vars(unchecked)
+    options = vars(with_rules_of(decisions, vocabulary)) | vars(unchecked)
     how = reading_options(reading.keywords(), decisions, say=show_notice)
     if (large := opened_if_large(data, how, None)) is None:
         dataset = read_with(data, how)

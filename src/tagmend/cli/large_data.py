@@ -9,6 +9,7 @@ from cyclopts import Parameter, validators
 from tagmend.cli.options.curating import Vocabulary
 from tagmend.cli.options.fitting import Fitting
 from tagmend.cli.options.reading import Reading
+from tagmend.cli.review_rules import with_rules_of
 from tagmend.cli.terminal import show_notice
 from tagmend.errors import InputError
 
@@ -48,6 +49,7 @@ def read_to_audit(
     from tagmend.sources.reading import read_with
 
     reading, fitting, vocabulary = options
+    vocabulary = with_rules_of(fitting.decisions, vocabulary)
     can_sample = fitting.method == "channel" and not refit
     if sample is not None and not can_sample:
         raise InputError("--sample-rows works only with the default method, and without --refit.")

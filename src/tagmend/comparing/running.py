@@ -16,10 +16,12 @@ from tagmend.comparing.plain import plain_margins
 from tagmend.comparing.result import GIVEN, MENDED, NOISE_AWARE, Comparison
 from tagmend.curating.rules import RulesPath
 from tagmend.curating.scope import Scope, TagChoice
+from tagmend.curating.steps import with_review_rules
 from tagmend.data.dataset import Dataset, as_dataset, features_of, labels_of, name_of, reading_of
 from tagmend.data.features import Features
 from tagmend.data.labels import Labels
 from tagmend.data.training import TrainingLabels
+from tagmend.decisions.lines import paths_among
 from tagmend.decisions.matching import match_decisions
 from tagmend.decisions.review_folder import reading_options
 from tagmend.encoders.views import AUTO, EncoderChoice, fit_views
@@ -80,7 +82,8 @@ def compare(
     scored = _scored_rows(data, test, checked)
     own_names = data.label_names
     data = with_definitions(data, definitions)
-    answers = match_decisions(data, decisions, rules, undecided_too=False)
+    rules_in_force = with_review_rules(rules, paths_among(decisions))
+    answers = match_decisions(data, decisions, rules_in_force, undecided_too=False)
     kept = _unrelated_rows(data, features_of(scored))
     scope = replace(answers.scope, whole=_some_rows(answers.scope.whole, kept)).limited(
         tags, min_count

@@ -7,8 +7,9 @@ import numpy as np
 from tagmend.arrays import Array
 from tagmend.curating.rules import Rules, RulesPath
 from tagmend.curating.scope import Scope, TagChoice
+from tagmend.curating.steps import with_review_rules
 from tagmend.data.dataset import Dataset, labels_by_number
-from tagmend.decisions.lines import read_decisions
+from tagmend.decisions.lines import paths_among, read_decisions
 from tagmend.errors import InputError
 from tagmend.large.gathering import rows_of_lines
 from tagmend.sources.excerpt import RowCells
@@ -20,7 +21,8 @@ def excerpt_to_fix(
     data: LargeData, decisions: Any, options: dict[str, Any]
 ) -> tuple[Dataset, dict[str, Any]]:
     """The rows and the options with which `fix` does what `options` would do to all the data."""
-    path = options.get("rules")
+    path = with_review_rules(options.get("rules"), paths_among(decisions))
+    options = options | {"rules": path}
     files = read_decisions(decisions)
     parts = [data.pilot, rows_of_lines(data, [file.lines for file in files], path)]
     if path is not None:
