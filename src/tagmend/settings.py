@@ -20,6 +20,8 @@ class Settings:
     kernel_width: float = 1.5  # Of the RBF kernel; unit rows are at squared distances of 0 to 4.
     n_neighbours: int = 30
     vote_sharpness: float = 8.0  # A neighbour's vote weighs exp(this x its cosine).
+    title_weight: int = 3  # A word of a text's first line counts so many times.
+    template_rows: int = 5  # A long line that so many texts share belongs to a template.
     meaning_prior_rows: float = 2.0  # Shrinks how telling a label's name is to the usual.
 
     # With over so many labels and so many cells, each row is scored for a shortlist of labels.
@@ -54,6 +56,8 @@ class Settings:
     spurious_missing: float = 1.5
     min_spurious: float = 0.008  # Even a perfect classifier leaves some true tags unexplained.
     tail_weight: float = 2.0  # F1 is lowered by this times the share of the tags in the tail.
+    # Where it finds fewer missing tags than this for each wrong one, fewer slips lose a tag.
+    lopsided_noise: float = 0.5
 
     tail_uses: int = 10  # The tail is the tags of the labels with fewer uses.
     surest_share: float = 0.2  # The surest cells, with this share of all expected drops,
@@ -64,9 +68,16 @@ class Settings:
     weakest_rows: float = 0.02
     trusted_answers: int = 20  # So many move a model's label frequencies half way to a review's.
 
-    # Checks. By default a row fails if it is more suspect than this share of the training rows,
+    # Checks. A tag fails, or gets a warning, if it is more suspect than any in this share of the
+    # training rows: by its probability of an error, or by how badly it fits its row.
+    check_quantiles: tuple[float, float] = (0.993, 0.985)
     check_quantile: float = 0.985
-    check_thresholds: tuple[float, float] = (0.2, 0.95)  # but the threshold stays within these,
+    misfit_quantiles: tuple[float, float] = (0.992, 0.972)
+    # The bounds on the two thresholds of a misfit, as likelihood ratios.
+    misfit_bounds: tuple[tuple[float, float], tuple[float, float]] = ((5, 200), (2, 60))
+    planted_share: float = 0.1  # The weight of the planted tags, beside that of the given ones.
+    planted_swaps: float = 0.2  # How many take the place of a tag, for each that is added.
+    check_thresholds: tuple[float, float] = (0.2, 0.95)  # A probability's stays within these,
     noisy_threshold: float = 0.7  # and under this if heavy noise is what makes the rows suspect.
     open_vocabulary: float = 0.004  # New tags pass if more than this share of rows will bring one.
     copy_cosine: float = 0.9  # A text this like a training row is taken for an edit of that row.
