@@ -5,6 +5,7 @@ import pytest
 import tagmend
 from tagmend.auditing.audit import untagged_note
 from tagmend.auditing.output.ranking import default_list
+from tagmend.auditing.replacements import other_halves
 from tagmend.cli import main
 from tests.samples import EXAMPLES, state_for, tags_of
 
@@ -16,12 +17,13 @@ def listed(given, p_error, kind=None):
 
 
 @pytest.mark.parametrize("likelier", [True, False])
-def test_the_list_and_its_first_page_have_both_kinds(likelier):
+def test_the_list_has_both_kinds_but_no_line_is_moved_up_to_fill_a_quota(likelier):
     rng = np.random.default_rng(0)
     given = rng.random((400, 8)) < 0.4
     p_error = rng.random(given.shape) * np.where(given == likelier, 0.9, 0.01)
     kinds = listed(given, p_error)[0]
-    assert ((kinds[:32] != likelier).sum(), (kinds != likelier).sum() >= 50) == (3, True)
+    assert (kinds[:-50] == likelier).all()
+    assert (kinds[-50:] != likelier).all()
     assert set(listed(given, p_error, not likelier)[0]) == {not likelier}
 
 
@@ -33,6 +35,36 @@ def test_one_label_does_not_fill_the_first_page_and_loses_no_line():
     labels = listed(given, p_error)[1]
     assert (labels[:30] == 0).sum() <= 10
     assert (labels[30:60] == 0).all()
+
+
+def test_variety_puts_no_unlikely_line_before_a_likely_one():
+    given = np.random.default_rng(0).random((400, 8)) < 0.4
+    p_error = 0.03 * given
+    p_error[:, 0] += 0.6 * given[:, 0]
+    assert (listed(given, p_error)[1][:60] == 0).all()
+
+
+@pytest.mark.parametrize(
+    ("has", "added", "chance", "is_pair"),
+    [([0, 2], 1, 0.3, True), ([0, 2], 3, 0.3, False), ([0], 3, 0.3, True), ([0, 2], 3, 0.9, True)],
+)
+def test_a_tag_is_replaced_only_by_one_that_can_stand_in_for_it(has, added, chance, is_pair):
+    """The labels 0 and 1 are of one kind, and 2 and 3 of another. Rows have one of each."""
+    given = np.tile([[1, 0, 1, 0], [1, 0, 0, 1], [0, 1, 1, 0], [0, 1, 0, 1]], (20, 1))
+    given[0] = np.isin(range(4), has)
+    p_error = np.full(given.shape, 0.01)
+    p_error[0, [0, added]] = chance
+    halves = other_halves(state_for(given, p_error), np.array([0, added]))
+    assert halves.tolist() == ([added, 0] if is_pair else [-1, -1])
+
+
+def test_the_terminal_does_not_pad_its_top_suggestions(write, tmp_path, capsys):
+    lines = [f"{tag} {tag}s word{n},{tag}" for n in range(40) for tag in ("red", "green", "blue")]
+    data = write("clean.csv", "\n".join(["text,tags", *lines]))
+    assert main(["audit", str(data), "--out", str(tmp_path / "out")]) == 0
+    printed = capsys.readouterr().out
+    assert "Little stands out: no suggestion" in printed
+    assert "action" not in printed
 
 
 @pytest.fixture(scope="module")

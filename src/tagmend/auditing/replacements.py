@@ -4,10 +4,12 @@ from typing import Protocol
 
 import numpy as np
 
-from tagmend.arrays import Array
+from tagmend.arrays import Array, dense
 from tagmend.detection.candidates import CandidateCells
 
 _LEAST_RATIO = 0.5  # Each half must be at least this likely beside the other.
+_SURE_ABOVE = 0.5  # Two such changes are a replacement whatever their tags.
+_LEAST_MEETINGS = 2  # Tags that chance would bring together less often can't be seen to be rivals.
 
 
 class Offers(Protocol):
@@ -38,10 +40,31 @@ def other_halves(state: Offers, cells: Array) -> Array:
     chances = state.probabilities[[removals, additions]]
     is_pair = (removals >= 0) & (additions >= 0)
     is_pair &= chances.min(axis=0) >= _LEAST_RATIO * chances.max(axis=0)
+    is_unsure = is_pair & (chances.min(axis=0) <= _SURE_ABOVE)
+    is_pair[is_unsure] = _stand_in(candidates, removals[is_unsure], additions[is_unsure])
 
     removal = np.where(is_pair, removals, -1)[row_of_cell]
     addition = np.where(is_pair, additions, -1)[row_of_cell]
     return np.select([cells == removal, cells == addition], [addition, removal], -1)
+
+
+def _stand_in(candidates: CandidateCells, removals: Array, additions: Array) -> Array:
+    """Whether each added tag can take the place of the removed one, and isn't of another kind.
+
+    It can if the row has no other tag, or if the two meet half as often as chance would have it.
+    """
+    if not len(removals):
+        return np.zeros(0, bool)
+    n_rows = int(candidates.rows[-1]) + 1
+    tags = candidates.as_matrix(candidates.given, candidates.given, n_rows).astype(np.int32)
+    is_only_tag = tags.getnnz(axis=1)[candidates.rows[removals]] == 1
+
+    removed = candidates.labels[removals]
+    added = candidates.labels[additions]
+    meetings = dense((tags.T @ tags)[removed, added]).ravel()
+    uses = tags.getnnz(axis=0)
+    by_chance = uses[removed] / n_rows * uses[added]
+    return is_only_tag | ((by_chance >= _LEAST_MEETINGS) & (meetings < by_chance / 2))
 
 
 def _likeliest_in_each(state: Offers, rows: Array, cells: Array) -> Array:

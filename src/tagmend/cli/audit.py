@@ -224,6 +224,8 @@ def _say_advice(summary: dict[str, Any], out: Path) -> None:
 
 
 def _say_top(result: "Audit", only: "Only", *, is_text: bool) -> None:
+    from tagmend.auditing.output.ranking import UNLIKELY
+
     suggestions = result._ranked(only)
     table = suggestions.table.with_columns(partner=suggestions.partners).with_row_index("line")
     undecided = table.filter(decision="")
@@ -237,11 +239,18 @@ def _say_top(result: "Audit", only: "Only", *, is_text: bool) -> None:
                 continue
             action = "replace"
             halves.append(table.row(line["partner"], named=True))
+        if max(half["probability"] for half in halves) < UNLIKELY:
+            continue
         label = " -> ".join(_short_label(half["label"]) for half in halves)
         chance = ", ".join(f"{min(half['probability'], 0.99):.0%}" for half in halves)
         lines.append((str(line["row"]), action, label, chance, line[shown]))
     say(f"Top suggestions (of {len(undecided):,})", heading=True)
-    say_table(("row", "action", "label", "chance", shown), lines[:_TOP_SUGGESTIONS], right=(0, 3))
+    if lines:
+        header = ("row", "action", "label", "chance", shown)
+        say_table(header, lines[:_TOP_SUGGESTIONS], right=(0, 3))
+    if len(lines) < _TOP_SUGGESTIONS and (undecided["probability"] < UNLIKELY).any():
+        which = "no other" if lines else "no"
+        say(f"  Little stands out: {which} suggestion has a chance of {UNLIKELY:.0%} or more.")
 
 
 def _short_label(label: str) -> str:

@@ -13,11 +13,11 @@ from tagmend.auditing.state import AuditState
 from tagmend.settings import AUTO_ABOVE
 
 FIRST_PAGE = 30
+UNLIKELY = 0.1  # A suggestion below this is never moved up for the sake of variety.
 _LISTED_FROM = 0.2
 _MIN_UNSURE = 100  # The list goes on until so many lines are at 0.5 or below,
 _MIN_PER_KIND = 50  # and has so many additions and so many removals.
 # On the first page:
-_MIN_PER_KIND_ON_PAGE = 3
 _MAX_PER_LABEL = 8
 _MAX_PER_FAMILY = 3  # A family is a row and its near-duplicates.
 _FAMILY_COSINE = 0.8
@@ -92,6 +92,8 @@ def _with_a_varied_page(state: AuditState, order: Array, partners: Array) -> Arr
     """Lines that would make the first page monotonous move to just behind it."""
     candidates = state.candidates
     undecided = order[~candidates.answered[order]]
+    least = state.probabilities[undecided[:FIRST_PAGE]].min(initial=UNLIKELY)
+    undecided = undecided[state.probabilities[undecided] >= least]
     considered = undecided[_ranks(candidates.labels[undecided]) < FIRST_PAGE][:_CONSIDERED_FOR_PAGE]
     if not len(considered):
         return order
@@ -106,9 +108,6 @@ def _with_a_varied_page(state: AuditState, order: Array, partners: Array) -> Arr
     def take(cell: int) -> None:
         page.update({cell, int(partners[cell])} - {-1})
 
-    for kind in (True, False):
-        for cell in undecided[candidates.given[undecided] == kind][:_MIN_PER_KIND_ON_PAGE].tolist():
-            take(cell)
     for is_strict in (True, False):
         for place, cell in enumerate(considered.tolist()):
             if len(page) >= FIRST_PAGE:
