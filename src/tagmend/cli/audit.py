@@ -12,6 +12,7 @@ from tagmend.cli.options.fitting import DEFAULT_FITTING, Fitting
 from tagmend.cli.options.llm import NO_SECOND_READER, SecondReader, say_skill
 from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
 from tagmend.cli.pages import Show, say_holdings
+from tagmend.cli.review_rules import with_rules_of
 from tagmend.cli.terminal import say, say_command, say_json, say_table
 from tagmend.wording import counted, duration, listed, shortened
 
@@ -68,6 +69,7 @@ def audit(
         check_audit_folder(out, dataset)
 
     reader = second_reader.keywords()
+    vocabulary = with_rules_of(fitting.decisions, vocabulary)
     dataset, options, large = read_to_audit(
         data,
         (reading, fitting, vocabulary),
