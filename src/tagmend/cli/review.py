@@ -2,6 +2,7 @@ import sys
 import threading
 import webbrowser
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +18,7 @@ from tagmend.cli.options.llm import NO_SECOND_READER, SecondReader
 from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
 from tagmend.cli.options.serving import PublicUrl
 from tagmend.cli.pages import Show
+from tagmend.cli.synonyms import bring_synonyms
 from tagmend.cli.terminal import say, say_command, show_warning
 from tagmend.wording import counted
 
@@ -65,6 +67,7 @@ def review(
     from tagmend.auditing.output.cards import further_columns
     from tagmend.auditing.reviewing.review import session_of
     from tagmend.auditing.reviewing.session import check_review_folder
+    from tagmend.curating.steps import RULES_FILE
     from tagmend.decisions.review_folder import DECISIONS_FILE
     from tagmend.server.review.app import ReviewApp
     from tagmend.server.review.mended_copy import MendedCopy, check_copy_path
@@ -114,6 +117,7 @@ def review(
             # Some browsers don't return until they are closed.
             address = f"{listener.own_url}?token={listener.token}"
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        bring_synonyms(app.tags, session_of(live).scope, fitting.encoder, second_reader)
         with suppress(KeyboardInterrupt), reader.into(app, session_of(live)):
             app.serve(listener)
     say()
@@ -122,6 +126,8 @@ def review(
     if any(kind["allowed"] or kind["check"] == "failed" for kind in account["kinds"].values()):
         say_what_auto_may_do(account["kinds"], precision)
     say("Run the same command again to go on. To mend the data itself, and not a copy:")
+    if session_of(live).rule_steps():
+        vocabulary = replace(vocabulary, rules=out / RULES_FILE)
     flags = [*vocabulary.flags(), *reading.flags()]
     say_command("fix", data, "--decisions", out / DECISIONS_FILE, "--in-place", *flags)
 

@@ -16,7 +16,7 @@ import polars as pl
 from tagmend.report.content import Content, Overview, script_json
 from tagmend.wording import counted, listed, shortened
 
-_STYLES = ("base", "overview", "review", "lists")
+_STYLES = ("base", "overview", "review", "lists", "tags")
 _IMPORT = re.compile(r'^import \{[\w\s,]*\} from "\./(\w+\.js)";\n', re.MULTILINE)
 _LINES_IN_A_NOTEBOOK = 5
 _DEFINITION_LENGTH = 600

@@ -15,6 +15,7 @@ import {
   store,
   unlessBusy,
 } from "./session.js";
+import { connectTags, showTags, TAGS_KEYS } from "./tags_view.js";
 import { showTidy } from "./tidy_view.js";
 
 /** @import { Filters } from "./types.d.ts" */
@@ -41,7 +42,7 @@ const VIEWS = {
   row: showRow,
   rows: (filters) => showRows(filters),
   finish: () => showFinish(),
-  ...(page.report ? {} : { tidy: showTidy }),
+  ...(page.report ? {} : { tidy: showTidy, tags: showTags }),
 };
 
 const showsCard = () => ["review", "row"].includes(currentAddress().view);
@@ -116,6 +117,7 @@ function onKey(event) {
   const key = /^[ -~]+$/.test(event.key) ? event.key : event.code.replace(/Key|Digit/, "");
   /** @type {Record<string, () => unknown>} */
   const keys = { u: undo, "/": search, ...(showsCard() ? REVIEW_KEYS : {}) };
+  if (shownView === "tags") Object.assign(keys, TAGS_KEYS);
   const act = keys[key.toLowerCase()];
   if (!act) return;
   event.preventDefault();
@@ -130,7 +132,9 @@ function askForName() {
 
 /** Where rows are waiting for their tags, that is the most useful work to start on. */
 async function chooseFirstView() {
-  const { account } = await store.status();
+  const { account, groups_to_settle } = await store.status();
+  // Suggestions for rows are worth more once each tag has one spelling.
+  if (!location.hash && groups_to_settle?.[0]) history.replaceState(null, "", "#tags");
   if (!location.hash && account?.untagged.are_apart && account.untagged.rows) {
     history.replaceState(null, "", "#review?goal=untagged");
   }
@@ -142,6 +146,7 @@ function begin() {
 }
 
 function beginLive() {
+  connectTags();
   formById("name-form").onsubmit = () => {
     setReviewer(inputById("name-input").value.trim());
     begin();

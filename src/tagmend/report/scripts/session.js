@@ -118,6 +118,8 @@ function showStatus(status) {
   }
   fill(byId("outlook"), outlook(status.account, currentAddress().filters.goal));
   fill(byId("disagreements"), status.disagreements ? number(status.disagreements) : "");
+  const groups = (status.groups_to_settle ?? []).reduce((sum, n) => sum + n, 0);
+  fill(byId("groups-to-settle"), groups && number(groups));
   fill(byId("note"), status.note);
   if (status.account.untagged.rows) byId("untagged-goal").hidden = false;
 }

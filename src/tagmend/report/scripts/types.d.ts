@@ -126,6 +126,8 @@ export interface Status {
   account?: Account;
   note?: string | null;
   disagreements?: number;
+  /** The recommended groups of tags, and the doubtful ones. */
+  groups_to_settle?: [number, number];
   is_waiting?: boolean;
 }
 

@@ -14,13 +14,14 @@ from tagmend.auditing.output.page_content import overview_of
 from tagmend.auditing.output.summary import summary_of
 from tagmend.auditing.reviewing.review import Review, checked_goal, session_of
 from tagmend.auditing.reviewing.standing import Standing
+from tagmend.curating.scope import Scope
 from tagmend.data.dataset import with_tags
 from tagmend.data.labels import tag_key
 from tagmend.decisions.journal import Kind
 from tagmend.decisions.table import answers_table
 from tagmend.errors import InputError
 from tagmend.mending.changes import AutoFixOptions
-from tagmend.report.content import Card, Decided
+from tagmend.report.content import Card, Decided, Excerpt
 from tagmend.report.rendering import live_overview_html
 from tagmend.server.review.actions import StaleError, clash_with, refuse_if_overtaken
 from tagmend.server.review.finding import Finder, passing, unplaced_answers
@@ -28,10 +29,13 @@ from tagmend.server.review.live_cards import LiveCards
 from tagmend.server.review.mended_copy import MendedCopy
 from tagmend.server.review.messages import Message
 from tagmend.server.review.proposals import Json, Proposals
+from tagmend.server.review.tags.page import TagsPage
 from tagmend.sources.writing import with_new_labels
 from tagmend.wording import shortened
 
 _KINDS = ("answer", "edit", "bulk", "settle", "merge")
+# These show or apply the ranking, so it must first be fitted to the tags as they are now.
+_RANKED = ("next", "card", "find", "acceptable", "overview", "proposals", "preview", "save")
 _SECONDS_A_ROW_IS_HELD = 120  # After the last sign of life from its reviewer's page.
 _SUMMARY_LENGTH = 300
 _REPLIES_KEPT = 100
@@ -52,8 +56,8 @@ class ReviewApi:
         self.copy = copy
         self.problem: str | None = None
         self.note: str | None = None
-        self._views = RowViews(self.session.scope.whole, show)
-        self._finder = Finder(self._views)
+        self._show = show
+        self._scope: Scope | None = None
         self._held: dict[str, tuple[int, float]] = {}  # A reviewer's row, and until when.
         self._waiting: set[str] = set()  # Those for whom nothing is left but what others hold.
         self._replies: dict[str, Any] = {}  # To the latest actions, by id.
@@ -67,7 +71,11 @@ class ReviewApi:
             "proposals": self._proposals,
             "preview": self._preview,
         }
+        self.tags = TagsPage(self.session, copy, self._excerpts)
+        self._follow_tags()
+        self.readings |= self.tags.readings
         self.actions: dict[str, Callable[[Message], Any]] = {
+            **self.tags.actions,
             "decide": self._decide,
             "undo": self._undo,
             "save": self._save,
@@ -75,6 +83,9 @@ class ReviewApi:
 
     def run(self, name: str, request: Message) -> Any:
         """A page repeats an action whose reply was lost. It is applied once."""
+        if name in _RANKED:
+            self.tags.catch_up()
+        self._follow_tags()
         if name in self.readings:
             return self.readings[name](request)
         if request.id in self._replies:
@@ -87,6 +98,17 @@ class ReviewApi:
         if len(self._replies) > _REPLIES_KEPT:
             del self._replies[next(iter(self._replies))]
         return reply
+
+    def _follow_tags(self) -> None:
+        """A step on the tags gives the session other labels."""
+        if self._scope is not self.session.scope:
+            self._scope = self.session.scope
+            self._views = RowViews(self._scope.whole, self._show)
+            self._finder = Finder(self._views)
+
+    def _excerpts(self, rows: list[int]) -> list[Excerpt]:
+        self._follow_tags()
+        return self._cards(self.session.standing()).excerpts(rows)
 
     def _status(self, request: Message) -> Json:
         standing = self.session.standing()
@@ -102,6 +124,7 @@ class ReviewApi:
             "is_waiting": reviewer in self._waiting,
             "last_step": last and {"number": last[0], "summary": last[1].step.summary},
             "labels": _labels_in_use(standing),
+            "groups_to_settle": self.tags.n_to_settle(),
             "problem": self.problem,
             "note": self.note,
         }
@@ -201,6 +224,7 @@ class ReviewApi:
         added = {label for _, label, has_tag in answers if has_tag}
         new = [label for label in added if standing.decisions.column_of(label) is None]
         with_new_labels(self.copy.data, new)
+        self.tags.refuse_retired(added)
 
         # 3. The journal stores it, once.
         entries = self.session.entries(reviewer, asked)
@@ -222,6 +246,7 @@ class ReviewApi:
             )
         if not (undone := self.session.undo(request.reviewer, request.id)):
             return None
+        self.tags.export()
         step, rows = undone
         answers = [
             {"row": row, "label": entry.fact.label, "has_tag": entry.fact.has_tag}
@@ -300,5 +325,6 @@ def _labels_in_use(standing: Standing) -> list[str]:
     """With those that the answers have brought in, and without those that they have merged away."""
     whole = standing.start.scope.whole
     is_gone = (column_sums(standing.tags) == 0) & (column_sums(whole.Y) > 0)
+    is_gone[list(standing.start.scope.rules.retired)] = True
     kept = [name for name, gone in zip(whole.label_names, is_gone, strict=True) if not gone]
     return [*kept, *_new_labels(standing).values()]

@@ -41,6 +41,7 @@ class ReviewApp:
         self, review: Review, copy: MendedCopy, file_name: str, show: Sequence[str] | None = None
     ) -> None:
         self._api = ReviewApi(review, copy, show)
+        self.tags = self._api.tags
         self._lock = threading.Lock()
         self._data = self._api.session.scope.whole
         self._pictures = pictures_of(self._data)
