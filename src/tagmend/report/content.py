@@ -59,7 +59,7 @@ class Row(TypedDict):
     decided: list[Decided]
 
 
-class Excerpt(Row):
+class BriefRow(Row):
     text: str
 
 
@@ -70,7 +70,7 @@ class WholeRow(Row):
 
 class Card(WholeRow):
     changes: list[Change]
-    similar: list[Excerpt]
+    similar: list[BriefRow]
     copies: int  # How many exact duplicates of the row an answer also applies to.
     is_item: bool  # Whether those are the same item, as other annotators have tagged it.
     ticked: NotRequired[list[str]]  # If the changes are a list to tick, those ticked at first.
@@ -114,7 +114,7 @@ class Report(TypedDict):
     has_ids: bool
     download_name: str
     rows: list[ReportRow]
-    excerpts: dict[int, Excerpt]  # Of the similar rows.
+    excerpts: dict[int, BriefRow]  # Of the similar rows.
     pictures: dict[int, str]  # As data URLs, by row.
     carried: list[dict[str, Any]]  # The line of every decision that the audit was given.
     format: str  # The cell `format` of a line in the download,
@@ -163,3 +163,6 @@ class Content(NamedTuple):
 def script_json(value: Any) -> str:
     """JSON that can't end the script element that holds it."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+
+
+Excerpt = BriefRow

@@ -13,11 +13,11 @@ from tagmend.data.features import JoinedText
 from tagmend.encoders.fields import Fields
 from tagmend.errors import InputError
 from tagmend.report.content import (
+    BriefRow,
     Change,
     ComingAlong,
     Decided,
     Evidence,
-    Excerpt,
     Field,
     Row,
     WholeRow,
@@ -80,7 +80,7 @@ class RowViews:
         cells = source.table.columns if source else {}
         self._others = {name: cells[name] for name in self.further_columns}
 
-    def excerpt(self, row: int, decided: Mapping[int, list[Decided]]) -> Excerpt:
+    def excerpt(self, row: int, decided: Mapping[int, list[Decided]]) -> BriefRow:
         text = shortened(self.texts[row], EXCERPT_LENGTH) if self.texts else ""
         return {**self._identity(row, decided), "text": text}
 

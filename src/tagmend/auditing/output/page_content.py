@@ -16,9 +16,9 @@ from tagmend.data.dataset import Dataset, defined_labels, positions_of
 from tagmend.decisions.keys import has_ids, row_keys
 from tagmend.decisions.table import format_cell, label_checksum
 from tagmend.report.content import (
+    BriefRow,
     Content,
     Duplicates,
-    Excerpt,
     Holdings,
     ListedChange,
     NewTags,
@@ -121,12 +121,12 @@ def overview_of(
 
 def _rows_that_fit(
     views: RowViews, suggestions: Suggestions, most_rows: int
-) -> tuple[list[ReportRow], dict[int, Excerpt]]:
+) -> tuple[list[ReportRow], dict[int, BriefRow]]:
     """The undecided lines in their order, and then the decided ones, while there is room."""
     changes = ChangeViews(suggestions)
     size = 0
     rows: dict[int, ReportRow] = {}
-    excerpts: dict[int, Excerpt] = {}
+    excerpts: dict[int, BriefRow] = {}
     lines = suggestions.table.with_row_index().sort(pl.col("decision") != "", maintain_order=True)
     lines = lines["index", "row", "key", "text", "auto"].head(_MAX_SUGGESTIONS)
     lines = lines.with_columns(row=suggestions.rows[lines["index"]])

@@ -3,7 +3,7 @@
 import { element, muted, page, percent } from "./dom.js";
 import { pictureNode } from "./picture.js";
 
-/** @import { Decided, Excerpt, ListedRow } from "./types.d.ts" */
+/** @import { Decided, BriefRow, ListedRow } from "./types.d.ts" */
 /** @typedef {{ tags: string[], decided: Decided[] }} Tagged */
 
 export const VERBS = { add: "Add", remove: "Remove" };
@@ -54,7 +54,7 @@ export function stateChip(row, label, kind = "") {
 }
 
 /**
- * @param {Excerpt} row
+ * @param {BriefRow} row
  * @param {string[]} marked The labels to make stand out.
  */
 export function excerptNodes(row, marked = []) {
@@ -76,7 +76,7 @@ export function excerptNodes(row, marked = []) {
 
 /**
  * A line of a list, which opens the row.
- * @param {Excerpt | ListedRow} row
+ * @param {BriefRow | ListedRow} row
  */
 export function rowLink(row) {
   const suggested = ("changes" in row ? row.changes : []).map(({ action, label, probability }) =>

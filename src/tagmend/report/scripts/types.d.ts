@@ -35,7 +35,7 @@ export interface Field {
 }
 
 /** A row in brief. Its `tags` are those of the data, before any answer. */
-export interface Excerpt {
+export interface BriefRow {
   row: number;
   id: string;
   /** Its path, as the data has it. */
@@ -45,11 +45,11 @@ export interface Excerpt {
   decided: Decided[];
 }
 
-export interface Card extends Omit<Excerpt, "text"> {
+export interface Card extends Omit<BriefRow, "text"> {
   texts: Field[];
   columns: Field[];
   changes: Change[];
-  similar: Excerpt[];
+  similar: BriefRow[];
   /** How many exact duplicates of the row an answer also applies to. */
   copies: number;
   /** Whether those are the same item, as other annotators have tagged it. */
@@ -81,7 +81,7 @@ export interface Step {
 
 export type Filters = Record<string, string>;
 
-export interface ListedRow extends Excerpt {
+export interface ListedRow extends BriefRow {
   changes: Pick<Change, "label" | "action" | "probability">[];
 }
 
@@ -163,7 +163,7 @@ export interface Store {
 export interface Proposal {
   title: string;
   detail: string;
-  rows: Excerpt[];
+  rows: BriefRow[];
   more_rows: number;
   choices: { name: string; step: Step }[];
 }
@@ -221,7 +221,7 @@ export interface Report {
   has_ids: boolean;
   download_name: string;
   rows: ReportRow[];
-  excerpts: Record<number, Excerpt>;
+  excerpts: Record<number, BriefRow>;
   pictures: Record<number, string>;
   carried: Line[];
   format: string;
@@ -252,3 +252,4 @@ export interface Kept extends Omit<Answer, "row"> {
 export interface KeptStep extends Omit<Step, "answers"> {
   answers: Kept[];
 }
+export type Excerpt = BriefRow;

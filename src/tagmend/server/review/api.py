@@ -21,7 +21,7 @@ from tagmend.decisions.journal import Kind
 from tagmend.decisions.table import answers_table
 from tagmend.errors import InputError
 from tagmend.mending.changes import AutoFixOptions
-from tagmend.report.content import Card, Decided, Excerpt
+from tagmend.report.content import BriefRow, Card, Decided
 from tagmend.report.rendering import live_overview_html
 from tagmend.server.review.actions import StaleError, clash_with, refuse_if_overtaken
 from tagmend.server.review.finding import Finder, passing, unplaced_answers
@@ -106,7 +106,7 @@ class ReviewApi:
             self._views = RowViews(self._scope.whole, self._show)
             self._finder = Finder(self._views)
 
-    def _excerpts(self, rows: list[int]) -> list[Excerpt]:
+    def _excerpts(self, rows: list[int]) -> list[BriefRow]:
         self._follow_tags()
         return self._cards(self.session.standing()).excerpts(rows)
 

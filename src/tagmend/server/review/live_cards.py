@@ -14,7 +14,7 @@ from tagmend.auditing.reviewing.standing import Standing
 from tagmend.auditing.reviewing.untagged import SURE_ABOVE
 from tagmend.data.labels import tag_key
 from tagmend.decisions.facts import Fact
-from tagmend.report.content import Card, Decided, Excerpt
+from tagmend.report.content import BriefRow, Card, Decided
 from tagmend.wording import shortened
 
 _SIMILAR_ROWS = 3
@@ -73,17 +73,17 @@ class LiveCards:
             "is_item": standing.state.copies.are_items,
         }
 
-    def excerpts(self, rows: list[int]) -> list[Excerpt]:
+    def excerpts(self, rows: list[int]) -> list[BriefRow]:
         decided = self.decided(set(rows))
         return [self.views.excerpt(row, decided) for row in rows]
 
-    def remembered(self, facts: Iterable[Fact]) -> list[Excerpt]:
+    def remembered(self, facts: Iterable[Fact]) -> list[BriefRow]:
         """The rows that the data no longer has, as these answers remember them."""
-        rows: dict[tuple[str, str], Excerpt] = {}
+        rows: dict[tuple[str, str], BriefRow] = {}
         for fact in facts:
             tags = fact.tags.split("; ") if fact.tags else []
             text = shortened(fact.text, EXCERPT_LENGTH)
-            new: Excerpt = {"row": -1, "id": fact.id, "text": text, "tags": tags, "decided": []}
+            new: BriefRow = {"row": -1, "id": fact.id, "text": text, "tags": tags, "decided": []}
             rows.setdefault((fact.key, fact.id), new)["decided"].append(
                 {"label": fact.label, "has_tag": fact.has_tag, "had_tag": fact.had_tag, "by": []}
             )
