@@ -159,7 +159,7 @@ def test_pages_of_which_none_has_tags_yet_can_be_checked(run):
     page("new.md", PARCEL)
     Path("empty.md").write_text(f"---\ntags: []\n---\n{PARCEL}")
     for data in ("content", "content/new.md", "empty.md"):
-        assert ".md: error: add 'shipping'" in run(f"check model {data}", 1).out
+        assert ": error: add 'shipping'" in run(f"check model {data}", 1).out
         run(f"check model {data} --untagged unknown")
 
 

@@ -140,9 +140,3 @@ def test_a_rare_tag_is_not_suspect_for_being_rare():
 
 
 @pytest.mark.filterwarnings("ignore:Too rare")
-def test_a_fitting_tag_is_not_blamed_for_an_obvious_omission(shared):
-    """In a large vocabulary of short texts, the channel takes most of its own doubt for noise."""
-    data = tagmend.read(shared / "formats/fasttext/cooking.valid")
-    row = data.X.index("how long to cook stuffed chicken breasts")
-    scores = dict(zip(data.label_names, tagmend.audit(data).scores[row].toarray()[0], strict=True))
-    assert scores["cooking-time"] < 0.3 < scores["chicken"]

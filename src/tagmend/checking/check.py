@@ -25,7 +25,8 @@ from tagmend.decisions.matching import Decisions, match_facts
 from tagmend.errors import InputError
 from tagmend.methods.channel.method import ChannelMethod
 from tagmend.methods.registry import load_method
-from tagmend.sources.reading import read_with
+from tagmend.sources.reading import is_readable, read_with
+from tagmend.sources.side_files.definitions import Definitions, with_definitions
 from tagmend.sources.stored_reading import StoredReading
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ def check(
     threshold: float | None = None,
     new_tags: bool | None = None,
     rules: RulesPath = None,
+    definitions: Definitions = None,
     decisions: Any = None,
     untagged: Untagged | None = None,
 ) -> Check:
@@ -53,12 +55,15 @@ def check(
         X: a `Dataset` or a file's path (then leave `y` out), texts, a matrix or a data frame.
         y: each row's tags, or a 0/1 matrix with the model's columns.
         threshold: a row fails if a tag is wrong or missing with a probability above this. By
-            default it is the model's own, which few of its training rows exceeded.
+            default it is the model's own, which few of its training rows exceeded. A tag that is
+            plainly out of place fails too, unless you give a higher threshold than that.
         new_tags: whether a row may have a tag that the model doesn't know. By default it may if
             the training data has many tags that are used only once. Another spelling of a known
             tag always fails.
         rules: a rules file, in place of the one that the model was trained with. A row that
             breaks a rule fails.
+        definitions: as for `audit`, in place of those that the model was trained with. A tag that
+            they lack fails.
         decisions: as for `audit`. No row fails on a tag that has been decided.
         untagged: with "unknown", a row without tags hasn't been tagged yet, and passes. By
             default it means what it meant in the training.
@@ -67,7 +72,7 @@ def check(
         checker = able_to_check(load_method(Path(model)), str(model))
     else:
         checker = able_to_check(model)
-    if isinstance(X, str | os.PathLike) and y is None:
+    if y is None and is_readable(X):
         stored = StoredReading(checker._reading, "the model", is_binding=False)
         data = read_with(X, stored.merged({"untagged": untagged, "may_lack_tags": True}))
     else:
@@ -76,7 +81,13 @@ def check(
     if (untagged or checker._reading.untagged or "empty") != "empty":
         data = replace(data, _untagged=untagged or "unknown")
     return run_check(
-        checker, data, threshold=threshold, new_tags=new_tags, rules=rules, decisions=decisions
+        checker,
+        data,
+        threshold=threshold,
+        new_tags=new_tags,
+        rules=rules,
+        definitions=definitions,
+        decisions=decisions,
     )
 
 
@@ -88,12 +99,12 @@ def run_check(
     threshold: float | None = None,
     new_tags: bool | None = None,
     rules: RulesPath = None,
+    definitions: Definitions = None,
     decisions: Any = None,
 ) -> Check:
     """A check from top to bottom, of all rows or of those at the ascending positions `rows`."""
     detector = detector_of(model)
     check_threshold(threshold)
-    threshold = detector.threshold if threshold is None else float(threshold)
     rows = np.arange(len(data)) if rows is None else rows
     uses = dict(zip(model.label_names_, detector.uses.tolist(), strict=True)) | detector.left_out
 
@@ -102,13 +113,13 @@ def run_check(
     files = read_decisions(decisions, undecided_too=False)
     facts = [line.fact for file in files for line in file.lines if line.is_decided]
     with unused_rules_allowed():
-        answers = match_facts(
-            _in_vocabulary(data, uses), facts, rules_in_force(model._rules, rules)
-        )
+        data = _defined(_in_vocabulary(data, uses), model, definitions)
+        answers = match_facts(data, facts, rules_in_force(model._rules, rules))
     cells, to_whole = _cells_for(model.label_names_, answers)
 
     # 2. The model scores them.
-    whole, seen = answers.scope.whole, set(map(tag_key, uses))
+    whole = answers.scope.whole
+    seen = set(map(tag_key, uses))
     is_unknown = np.array([tag_key(name) not in seen for name in whole.label_names], np.float32)
     scored = ScoredRows.of(model, data, cells, whole.Y @ is_unknown, rows)
     ruled = vocabulary.under_rules(scored.candidates, answers.scope.rules)
@@ -117,9 +128,9 @@ def run_check(
     # 3. Tags outside the vocabulary and broken rules need no model.
     known = seen | {tag_key(fact.label) for fact in facts if fact.has_tag}
     if text := answers.scope.rules.text:
-        known |= {tag_key(name) for rule in read_rules(text) for name in (rule.tag, rule.other)}
+        known |= {tag_key(name) for rule in read_rules(text) for name in rule.names}
     allowed = vocabulary.is_open(uses, detector.weights.n_rows) if new_tags is None else new_tags
-    unknown, certain = vocabulary.unknown_tags(answers.data, rows, uses, known, allowed=allowed)
+    unknown, certain = vocabulary.unknown_tags(answers.scope, rows, uses, known, allowed=allowed)
     if text:
         p_error = scored.matrix @ to_whole
         certain += vocabulary.broken_rules(answers.data, answers.scope, rows, p_error)
@@ -145,6 +156,13 @@ def _with_columns_named(data: Dataset, names: list[str]) -> Dataset:
     return replace(data, _labels=replace(labels, names=names))
 
 
+def _defined(data: Dataset, model: ChannelMethod, definitions: Definitions) -> Dataset:
+    """`data` with the given definitions, or else with the model's."""
+    if definitions is None and model._defined_tags is not None:
+        definitions = dict.fromkeys(model._defined_tags, "") | model.definitions_
+    return with_definitions(data, definitions, warns=False)
+
+
 def _in_vocabulary(data: Dataset, uses: Mapping[str, int]) -> Dataset:
     """`data` with all of the model's labels, followed by those that only it has."""
     labels = labels_of(data)
@@ -160,17 +178,19 @@ def _in_vocabulary(data: Dataset, uses: Mapping[str, int]) -> Dataset:
 
 def _cells_for(names: list[str], answers: Decisions) -> tuple[TrainingLabels, Sparse]:
     """The cells in the model's columns, and the 0/1 matrix from those to the rules' columns."""
-    whole, targets = answers.scope.whole, answers.scope.rules.targets[: len(names)]
+    whole = answers.scope.whole
+    targets = answers.scope.rules.targets[: len(names)]
     stays = np.array(
         [tag_key(n) == tag_key(whole.label_names[t]) for n, t in zip(names, targets, strict=True)]
     )
+    stays &= ~np.isin(targets, list(answers.scope.rules.retired))
     shape = len(names), len(whole.label_names)
     to_whole = cells_to_matrix(np.flatnonzero(stays), targets[stays], shape)
     back = to_whole.T.tocsr()
     given, unassessed, verified = (
         m @ back for m in (whole.Y, whole.unassessed, answers.verified())
     )
-    if not stays.all():  # A label that the rules have merged into another is no longer in use.
+    if not stays.all():  # A label that the rules have merged or retired is no longer in use.
         every_row = sp.csr_matrix(np.ones((len(whole), 1), np.int8))
         unassessed = unassessed + every_row @ sp.csr_matrix(~stays[None], dtype=np.int8)
     return TrainingLabels(given, unassessed, verified, names), to_whole

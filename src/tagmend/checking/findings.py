@@ -4,13 +4,16 @@ from typing import Literal, NamedTuple
 
 
 class Finding(NamedTuple):
-    """A change that would let a row pass. `probability` is 1 where no model is needed to see it."""
+    """A change that would let a row pass. `probability` is 1 where no model is needed to see it.
+
+    A `suspect` is found by its probability, and a `misfit` by how badly it fits its row.
+    """
 
     row: int
     label: str
     action: Literal["add", "remove"]
     reason: str
-    kind: Literal["suspect", "rule", "unknown"]
+    kind: Literal["suspect", "misfit", "rule", "unknown"]
     probability: float = 1.0
     replaces: str = ""  # The misspelt or renamed tag in whose place this one is to be added.
 
@@ -19,10 +22,10 @@ class UnknownTag(NamedTuple):
     """A tag that the training data didn't have. It `fails` its rows, or is only reported."""
 
     label: str
-    nearest: str
+    nearest: str | None
     rows: list[int]
     fails: bool
 
-    @property
-    def reason(self) -> str:
-        return f"{self.label!r} is an unknown tag, and the nearest known one is {self.nearest!r}"
+    def reason(self, fault: str = "an unknown tag") -> str:
+        hint = f", and the nearest known one is {self.nearest!r}" if self.nearest else ""
+        return f"{self.label!r} is {fault}{hint}"

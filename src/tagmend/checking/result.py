@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tagmend.arrays import Array, Sparse
+from tagmend.arrays import Array, Sparse, cells_to_matrix, values_at
 from tagmend.checking.findings import Finding, UnknownTag
 from tagmend.checking.scoring import ScoredRows, detector_of
 from tagmend.data.access import access_of
@@ -21,6 +21,8 @@ from tagmend.decisions.matching import Decisions
 from tagmend.decisions.table import list_table, row_details, to_csv
 from tagmend.mending.changes import AutoFixOptions, Only
 
+_OF_A_WARNING = ("row", "label", "action", "probability", "reason")
+
 
 class Check:
     """What `tagmend.check` returns."""
@@ -29,17 +31,20 @@ class Check:
         self,
         scored: ScoredRows,
         answers: Decisions,
-        threshold: float,
+        threshold: float | None,
         certain: list[Finding],
         unknown: list[UnknownTag],
     ) -> None:
         self._scored = scored
         self._answers = answers
-        self._threshold = threshold
         self._certain = certain
         self._all_unknown = unknown
         self._detector = detector_of(scored.model)
         self._data = answers.data
+        own = self._detector.thresholds
+        self._threshold = own.failure if threshold is None else float(threshold)
+        # Whoever raises the threshold wants to hear only of what is above it.
+        self._is_lenient = self._threshold > own.failure or self._threshold == 1
 
     @property
     def passed(self) -> bool:
@@ -75,7 +80,8 @@ class Check:
         AutoFixOptions(only)  # Refuses an unknown kind.
         findings = self._findings
         if min_probability is not None:
-            findings = self._with_suspects(self._scored.candidates.p_error >= min_probability)
+            is_likely = self._scored.candidates.p_error >= min_probability
+            findings = self._with_certain(self._suspects(is_likely, np.zeros_like(is_likely)))
         lines = pl.DataFrame(findings, Finding._fields, orient="row")
         details = row_details(self._data, [finding.row for finding in findings])
         table = list_table(self._data, lines.hstack(details)).head(len(findings))
@@ -83,18 +89,26 @@ class Check:
 
     def summary(self) -> dict[str, Any]:
         """The contents of a check's summary.json."""
-        findings, detector = self._findings, self._detector
+        findings = self._findings
+        detector = self._detector
+        failed = {finding.row for finding in findings} | self._unread.keys()
+        warned = {warning.row for warning in self._warnings}
+        warned.update(row for tag in self._unknown for row in tag.rows)
         was_trained_on = int(self._scored.was_trained_on.sum())
         return {
             "passed": self.passed,
             "threshold": self._threshold,
             "rows": len(self._data),
             "rows_checked": len(self._scored.rows),
-            "rows_failed": len({finding.row for finding in findings} | self._unread.keys()),
+            "rows_failed": len(failed),
+            "rows_warned": len(warned - failed),
             "rows_not_understood": list(self._unread.values()),
             "rows_breaking_rules": len({one.row for one in findings if one.kind == "rule"}),
             "rows_trained_on": None if detector.own_copies is None else was_trained_on,
             "unknown_tags": [tag._asdict() for tag in self._unknown],
+            "warnings": [
+                {name: getattr(one, name) for name in _OF_A_WARNING} for one in self._warnings
+            ],
             "features_predict_tags": detector.informative,
             "unjudged_labels": list(compress(self.label_names, ~detector.judged)),
         }
@@ -125,9 +139,43 @@ class Check:
 
     @cached_property
     def _findings(self) -> list[Finding]:
+        return self._with_certain(self._suspects(*self._failing))
+
+    @cached_property
+    def _warnings(self) -> list[Finding]:
+        """The tags that are suspect, but too little so to fail their rows."""
+        if self._is_lenient:
+            return []
+        misfit = self._detector.misfit
+        misfit_threshold = misfit.thresholds.warning if misfit else np.inf
+        wanted, is_misfit = self._above(self._detector.thresholds.warning, misfit_threshold)
+        return self._suspects(wanted & ~self._failing[0], is_misfit)
+
+    @cached_property
+    def _failing(self) -> tuple[Array, Array]:
+        misfit = None if self._is_lenient else self._detector.misfit
+        return self._above(self._threshold, misfit.thresholds.failure if misfit else np.inf)
+
+    def _above(self, probability: float, misfit_ratio: float) -> tuple[Array, Array]:
+        """The candidates that exceed either threshold, and those that exceed only the second."""
         cells = self._scored.candidates
-        is_above = cells.p_error > self._threshold
-        return self._with_suspects(is_above & self._detector.judged[cells.labels])
+        is_judged = self._detector.judged[cells.labels]
+        is_likely = is_judged & (cells.p_error > probability)
+        is_misfit = is_judged & ~is_likely & (self._scored.misfit_ratios > misfit_ratio)
+        is_misfit &= ~self._is_implied(is_likely | is_misfit)
+        return is_likely | is_misfit, is_misfit
+
+    def _is_implied(self, suspect: Array) -> Array:
+        """For each candidate, whether a rule needs its tag for another that isn't `suspect`."""
+        cells = self._scored.candidates
+        scope = self._answers.scope
+        labels = scope.rules.targets[cells.labels]
+        going = suspect & cells.given
+        staying = scope.whole.Y > cells_to_matrix(
+            cells.rows[going], labels[going], scope.whole.Y.shape
+        )
+        parents = staying.astype(np.int32) @ scope.rules.as_matrix(scope.rules.parents)
+        return values_at(parents, cells.rows, labels) > 0
 
     @cached_property
     def _unread(self) -> dict[int, str]:
@@ -144,19 +192,33 @@ class Check:
         )
         return [tag for tag in tags if tag.rows]
 
-    def _with_suspects(self, wanted: Array) -> list[Finding]:
-        cells, names = self._scored.candidates, self._scored.model.label_names_
-        certain = [one for one in self._certain if self._is_open(one)]
-        taken = {(one.row, tag_key(one.label)) for one in certain}
-        chosen = np.flatnonzero(wanted & cells.assessed)
+    @cached_property
+    def _open_certain(self) -> list[Finding]:
+        return [one for one in self._certain if self._is_open(one)]
+
+    def _suspects(self, wanted: Array, is_misfit: Array) -> list[Finding]:
+        """The `wanted` candidates that nobody has answered, and that may be suggested."""
+        cells = self._scored.candidates
+        names = self._scored.model.label_names_
+        scope = self._answers.scope
+        taken = {(one.row, tag_key(one.label)) for one in self._open_certain}
+        wanted = wanted & cells.assessed
+        additions = np.flatnonzero(wanted & ~cells.given)
+        if len(additions):
+            labels = scope.rules.targets[cells.labels[additions]]
+            wanted[additions] = ~scope.unwanted_additions(cells.rows[additions], labels)
+        chosen = np.flatnonzero(wanted)
         places = zip(cells.rows[chosen].tolist(), cells.labels[chosen].tolist(), strict=True)
         is_new = [
             (row, tag_key(names[j])) not in taken and not self._is_answered(row, names[j])
             for row, j in places
         ]
-        suspects = self._scored.suspects(chosen[np.array(is_new, bool)])
+        return self._scored.suspects(chosen[np.array(is_new, bool)], is_misfit)
+
+    def _with_certain(self, suspects: list[Finding]) -> list[Finding]:
+        """Row by row, and the row with the likeliest error first."""
         by_row: defaultdict[int, dict[str, Finding]] = defaultdict(dict)
-        for one in chain(certain, suspects):
+        for one in chain(self._open_certain, suspects):
             by_row[one.row].setdefault(tag_key(one.label), one)
         rows = [list(by_row[row].values()) for row in sorted(by_row)]
         rows.sort(key=lambda lines: -max(line.probability for line in lines))

@@ -6,17 +6,20 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
+import scipy.sparse as sp
 
 from tagmend import devices, parallel, progress
-from tagmend.arrays import Array, Sparse
+from tagmend.arrays import Array, Sparse, row_entries, values_at
 from tagmend.checking.findings import Finding
 from tagmend.data.dataset import Dataset, name_of
 from tagmend.data.features import Features, has_pictures
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.candidates import FLOOR, CandidateCells
-from tagmend.detection.detector import Detector
+from tagmend.detection.detector import CheckedRows, Detector
+from tagmend.encoders.counting import count_words
 from tagmend.encoders.vision.readable import blank_rows
 from tagmend.errors import InputError
+from tagmend.evidence.label_names import mentions
 from tagmend.methods.channel.method import ChannelMethod
 from tagmend.methods.chunks import chunks_of
 from tagmend.methods.method import Method
@@ -53,7 +56,7 @@ class ScoredRows:
 
     Attributes:
         candidates: their rows are positions in the whole data.
-        was_trained_on, neighbours: as in `CheckedRows`, for each of `rows`.
+        was_trained_on, neighbours, misfits: as in `CheckedRows`, for each of `rows`.
     """
 
     model: ChannelMethod
@@ -62,6 +65,7 @@ class ScoredRows:
     candidates: CandidateCells
     was_trained_on: Array
     neighbours: Array
+    misfits: Sparse
 
     @classmethod
     def of(
@@ -72,11 +76,12 @@ class ScoredRows:
         n_unknown: Array,
         rows: Array,
     ) -> Self:
-        features, parts = model._features_like_training(data), []
+        features = model._features_like_training(data)
         if has_pictures(features.values):
             with parallel.threads(model.n_jobs):
                 rows = np.delete(rows, blank_rows(features.take(rows), name_of(data)))
         chunks = [rows[some] for some in chunks_of(len(rows), len(cells.names))]
+        parts = []
         with (
             parallel.threads(model.n_jobs),
             devices.using(model.device),
@@ -87,64 +92,100 @@ class ScoredRows:
                 own = TrainingLabels(
                     cells.given[chunk], cells.unassessed[chunk], cells.verified[chunk]
                 )
+                some = features.take(chunk)
+                named = _names_in(some, cells.names)
                 try:
-                    part = model._score_rows(features.take(chunk), own, n_unknown[chunk])
+                    part = model._score_rows(some, own, n_unknown[chunk], named)
                 except InputError as error:
                     raise _with_place(error, data, chunk) from None
                 placed = replace(part.candidates, rows=chunk[part.candidates.rows])
                 parts.append(part._replace(candidates=placed))
                 advance()
-        if not parts:
-            return cls(model, features, rows, _no_candidates(len(cells.names)), rows > 0, rows)
-        candidates, was_trained_on, neighbours = zip(*parts, strict=True)
-        joined = CandidateCells.joined(candidates)
-        return cls(model, features, rows, joined, np.hstack(was_trained_on), np.vstack(neighbours))
+        parts = parts or [_no_rows(len(cells.names))]
+        return cls(
+            model=model,
+            features=features,
+            rows=rows,
+            candidates=CandidateCells.joined([part.candidates for part in parts]),
+            was_trained_on=np.hstack([part.was_trained_on for part in parts]),
+            neighbours=np.vstack([part.neighbours for part in parts]),
+            misfits=sp.vstack([part.misfits for part in parts], "csr"),
+        )
 
     @property
     def matrix(self) -> Sparse:
         cells = self.candidates
-        return cells.as_matrix(
-            cells.p_error, cells.given | (cells.p_error > FLOOR), len(self.features)
-        )
+        kept = cells.given | (cells.p_error > FLOOR)
+        return cells.as_matrix(cells.p_error, kept, len(self.features))
 
-    def suspects(self, chosen: Array) -> list[Finding]:
-        """With reasons. A row's likeliest removal stands just before its likeliest addition."""
-        cells = self.candidates
-        model = self.model
-        detector = detector_of(model)
+    @property
+    def misfit_ratios(self) -> Array:
+        """For each candidate, the likelihood ratio that its tag is out of place; 0 if absent."""
+        places = np.searchsorted(self.rows, self.candidates.rows)
+        return values_at(self.misfits, places, self.candidates.labels) * self.candidates.given
+
+    def suspects(self, chosen: Array, is_misfit: Array) -> list[Finding]:
+        """With reasons. A row's likeliest removal stands just before its likeliest addition.
+
+        `is_misfit` marks the candidates that were chosen for being out of place.
+        """
         if not len(chosen):
             return []
-        given, p_error = cells.given[chosen], cells.p_error[chosen]
-        chosen = chosen[
-            np.lexsort((np.where(given, p_error, -p_error), ~given, cells.rows[chosen]))
-        ]
-        rows, of_cell = np.unique(cells.rows[chosen], return_inverse=True)
-        reasons = detector.explain(
-            model._evidence,
-            self.features.take(rows),
-            self.neighbours[np.searchsorted(self.rows, rows)],
-            (of_cell, cells.labels[chosen], cells.p_true[chosen]),
-        )
-        findings = []
-        for cell, reason in zip(chosen.tolist(), reasons.short(), strict=True):
-            if detector.own_copies is None:  # It has no rows to compare with.
-                reason = reason.removesuffix("; no similar rows")
-            findings.append(
-                Finding(
-                    row=int(cells.rows[cell]),
-                    label=model.label_names_[cells.labels[cell]],
-                    action="remove" if cells.given[cell] else "add",
-                    reason=reason,
-                    kind="suspect",
-                    probability=float(cells.p_error[cell]),
-                )
+        cells = self.candidates
+        given = cells.given[chosen]
+        towards_the_middle = np.where(given, cells.p_error[chosen], -cells.p_error[chosen])
+        chosen = chosen[np.lexsort((towards_the_middle, ~given, cells.rows[chosen]))]
+        findings = [
+            Finding(
+                row=int(cells.rows[cell]),
+                label=self.model.label_names_[cells.labels[cell]],
+                action="remove" if cells.given[cell] else "add",
+                reason=reason,
+                kind="misfit" if is_misfit[cell] else "suspect",
+                probability=float(cells.p_error[cell]),
             )
+            for cell, reason in zip(chosen.tolist(), self._reasons(chosen), strict=True)
+        ]
         for place, (old, new) in enumerate(pairwise(list(findings))):
             if (old.row, old.action, new.action) == (new.row, "remove", "add"):
                 start = f"replace '{old.label}' with '{new.label}'; "
                 findings[place] = old._replace(reason=start + old.reason)
                 findings[place + 1] = new._replace(reason=start + new.reason)
         return findings
+
+    def _reasons(self, chosen: Array) -> list[str]:
+        cells = self.candidates
+        names = self.model.label_names_
+        detector = detector_of(self.model)
+        rows, row_of_cell = np.unique(cells.rows[chosen], return_inverse=True)
+        features = self.features.take(rows)
+        places = np.searchsorted(self.rows, rows)
+        labels = cells.labels[chosen]
+        reasons = detector.explain(
+            self.model._evidence,
+            features,
+            self.neighbours[places],
+            (row_of_cell, labels, cells.p_true[chosen]),
+        ).short()
+        if detector.own_copies is None:  # It has no rows to compare with.
+            reasons = reasons.str.strip_suffix("; no similar rows")
+        lines = reasons.to_list()
+        if detector.misfit is None:
+            return lines
+
+        is_named = values_at(_names_in(features, names), row_of_cell, labels) > 0
+        for line in np.flatnonzero(cells.given[chosen]).tolist():
+            tags = row_entries(self.misfits, places[row_of_cell[line]])
+            beside = tags[tags != labels[line]]
+            grounds = detector.misfit.grounds(labels[line], beside, names, is_named=is_named[line])
+            lines[line] = "; ".join([*grounds, lines[line]])
+        return lines
+
+
+def _names_in(features: Features, names: list[str]) -> Sparse:
+    if not isinstance(features.values, list):
+        return sp.csr_matrix((len(features), len(names)), dtype=np.float32)
+    return mentions(count_words(features.values), names)
 
 
 def _with_place(error: InputError, data: Dataset, chunk: Array) -> InputError:
@@ -157,8 +198,11 @@ def _with_place(error: InputError, data: Dataset, chunk: Array) -> InputError:
     return InputError(error.problem, row=row)
 
 
-def _no_candidates(n_labels: int) -> CandidateCells:
-    places, flags, values = (np.zeros(0, kind) for kind in (np.int32, bool, np.float32))
-    return CandidateCells(
+def _no_rows(n_labels: int) -> CheckedRows:
+    places = np.zeros(0, np.int32)
+    flags = np.zeros(0, bool)
+    values = np.zeros(0, np.float32)
+    candidates = CandidateCells(
         places, places, flags, flags, values, values, values, values, np.zeros(n_labels)
     )
+    return CheckedRows(candidates, flags, places[:, None], sp.csr_matrix((0, n_labels)))

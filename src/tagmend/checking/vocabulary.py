@@ -1,11 +1,8 @@
 """The findings that need no model: unknown tags, and broken rules."""
 
-import difflib
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from heapq import nlargest
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -13,16 +10,15 @@ import numpy as np
 from tagmend.arrays import Array, Sparse, row_entries
 from tagmend.checking.findings import Finding, UnknownTag
 from tagmend.curating.enforcing import Cells, breaches, error_probabilities
-from tagmend.curating.lookalikes import spelt_alike
+from tagmend.curating.nearest import NearestTag
 from tagmend.curating.rule_file import EXCLUDES, IMPLIES
 from tagmend.curating.rules import Rules
 from tagmend.curating.scope import Scope
+from tagmend.curating.spellings import Spellings
 from tagmend.data.dataset import Dataset
 from tagmend.data.labels import tag_key
 from tagmend.detection.candidates import CandidateCells
 from tagmend.settings import SETTINGS
-
-_COMPARED = 10
 
 
 def is_open(uses: Mapping[str, int], n_rows: int) -> bool:
@@ -35,62 +31,70 @@ def is_open(uses: Mapping[str, int], n_rows: int) -> bool:
 
 
 def unknown_tags(
-    data: Dataset, rows: Array, uses: Mapping[str, int], known: Collection[str], *, allowed: bool
+    scope: Scope, rows: Array, uses: Mapping[str, int], known: Collection[str], *, allowed: bool
 ) -> tuple[list[UnknownTag], list[Finding]]:
     """`uses` is the model's vocabulary, and `known` has the `tag_key` of every acceptable tag.
 
-    Another spelling of a known tag fails even where new tags are `allowed`.
+    Another spelling of a known tag fails even where new tags are `allowed`, and so does a tag
+    that the definitions lack.
     """
-    Y = data.Y[rows].tocsc()
-    columns = np.flatnonzero(np.diff(Y.indptr)).tolist()
-    columns = [j for j in columns if tag_key(data.label_names[j]) not in known]
-    if not columns:
-        return [], []
-    names = [*uses, *(data.label_names[j] for j in columns)]
-    counts, meant = np.array([*uses.values(), *[1] * len(columns)]), dict[str, str]()
-    for one, other in sorted(spelt_alike(names, counts), key=lambda pair: -counts[pair[0]]):
-        if one < len(uses) <= other:
-            meant.setdefault(names[other], names[one])
-
-    tags, findings, nearest_to = [], [], _nearest_among(uses)
-    for column, name in zip(columns, names[len(uses) :], strict=True):
-        nearest = meant.get(name) or nearest_to(name)
-        having = rows[row_entries(Y, column)].tolist()
-        tags.append(tag := UnknownTag(name, nearest, having, fails=name in meant or not allowed))
-        for row in having if tag.fails else ():
-            findings += _replacement(data, row, name, meant.get(name), tag.reason, "unknown")
+    data = scope.whole
+    undefined = scope.vocabulary.undefined
+    barred = {tag_key(data.label_names[label]) for label in np.flatnonzero(undefined)}
+    nearest = NearestTag({name: n for name, n in uses.items() if tag_key(name) not in barred})
+    by_label = data.Y[rows].tocsc()
+    replacements = _Replacements(data)
+    tags = []
+    findings = []
+    for label in np.flatnonzero(np.diff(by_label.indptr)).tolist():
+        name = data.label_names[label]
+        is_known = tag_key(name) in known or scope.vocabulary.defined[label]
+        if is_known and not undefined[label]:
+            continue
+        meant = nearest.same_as(name)
+        tag = UnknownTag(
+            label=name,
+            nearest=meant or nearest.to(name),
+            rows=rows[row_entries(by_label, label)].tolist(),
+            fails=bool(meant or undefined[label] or not allowed),
+        )
+        tags.append(tag)
+        reason = tag.reason("not defined" if undefined[label] else "an unknown tag")
+        for row in tag.rows if tag.fails else ():
+            findings += replacements.of(row, name, meant, reason, "unknown")
     return tags, findings
-
-
-def _nearest_among(uses: Mapping[str, int]) -> Callable[[str], str]:
-    """difflib is too slow for a large vocabulary, so shared pairs of letters make a short list."""
-
-    def pairs(name: str) -> dict[tuple[str, str], None]:
-        return dict.fromkeys(pairwise(f" {tag_key(name)} "))
-
-    having = defaultdict(list)
-    for name in uses:
-        for pair in pairs(name):
-            having[pair].append(name)
-
-    def nearest(name: str) -> str:
-        shared = Counter(chain.from_iterable(having[pair] for pair in pairs(name)))
-        best = nlargest(_COMPARED, shared, key=lambda one: shared[one] / (len(name) + len(one)))
-        by_key = {tag_key(one): one for one in best or [max(uses, key=uses.__getitem__)]}
-        return by_key[difflib.get_close_matches(tag_key(name), by_key, 1, 0)[0]]
-
-    return nearest
 
 
 def broken_rules(data: Dataset, scope: Scope, rows: Array, p_error: Sparse) -> Iterator[Finding]:
     """`data` has the tags as they are typed, and `p_error` has the columns of `scope.whole`."""
-    rules, names = scope.rules, scope.rules.names
-    for column, (old, target) in enumerate(zip(data.label_names, rules.targets, strict=True)):
-        if tag_key(old) != tag_key(new := names[target]):
-            reason = f"this breaks the rule that {old!r} becomes {new!r}"
-            for row in rows[data.Y[:, column][rows].nonzero()[0]].tolist():
-                yield from _replacement(data, row, old, new, reason, "rule")
+    return chain(_outdated_tags(data, scope.rules, rows), _breaches(scope, rows, p_error))
 
+
+def _outdated_tags(data: Dataset, rules: Rules, rows: Array) -> Iterator[Finding]:
+    """The tags that a rule has renamed, respelled or retired."""
+    typed = Spellings.of(data)
+    by_spelling = typed.Y[rows].tocsc()
+    replacements = _Replacements(data)
+    for column, old in enumerate(typed.names):
+        target = int(rules.targets[typed.labels[column]])
+        new = rules.names[target]
+        having = rows[row_entries(by_spelling, column)].tolist()
+        if target in rules.retired:
+            reason = f"this breaks the rule that {old!r} is retired"
+            yield from (Finding(row, old, "remove", reason, "rule") for row in having)
+            continue
+        reason = f"this breaks the rule that {old!r} becomes {new!r}"
+        if tag_key(old) != tag_key(new):
+            for row in having:
+                yield from replacements.of(row, old, new, reason, "rule")
+        elif old != new and target in rules.respelled:
+            # The two are one label, so no removal could say this. `fix --rules` respells it.
+            yield from (Finding(row, new, "add", reason, "rule", replaces=old) for row in having)
+
+
+def _breaches(scope: Scope, rows: Array, p_error: Sparse) -> Iterator[Finding]:
+    rules = scope.rules
+    names = rules.names
     for row in rows[rules.rows_in_breach(scope.whole.Y[rows])].tolist():
         tags = set(row_entries(scope.whole.Y, row).tolist())
         unassessed = set(row_entries(scope.whole.unassessed, row).tolist())
@@ -117,17 +121,16 @@ def under_rules(cells: CandidateCells, rules: Rules) -> CandidateCells:
     return replace(cells, p_error=p_error.astype(cells.p_error.dtype))
 
 
-def _replacement(
-    data: Dataset,
-    row: int,
-    old: str,
-    new: str | None,
-    reason: str,
-    kind: Literal["rule", "unknown"],
-) -> list[Finding]:
-    tags = {tag_key(data.label_names[column]) for column in row_entries(data.Y, row)}
-    if new is None or tag_key(new) in tags:
-        return [Finding(row, old, "remove", reason, kind)]
-    reason = f"replace '{old}' with '{new}'; {reason}"
-    removal = Finding(row, old, "remove", reason, kind)
-    return [removal, removal._replace(label=new, action="add", replaces=old)]
+class _Replacements:
+    def __init__(self, data: Dataset) -> None:
+        self._Y = data.Y
+        self._columns = {tag_key(name): column for column, name in enumerate(data.label_names)}
+
+    def of(
+        self, row: int, old: str, new: str | None, reason: str, kind: Literal["rule", "unknown"]
+    ) -> list[Finding]:
+        """The removal of `old`, and the addition of `new` unless the row has that."""
+        if new is None or self._columns.get(tag_key(new), -1) in row_entries(self._Y, row):
+            return [Finding(row, old, "remove", reason, kind)]
+        removal = Finding(row, old, "remove", f"replace '{old}' with '{new}'; {reason}", kind)
+        return [removal, removal._replace(label=new, action="add", replaces=old)]

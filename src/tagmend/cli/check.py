@@ -30,6 +30,7 @@ def check(
     threshold: Threshold = None,
     new_tags: NewTags = None,
     rules: Path | None = None,
+    definitions: Path | None = None,
     decisions: list[Path] | None = None,
     out: Path | None = None,
     github: Flag = False,
@@ -53,6 +54,8 @@ def check(
     rules
         A rules file, in place of the one that the model was trained with. A row that breaks a
         rule fails.
+    definitions
+        The allowed tags, in place of the definitions that the model was trained with.
     decisions
         A file of decisions. No row fails on a tag that has been decided. Repeat it for several.
     out
@@ -106,6 +109,7 @@ def check(
         threshold=threshold,
         new_tags=new_tags,
         rules=rules,
+        definitions=definitions,
         decisions=decisions,
     )
     if out:
@@ -123,7 +127,8 @@ def check(
 
 def _say_verdict(result: "Check", out: Path | None, *, of_changes: bool) -> None:
     summary = result.summary()
-    n_checked, n_failed = summary["rows_checked"], summary["rows_failed"]
+    n_checked = summary["rows_checked"]
+    n_failed = summary["rows_failed"]
     if not n_checked:
         say("No row is new or has changed, so there is nothing to check.", heading=True)
         return
@@ -131,6 +136,8 @@ def _say_verdict(result: "Check", out: Path | None, *, of_changes: bool) -> None
     checked = counted(n_checked, "new or changed row" if is_part else "row")
     verdict = f"{n_failed:,} of {checked} failed" if n_failed else f"{checked} passed"
     say(f"{verdict}, at the threshold {summary['threshold']:g}.", heading=True)
+    if n_warned := summary["rows_warned"]:
+        say(f"{counted(n_warned, 'row')} passed with a warning.")
     if not summary["features_predict_tags"]:
         say("The model is no better than chance, so only rules and unknown tags were checked.")
     elif summary["rows_trained_on"] is None:

@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from tagmend.checking.findings import Finding
 from tagmend.checking.history import top_of_repository
 from tagmend.checking.result import Check
 from tagmend.cli.terminal import escaped, say, say_bytes
+from tagmend.data.labels import tag_key
 from tagmend.sources.folders.tags import FolderTags
 from tagmend.sources.source import Source
 from tagmend.wording import shortened
+
+_Level = Literal["error", "warning"]
 
 _MOST_SHOWN = 200
 _LONGEST_LINE = 600
@@ -21,7 +25,7 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 class _Remark(NamedTuple):
-    level: Literal["error", "warning"]
+    level: _Level
     row: int
     label: str
     title: str
@@ -65,27 +69,42 @@ def say_annotations(result: Check, source: Source) -> None:
 
 
 def _remarks(result: Check) -> Iterator[_Remark]:
-    """The two halves of a replacement make one remark."""
     for row, message in result._unread.items():
         yield _Remark("error", row, "", "the tags aren't understood", message)
-    pending = list(reversed(result._findings))
-    while pending:
-        one = pending.pop()
-        title, reason, chance = f"{one.action} {one.label!r}", one.reason, one.probability
-        if pending and one.action == "remove" and pending[-1].row == one.row:
-            start = f"replace '{one.label}' with '{pending[-1].label}'; "
-            if reason.startswith(start):
-                other = pending.pop()
-                title, chance = start.removesuffix("; "), max(chance, other.probability)
-                if one.kind == "suspect":
-                    halves = (f"{x.label!r}: {x.reason.removeprefix(start)}" for x in (one, other))
-                    reason = ". ".join(halves)
-        if one.kind == "suspect":
-            title += f", with a chance of {min(chance, 0.99):.0%}"
-        yield _Remark("error", one.row, one.label, title, reason.removeprefix(f"{title}; "))
+    yield from _of_findings(result._findings, "error")
+    yield from _of_findings(result._warnings, "warning")
     for tag in result._unknown:
         for row in () if tag.fails else tag.rows:
-            yield _Remark("warning", row, tag.label, f"new tag {tag.label!r}", tag.reason)
+            yield _Remark("warning", row, tag.label, f"new tag {tag.label!r}", tag.reason())
+
+
+def _of_findings(findings: list[Finding], level: _Level) -> Iterator[_Remark]:
+    """The two halves of a replacement make one remark."""
+    pending = list(reversed(findings))
+    while pending:
+        one = pending.pop()
+        halves = [one]
+        title = f"{one.action} {one.label!r}"
+        if one.replaces and tag_key(one.replaces) == tag_key(one.label):
+            title = f"spell {one.replaces!r} as {one.label!r}"
+        elif pending and one.action == "remove" and pending[-1].row == one.row:
+            replacement = f"replace '{one.label}' with '{pending[-1].label}'"
+            if one.reason.startswith(f"{replacement}; "):
+                halves.append(pending.pop())
+                title = replacement
+
+        reason = one.reason.removeprefix(f"{title}; ")
+        if halves[-1].kind == "suspect":
+            if len(halves) > 1:
+                parts = (f"{x.label!r}: {x.reason.removeprefix(f'{title}; ')}" for x in halves)
+                reason = ". ".join(parts)
+            chance = max(half.probability for half in halves)
+            title += f", with a chance of {min(chance, 0.99):.0%}"
+        elif one.kind == "misfit":
+            title += (
+                ", which is out of place" if level == "error" else ", which may be out of place"
+            )
+        yield _Remark(level, one.row, one.label, title, reason)
 
 
 def _place_of(remark: _Remark, source: Source) -> _Place:

@@ -5,13 +5,15 @@ from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
+import scipy.sparse as sp
 
-from tagmend.arrays import BLOCK_CELLS, Array, Matrix, column_sums, row_blocks
+from tagmend.arrays import BLOCK_CELLS, Array, Matrix, Sparse, column_sums, row_blocks
 from tagmend.data.features import Features
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.candidates import CandidateCells
 from tagmend.detection.channel.error_model import ErrorModel, ErrorWeights
 from tagmend.detection.channel.fitted_noise import FittedNoise
+from tagmend.detection.misfit import MisfitModel, TaggedRows
 from tagmend.detection.own_copies import OwnCopies
 from tagmend.detection.reasons.explain import (
     ROWS_IN_A_REASON,
@@ -22,9 +24,11 @@ from tagmend.detection.reasons.explain import (
 )
 from tagmend.detection.reasons.surrogate import LinearSurrogate, fit_terms
 from tagmend.detection.scores import ErrorScores, discount_unpredictable, likely_tags
+from tagmend.detection.thresholds import Thresholds, highest_in_rows
 from tagmend.encoders.protocol import View
 from tagmend.encoders.views import view_from_state, view_to_state
 from tagmend.evidence.base import TrainingData
+from tagmend.evidence.label_names import mentions
 from tagmend.evidence.neighbours import KNeighbors
 from tagmend.evidence.registry import Evidence
 from tagmend.settings import SETTINGS
@@ -35,6 +39,7 @@ class CheckedRows(NamedTuple):
     candidates: CandidateCells
     was_trained_on: Array  # Whether the model has a copy of the row, as it is or before an edit.
     neighbours: Array  # The training rows that a reason counts, with -1 for none.
+    misfits: Sparse  # The likelihood ratio that each given tag is out of place, if asked for.
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,8 @@ class Detector:
     Attributes:
         informative, unpredictable: as in `ErrorScores`.
         judged: the labels that are common and predictable enough for a row to fail on them.
-        threshold: the error probability above which a row fails by default.
+        thresholds: the error probabilities above which a row fails, and gets a warning.
+        misfit: None where no label is judged, and in models of format version 2.
         uses: how many tags each label had in the training.
         left_out: the same, by name, for the data's labels that the model wasn't fitted to.
         terms, term_names, term_weights: the linear surrogate that gives the reasons.
@@ -54,7 +60,8 @@ class Detector:
     informative: bool
     unpredictable: Array
     judged: Array
-    threshold: float
+    thresholds: Thresholds
+    misfit: MisfitModel | None
     uses: Array
     left_out: dict[str, int]
     terms: View
@@ -69,18 +76,24 @@ class Detector:
         """Also gives `errors` back with the surrogate, so that an audit needn't fit it again."""
         terms, values, names = fit_terms(inputs.features, inputs.words)
         p_true = likely_tags(errors.candidates, len(inputs.features))
-        surrogate, weights = LinearSurrogate.fit(values, names, p_true), model.weights
+        surrogate = LinearSurrogate.fit(values, names, p_true)
+        weights = model.weights
         if not data.keep_rows:  # Then every row is a new one.
             for_new_rows = weights.context._replace(of_folds=weights.context.of_folds[-1:])
             weights = replace(weights, context=for_new_rows)
         uses = column_sums(data.labels.targets).astype(np.int64)
         judged = errors.informative & ~errors.unpredictable & (uses >= SETTINGS.min_tags_to_judge)
+        if inputs.words is None:
+            named = sp.csr_matrix(data.labels.given.shape, dtype=np.float32)
+        else:
+            named = mentions(inputs.words, data.labels.names)
         detector = cls(
             weights=weights,
             informative=errors.informative,
             unpredictable=errors.unpredictable,
             judged=judged,
-            threshold=_threshold(errors.candidates, judged, data.labels, model.noise),
+            thresholds=_thresholds(errors.candidates, judged, data.labels, model.noise),
+            misfit=MisfitModel.fit(model.scores, named, judged),
             uses=uses,
             left_out=dict(data.labels.left_out),
             terms=terms,
@@ -97,21 +110,26 @@ class Detector:
         views: list[Matrix],
         cells: TrainingLabels,
         n_unknown: Array,
+        named: Sparse | None = None,
     ) -> CheckedRows:
         """The work is dense in rows x labels, so pass a few thousand rows at a time.
 
-        `n_unknown` counts each row's tags that the training data didn't have.
+        `n_unknown` counts each row's tags that the training data didn't have. Misfits are
+        looked for only with `named`, which says where a text holds a label's name.
         """
         sources = evidence.predict(features, views)
         copies = folds = np.full(len(features), -1)
         neighbours = np.full((len(features), 1), -1)
+        no_cells = own_tags = sp.csr_matrix(cells.given.shape, dtype=np.float32)
         if own := self.own_copies:
             nearest = {view: voter.nearest(views[view]) for view, voter in _voters(evidence)}
             same = edited = own.find(features)
             if isinstance(features.values, list) and 0 in nearest:  # The first view is TF-IDF.
                 positions, cosines = (part[:, 0] for part in nearest[0])
                 edited = np.where((same < 0) & (cosines >= SETTINGS.copy_cosine), positions, same)
-            sources, copies = own.held_out(sources, cells.given, same, edited), edited
+            sources = own.held_out(sources, cells.given, same, edited)
+            copies = edited
+            own_tags = own.tags_of(copies)
             folds = np.where(copies >= 0, own.folds[copies], -1)
             if nearest:
                 neighbours = _outside_own_group(*nearest[max(nearest)], own.groups, copies)
@@ -122,9 +140,14 @@ class Detector:
         candidates = CandidateCells.joined(
             [CandidateCells.select(rows, model.error_proba(rows), cells) for rows in blocks]
         )
-        discount_unpredictable(candidates, self.unpredictable)
+        discount_unpredictable(candidates, self.unpredictable, self.weights.noise)
         _share_among_untagged(candidates, model.context.tags == 0)
-        return CheckedRows(candidates, copies >= 0, neighbours)
+        misfits = no_cells
+        if self.misfit is not None and named is not None:
+            tagged = TaggedRows(cells.targets, own_tags, named, n_unknown)
+            parts = [self.misfit.ratios(model.scores, rows, tagged.take(rows)) for rows in blocks]
+            misfits = sp.vstack(parts, "csr")
+        return CheckedRows(candidates, copies >= 0, neighbours, misfits)
 
     def explain(
         self,
@@ -152,7 +175,9 @@ class Detector:
             "informative": self.informative,
             "unpredictable": self.unpredictable,
             "judged": self.judged,
-            "threshold": self.threshold,
+            "threshold": self.thresholds.failure,
+            "warning_threshold": self.thresholds.warning,
+            "misfit": self.misfit and self.misfit.to_state(),
             "uses": self.uses,
             # As pairs, since a tag's name can be anything and so is no safe key.
             "left_out": [[name, uses] for name, uses in self.left_out.items()],
@@ -164,12 +189,15 @@ class Detector:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
+        failure = float(state["threshold"])
+        warning = float(state.get("warning_threshold", failure))
         return cls(
             weights=ErrorWeights.from_state(state["weights"]),
             informative=state["informative"],
             unpredictable=state["unpredictable"],
             judged=state["judged"],
-            threshold=state["threshold"],
+            thresholds=Thresholds(failure, warning),
+            misfit=MisfitModel.from_state(state["misfit"]) if state.get("misfit") else None,
             uses=state["uses"],
             left_out=dict(state["left_out"]),
             terms=view_from_state(state["terms"]),
@@ -179,21 +207,18 @@ class Detector:
         )
 
 
-def _threshold(
+def _thresholds(
     candidates: CandidateCells, judged: Array, cells: TrainingLabels, noise: FittedNoise
-) -> float:
-    """The probabilities aren't calibrated, and their scale differs from one data set to the next.
-
-    The training rows were scored out of fold, so new rows exceed a quantile of their scores about
-    as rarely as they do. Their errors only raise it.
-    """
+) -> Thresholds:
     counts = candidates.assessed & judged[candidates.labels]
-    highest = np.zeros(cells.given.shape[0], np.float32)
-    np.maximum.at(highest, candidates.rows[counts], candidates.p_error[counts])
-    assessed = np.diff(cells.unknown.indptr) < len(judged)
-    quantile = np.quantile(highest[assessed], SETTINGS.check_quantile, method="higher")
-    threshold = float(np.clip(np.ceil(100 * float(quantile)) / 100, *SETTINGS.check_thresholds))
-    return min(threshold, SETTINGS.noisy_threshold) if noise.heavy_weight() else threshold
+    n_rows = cells.given.shape[0]
+    worst = highest_in_rows(candidates.rows[counts], candidates.p_error[counts], n_rows)
+    is_assessed = np.diff(cells.unknown.indptr) < len(judged)
+    lowest, highest = SETTINGS.check_thresholds
+    if noise.heavy_weight():
+        highest = SETTINGS.noisy_threshold
+    bounds = lowest, highest
+    return Thresholds.at(worst[is_assessed], SETTINGS.check_quantiles, (bounds, bounds))
 
 
 def _share_among_untagged(cells: CandidateCells, is_untagged: Array) -> None:
@@ -202,8 +227,8 @@ def _share_among_untagged(cells: CandidateCells, is_untagged: Array) -> None:
     It is only sure to lack some tag, so the others count as they compare with the likeliest.
     """
     own = is_untagged[cells.rows]
-    rows, highest = cells.rows[own], np.full(len(is_untagged), 1e-30, np.float32)
-    np.maximum.at(highest, rows, cells.p_true[own])
+    rows = cells.rows[own]
+    highest = highest_in_rows(rows, cells.p_true[own], len(is_untagged)).clip(min=1e-30)
     cells.p_error[own] *= cells.p_true[own] / highest[rows]
 
 

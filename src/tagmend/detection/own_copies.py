@@ -69,6 +69,11 @@ class OwnCopies:
         found = order[np.searchsorted(self.hashes, wanted, sorter=order) % len(order)]
         return np.where(self.hashes[found] == wanted, found, -1)
 
+    def tags_of(self, copies: Array) -> Sparse:
+        """The tags that the rows' copies had; none where `copies` is -1."""
+        tags = self.cells[np.maximum(copies, 0)] > 0
+        return sp.csr_matrix(sp.diags(copies >= 0, dtype=np.float32) @ tags)
+
     def held_out(
         self, predicted: Sequence[Scores], given: Sparse, same: Array, edited: Array
     ) -> list[Scores]:

@@ -66,7 +66,7 @@ class ErrorScores:
             parts.append(part)
             sums = sums + more
         candidates, skill = CandidateCells.joined(parts), Skill(sums)
-        discount_unpredictable(candidates, skill.unpredictable)
+        discount_unpredictable(candidates, skill.unpredictable, noise)
         explainer = partial(Explainer.fit, inputs, likely_tags(candidates, cells.given.shape[0]))
         return cls(
             candidates,
@@ -98,8 +98,15 @@ class ErrorScores:
         )
 
 
-def discount_unpredictable(candidates: CandidateCells, unpredictable: Array) -> None:
-    """The features give no ground for calling these tags wrong, whatever the method says."""
+def discount_unpredictable(
+    candidates: CandidateCells, unpredictable: Array, noise: FittedNoise | None
+) -> None:
+    """The features give no ground for calling these tags wrong, whatever the method says.
+
+    Under heavy noise that doesn't hold, since the noise is often why a label is unpredictable.
+    """
+    if noise is not None and noise.heavy_weight():
+        return
     unfounded = candidates.given & unpredictable[candidates.labels]
     candidates.p_error[unfounded] *= SETTINGS.unpredictable_discount
 

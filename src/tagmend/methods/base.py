@@ -148,6 +148,7 @@ class TagClassifier(ClassifierMixin, BaseEstimator, Method):
             "feature_names": self._feature_names(),
             "reading": self._reading.to_json(),
             "rules": self._rules,
+            "defined_tags": self._defined_tags,
             "cutoff": self.cutoff_,
             "views": [view_to_state(view) for view in self.views_],
             "fitted": self._fitted_state(),

@@ -16,6 +16,7 @@ from tagmend.data.dataset import (
     name_of,
     reading_of,
 )
+from tagmend.data.definitions import glossary_of
 from tagmend.data.features import Features, has_pictures
 from tagmend.data.limits import check_job_fits
 from tagmend.data.reading_record import ReadingRecord
@@ -42,6 +43,7 @@ class Method(ModelInput, ABC):
     is_main_process_: bool = True
     _reading: ReadingRecord  # How the training data was read.
     _rules: str | None  # The text of the rules file that it was trained with.
+    _defined_tags: list[str] | None  # Its controlled vocabulary, if it had definitions.
     _access: Access  # Who may read the training data, and so the model.
 
     @abstractmethod
@@ -78,6 +80,8 @@ class Method(ModelInput, ABC):
         model._rules = state.get("rules")
         if not isinstance(model._rules, str | None):
             raise TypeError("the rules are no text")
+        defined = state.get("defined_tags")
+        model._defined_tags = None if defined is None else list(map(str, defined))
         model._restore_fitted_state(state["fitted"])
         model._remember(state["label_names"], state["n_features"], state["feature_names"])
         return model
@@ -95,6 +99,8 @@ class Method(ModelInput, ABC):
         self.definitions_ = defined_labels(data)
         self._reading = reading_of(data)
         self._rules = None
+        glossary = glossary_of(data)
+        self._defined_tags = None if glossary is None else list(glossary.tags)
         self._access = access_of(data)
         return scores
 

@@ -40,8 +40,7 @@ class ErrorWeights:
     """All that is fitted, which is enough to score rows that the fit never saw.
 
     `alone`, `light` and `heavy` weigh `_features`, for the log odds that a tag is true. The first
-    are without the row's other tags. The others are with them, under each hypothesis. `plain`
-    weighs `_plain_features`, for the same log odds by a regression that knows of no noise.
+    are without the row's other tags. The others are with them, under each hypothesis.
     """
 
     stacking: Stacking
@@ -50,7 +49,6 @@ class ErrorWeights:
     alone: Array
     light: Array
     heavy: Array
-    plain: Array
     noise: FittedNoise
     n_rows: int
 
@@ -62,7 +60,6 @@ class ErrorWeights:
             "alone": self.alone,
             "light": self.light,
             "heavy": self.heavy,
-            "plain": self.plain,
             "noise": self.noise.to_state(),
             "n_rows": self.n_rows,
         }
@@ -70,15 +67,14 @@ class ErrorWeights:
     @classmethod
     def from_state(cls, state: State) -> Self:
         return cls(
-            Stacking.from_state(state["stacking"]),
-            Parameters.from_state(state["channel"]),
-            ContextWeights(state["context"]["labels"], state["context"]["of_folds"]),
-            state["alone"],
-            state["light"],
-            state["heavy"],
-            state["plain"],
-            FittedNoise(**state["noise"]),
-            state["n_rows"],
+            stacking=Stacking.from_state(state["stacking"]),
+            channel=Parameters.from_state(state["channel"]),
+            context=ContextWeights(state["context"]["labels"], state["context"]["of_folds"]),
+            alone=state["alone"],
+            light=state["light"],
+            heavy=state["heavy"],
+            noise=FittedNoise(**state["noise"]),
+            n_rows=state["n_rows"],
         )
 
 
@@ -93,7 +89,8 @@ class ErrorModel:
 
     @classmethod
     def fit(cls, noise_model: NoiseModel, folds: Array) -> Self:
-        scores, parameters = noise_model.scores, noise_model.parameters
+        scores = noise_model.scores
+        parameters = noise_model.parameters
         p_no_tag = np.empty(len(folds))  # That a row has no true tag at all.
 
         def p_given(rows: slice) -> Array:
@@ -115,16 +112,23 @@ class ErrorModel:
             return np.concatenate(parts, axis=-1)
 
         features = sampled(lambda block, fitted: _features(block, fitted, context))
-        given, weights = sampled(lambda b, _: b.sign) > 0, sampled(lambda b, _: b.weights)
+        given = sampled(lambda block, _: block.sign) > 0
+        weights = sampled(lambda block, _: block.weights)
         fitted = Posterior(*sampled(lambda _, fitted: np.array(np.broadcast_arrays(*fitted))))
         alone = fit_logistic(features[:_N_OWN_FEATURES], given, weights)
         light = fit_logistic(features, given, weights, start=alone)
         heavy = fit_logistic(features, given, weights, fitted.add_rate, fitted.drop_rate)
-        plain = fit_logistic(sampled(lambda block, _: _plain_features(block)), given, weights)
-
-        noise = summarise_noise(noise_model, fitted, given, weights, p_no_tag)
-        parts = scores.stacking, parameters, context.weights, alone, light, heavy, plain, noise
-        return cls(ErrorWeights(*parts, n_rows=len(folds)), scores, context)
+        error_weights = ErrorWeights(
+            stacking=scores.stacking,
+            channel=parameters,
+            context=context.weights,
+            alone=alone,
+            light=light,
+            heavy=heavy,
+            noise=summarise_noise(noise_model, fitted, given, weights, p_no_tag),
+            n_rows=len(folds),
+        )
+        return cls(error_weights, scores, context)
 
     @classmethod
     def of_new_rows(
@@ -143,38 +147,47 @@ class ErrorModel:
         return self.weights.noise
 
     def error_proba(self, rows: slice) -> BlockScores:
-        model, (block, stacked) = self.weights, self.scores.block(rows)
-        fitted = block.posterior(model.channel)
+        block, stacked = self.scores.block(rows)
+        fitted = block.posterior(self.weights.channel)
         features = _features(block, fitted, self.context)
 
-        def odds(weights: Array, features: Array = features) -> Array:
-            log_odds = np.tensordot(weights.astype(np.float32), features[: len(weights)], 1)
-            return np.exp(log_odds.clip(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS), dtype=np.float64)
-
-        alone, light, given = odds(model.alone), odds(model.light), block.sign > 0
-        # A channel that has found much noise can be far too sure against a tag. Where noise is
-        # light, a given tag gets the benefit of the doubt from a plain regression.
-        doubt = np.maximum(odds(model.plain, _plain_features(block)[:, given]) / alone[given], 1)
-        # However unlike a label's other rows a row is, the tag may be a new use of the label.
-        uses = block.frequencies * model.n_rows
-        novel = self.settings.novel_use * block.frequencies / (uses + 1)
-        novel = np.broadcast_to(novel, given.shape)[given]
-        alone[given], light[given] = doubt * alone[given] + novel, doubt * light[given] + novel
-        of_labels = model.stacking.frequencies
-        add, drop, swap = slip_rates(len(of_labels), self.settings)
-        rates = add, drop, swap / of_labels.sum()
-        p_error = slip_posterior(block.sign, alone, light, block.frequencies, *rates)
+        p_error = self._under_light_noise(block, features)
         if heavy_weight := self.noise.heavy_weight(self.settings):
-            own, rates_of_cells = odds(np.ones(1)), (fitted.add_rate, fitted.drop_rate)
-            heavy = channel_posterior(block.sign, own, odds(model.heavy), *rates_of_cells)
+            heavy = self._under_heavy_noise(block, features, fitted)
             p_error += heavy_weight * (heavy - p_error)
         p_true = sigmoid(fitted.log_odds)
         if (by_meaning := self.scores.zero_shot_odds(rows)) is not None:
-            # The rarer a label is, the likelier it is that its taggers hardly knew of it.
-            overlooked = self.settings.overlooked_rows / np.square(uses + 0.5) / model.n_rows
-            p_overlooked = ~given * (1 - 1 / (1 + overlooked * by_meaning / block.frequencies))
-            p_error, p_true = (p + (1 - p) * p_overlooked for p in (p_error, p_true))
+            p_overlooked = self._overlooked(block, by_meaning)
+            p_error = p_error + (1 - p_error) * p_overlooked
+            p_true = p_true + (1 - p_true) * p_overlooked
         return BlockScores(p_error, p_true, stacked, features[_N_OWN_FEATURES])
+
+    def _under_light_noise(self, block: Block, features: Array) -> Array:
+        # However unlike a label's other rows a row is, the tag may be a new use of the label.
+        uses = block.frequencies * self.weights.n_rows
+        novel = self.settings.novel_use * block.frequencies / (uses + 1) * (block.sign > 0)
+        alone = _odds(self.weights.alone, features) + novel
+        in_context = _odds(self.weights.light, features) + novel
+
+        of_all_labels = self.weights.stacking.frequencies
+        add, drop, swap = slip_rates(len(of_all_labels), self.settings)
+        losses = self.noise.loss_factor(self.settings)
+        drop *= losses
+        swap *= losses / of_all_labels.sum()
+        return slip_posterior(block.sign, alone, in_context, block.frequencies, add, drop, swap)
+
+    def _under_heavy_noise(self, block: Block, features: Array, fitted: Posterior) -> Array:
+        alone = _odds(np.ones(1), features)  # The channel's own.
+        in_context = _odds(self.weights.heavy, features)
+        return channel_posterior(block.sign, alone, in_context, fitted.add_rate, fitted.drop_rate)
+
+    def _overlooked(self, block: Block, by_meaning: Array) -> Array:
+        """That an absent tag is true, and was overlooked since its taggers hardly knew of it."""
+        n_rows = self.weights.n_rows
+        uses = block.frequencies * n_rows
+        prior = self.settings.overlooked_rows / np.square(uses + 0.5) / n_rows
+        odds = prior * by_meaning / block.frequencies
+        return (block.sign <= 0) * (1 - 1 / (1 + odds))
 
 
 def slip_rates(n_labels: int, settings: Settings = SETTINGS) -> tuple[float, float, float]:
@@ -211,7 +224,8 @@ def slip_posterior(
     single = np.where(given, add * frequencies / odds_in_context, drop * odds_in_context)
     leaves = swap * frequencies / odds_alone * given
     enters = odds_alone * (sign < 0)
-    all_leave, all_enter = (part.sum(axis=1, keepdims=True) for part in (leaves, enters))
+    all_leave = leaves.sum(axis=1, keepdims=True)
+    all_enter = enters.sum(axis=1, keepdims=True)
     return (single + leaves * all_enter + enters * all_leave) / (1 + single + all_leave * all_enter)
 
 
@@ -228,9 +242,10 @@ def channel_posterior(
     return (error_odds / (1 + error_odds)).mean(axis=0)
 
 
-def _plain_features(block: Block) -> Array:
-    """The sources' own features, with weights that all labels share; shape (features, *cells)."""
-    return np.array(np.broadcast_arrays(*block.features, np.log(block.frequencies), 1), np.float32)
+def _odds(weights: Array, features: Array) -> Array:
+    """`weights` are those of the first few `features`."""
+    log_odds = np.tensordot(weights.astype(np.float32), features[: len(weights)], 1)
+    return np.exp(log_odds.clip(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS), dtype=np.float64)
 
 
 def _features(block: Block, fitted: Posterior, context: LabelContext) -> Array:

@@ -42,6 +42,14 @@ class FittedNoise(NamedTuple):
         found = max(self.wrong / settings.spurious_wrong, self.missing / settings.spurious_missing)
         return 1 - spurious / found if self.drops_are_even and found > spurious else 0.0
 
+    def loss_factor(self, settings: Settings = SETTINGS) -> float:
+        """How much rarer than usual the slips that lose a tag are: 1, or less.
+
+        It is less where the noise is real, and nearly all of it is extra tags.
+        """
+        usual = settings.lopsided_noise * self.wrong
+        return self.missing / usual if self.heavy_weight(settings) and self.missing < usual else 1.0
+
     def to_state(self) -> State:
         return {
             "wrong": self.wrong,

@@ -43,7 +43,7 @@ def informative(scores: Sequence[Scores], cells: TrainingLabels) -> list[int]:
     """
 
     def beats_chance(source: Scores) -> bool:
-        blocks = ((rows, DenseScores.cut(source, rows)) for rows in _some_blocks(cells))
+        blocks = ((rows, DenseScores.cut(source, rows)) for rows in some_blocks(cells))
         sums = [moments(block.values, cells, rows, block.covered) for rows, block in blocks]
         return Skill(np.sum(sums, axis=0)).beats_chance
 
@@ -69,7 +69,7 @@ class Stacking:
         from scipy.optimize import nnls  # Slow to import, and only a fit needs it.
 
         products = np.zeros(())
-        for rows in _some_blocks(cells):
+        for rows in some_blocks(cells):
             window = cells.window(rows)
             known = window.cut(cells.unknown) == 0
             values = [DenseScores.cut(source, rows).values for source in scores]
@@ -156,7 +156,7 @@ def related_label_rate(stacked: Array, related: Matrix, window: Window) -> Array
     return window.narrow(window.widen(likely * (likely >= _MIN_SHARE)) @ related)
 
 
-def _some_blocks(cells: TrainingLabels) -> list[slice]:
+def some_blocks(cells: TrainingLabels) -> list[slice]:
     """All rows, or evenly spaced blocks of them, which are enough for a handful of numbers."""
     blocks = cells.blocks()
     return blocks[:: -(-len(blocks) // _MAX_BLOCKS)]

@@ -133,12 +133,16 @@ class ChannelMethod(Method):
         return all_log_odds
 
     def _score_rows(
-        self, features: Features, cells: TrainingLabels, n_unknown: Array
+        self,
+        features: Features,
+        cells: TrainingLabels,
+        n_unknown: Array,
+        named: Sparse | None = None,
     ) -> CheckedRows:
         """The given tags of rows outside the fit, as `Detector.score` judges them."""
         assert self._detector is not None
         views = self._views_of(features)
-        return self._detector.score(self._evidence, features, views, cells, n_unknown)
+        return self._detector.score(self._evidence, features, views, cells, n_unknown, named)
 
     def _evidence_strength(
         self, scores: list[Scores], views: list[Matrix], shortlist: Sparse | None = None

@@ -8,6 +8,7 @@ from typing import Any
 from scipy.special import expit, logit
 
 from tagmend.checking.check import check_threshold, run_check
+from tagmend.checking.findings import Finding
 from tagmend.checking.scoring import able_to_check
 from tagmend.curating.enforcing import tag_probabilities
 from tagmend.data.dataset import Dataset
@@ -112,14 +113,13 @@ class ModelApi:
             rules=self.rules,
         )
         replies: list[Json] = [
-            {"passed": True, "suggestions": [], "unknown_tags": []} for _ in rows
+            {"passed": True, "suggestions": [], "warnings": [], "unknown_tags": []} for _ in rows
         ]
         for one in result._findings:
-            line = {"label": one.label, "action": one.action, "reason": one.reason}
-            replies[one.row]["suggestions"].append(
-                line | {"probability": round(one.probability, 4)}
-            )
+            replies[one.row]["suggestions"].append(_line_of(one))
             replies[one.row]["passed"] = False
+        for one in result._warnings:
+            replies[one.row]["warnings"].append(_line_of(one))
         for tag in result._unknown:
             for row in tag.rows:
                 replies[row]["unknown_tags"].append({"label": tag.label, "nearest": tag.nearest})
@@ -162,6 +162,15 @@ class ModelApi:
                 f"numbers{either}."
             )
         return values
+
+
+def _line_of(finding: Finding) -> Json:
+    return {
+        "label": finding.label,
+        "action": finding.action,
+        "reason": finding.reason,
+        "probability": round(finding.probability, 4),
+    }
 
 
 def _rows_of(request: Any) -> list[Json]:

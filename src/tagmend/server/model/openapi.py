@@ -29,12 +29,12 @@ def description(api: ModelApi) -> Json:
         tags=_list(_STRING), probabilities={"type": "object", "additionalProperties": _NUMBER}
     )
     action = {"enum": ["add", "remove"]}
+    lines = _list(_object(label=_STRING, action=action, probability=_NUMBER, reason=_STRING))
     verdict = _object(
         passed=_BOOLEAN,
-        suggestions=_list(
-            _object(label=_STRING, action=action, probability=_NUMBER, reason=_STRING)
-        ),
-        unknown_tags=_list(_object(label=_STRING, nearest=_STRING)),
+        suggestions=lines,
+        warnings=lines,
+        unknown_tags=_list(_object(label=_STRING, nearest={"type": ["string", "null"]})),
     )
     limits = _object(bytes=_INTEGER, rows=_INTEGER)
     health = _object(
@@ -69,10 +69,10 @@ def _row(api: ModelApi) -> Json:
     if size := api.n_features:
         forms = [_list(_NUMBER) | {"minItems": size, "maxItems": size}]
         by_name = _object(**dict.fromkeys(api.columns, _NUMBER))
-        return {"features": {"anyOf": forms + [by_name] * bool(api.columns)}}
+        return {"features": {"anyOf": [*forms, by_name] if api.columns else forms}}
     cells = {name: {"type": ["string", "number", "boolean", "null"]} for name in api.columns}
     by_name = {"type": "object", "properties": cells, "additionalProperties": False}
-    return {"text": {"anyOf": [_STRING] + [by_name] * bool(api.columns)}}
+    return {"text": {"anyOf": [_STRING, by_name] if api.columns else [_STRING]}}
 
 
 def _post(name: str, summary: str, row: Json, replies: tuple[Json, Json]) -> Json:

@@ -1,0 +1,36 @@
+"""The two levels at which a check speaks up, set by how suspect the training rows were."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tagmend.arrays import Array
+
+_Bounds = tuple[float, float]
+
+
+class Thresholds(NamedTuple):
+    failure: float
+    warning: float
+
+    @classmethod
+    def at(
+        cls, worst: Array, quantiles: tuple[float, float], bounds: tuple[_Bounds, _Bounds]
+    ) -> Self:
+        """`worst` has the highest score of each training row.
+
+        The scale of a score differs from one data set to the next. The training rows were scored
+        out of fold, so new rows exceed a quantile of theirs about as rarely as they do. The lower
+        bound spares data that is nearly perfect, and the upper one keeps the errors of noisy data
+        from raising the threshold out of reach.
+        """
+        levels = np.quantile(worst, quantiles, method="higher").astype(float)
+        lower, upper = np.transpose(bounds)
+        return cls(*(np.ceil(100 * levels) / 100).clip(lower, upper).tolist())
+
+
+def highest_in_rows(rows: Array, values: Array, n_rows: int) -> Array:
+    """The highest of each row's `values`, or 0."""
+    highest = np.zeros(n_rows, values.dtype)
+    np.maximum.at(highest, rows, values)
+    return highest
