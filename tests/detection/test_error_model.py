@@ -137,6 +137,3 @@ def test_a_rare_tag_is_not_suspect_for_being_rare():
     scores = audit.scores.toarray()
     assert scores[others[6:10], 0].min() > scores[others[:6], -1].max()
     assert audit.corrected()[:, -1].nnz == 6
-
-
-@pytest.mark.filterwarnings("ignore:Too rare")

@@ -1,7 +1,7 @@
 """Evidence on a tag that a row has been given: its company, its own word and its usual support.
 
-None of these can predict tags. `own` holds the tags that each row had in the training, which are taken
-out of the counts so that no row vouches for itself. It is empty for a new row.
+None of these can predict tags. `own` holds the tags that each row had in the training, which are
+taken out of the counts so that no row vouches for itself. It is empty for a new row.
 """
 
 from dataclasses import dataclass

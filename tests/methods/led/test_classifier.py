@@ -19,11 +19,12 @@ QUICK = {"warmup_epochs": 2, "epochs": 2}
 
 @pytest.fixture
 def targets(monkeypatch):
-    """What each stage was trained on."""
+    """What each stage was trained on, but for those of the twin that chooses the cut-off."""
     seen, train = [], Learner.train
 
     def spy(self, description, tags, *rest):
-        seen.append(tags)
+        if len(tags) == len((seen or [tags])[0]):
+            seen.append(tags)
         train(self, description, tags, *rest)
 
     monkeypatch.setattr(Learner, "train", spy)
@@ -88,7 +89,7 @@ def test_verified_unassessed_and_rare_cells_are_not_corrected(targets):
     assert not audit.scores[:50, 0].nnz
     np.testing.assert_array_equal(corrected[100:200, 1], 1 - true[100:200, 1])
     np.testing.assert_array_equal(corrected[:, 4], y[:, 4])
-    assert audit.scores[:, 4].max() <= 0.5
+    assert not audit.suggestions()["auto"].any()
     assert (corrected[:, 2] != y[:, 2]).any()
 
 
