@@ -43,9 +43,9 @@ class FolderTags(Tags):
             self._inline.append(record.inline if with_inline and row not in unread else [])
         self.unread = unread
 
-        self._typed = {name_of(item) for row in range(len(table)) for item in self._items(row)}
-        limits.check_count(table.file.path, len(self._typed), "label", limits.MOST_LABELS)
-        self._bare = set(map(tag_key, self._typed)) - {""}
+        typed = {name_of(item) for row in range(len(table)) for item in self._items(row)}
+        limits.check_count(table.file.path, len(typed), "label", limits.MOST_LABELS)
+        self._bare = set(map(tag_key, typed)) - {""}
         names = self.as_typed()
         if unread and not any(names):
             raise InputError(next(iter(unread.values())))
