@@ -20,7 +20,7 @@ from tagmend.arrays import Array, Sparse
 from tagmend.data.dataset import positions_of
 from tagmend.large.audit import Scorer, excerpt_to_audit
 from tagmend.large.sizes import sample_size
-from tagmend.sources.excerpt import Rows
+from tagmend.sources.excerpt import RowCells
 from tagmend.sources.pieces.large_data import LargeData
 
 _PAGE = Path(__file__).parents[1] / "docs" / "benchmarks" / "large.md"
@@ -146,7 +146,7 @@ def _sampled(data: LargeData, size: int) -> tuple[Sparse, Sparse]:
     return kept + sp.diags(is_other.astype(np.float32)) @ scored, kept
 
 
-def _scores(job: tuple[LargeData, Scorer], rows: Rows) -> Sparse:
+def _scores(job: tuple[LargeData, Scorer], rows: RowCells) -> Sparse:
     cells = job[1].of_piece(job[0].dataset(rows))
     return cells.as_matrix(cells.p_error, cells.p_error > 0, len(rows.lines))
 
