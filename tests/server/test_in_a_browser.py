@@ -101,6 +101,9 @@ def test_tidying_up_on_a_phone(serve, join, tmp_path):
     table.write_ndjson(tmp_path / "food.jsonl")
     page = join(serve(tmp_path / "food.jsonl", "--out", tmp_path), "first", **PHONE)
 
+    assert page.url.endswith("#tags")  # The two spellings of soup come first.
+    check_fits_a_phone(page)
+    click(page, "Review", "link")
     page.get_by_label("Label").first.select_option("cake")
     while not question(settled(page))[0].startswith("copy"):
         click(page, "Skip")
@@ -109,7 +112,7 @@ def test_tidying_up_on_a_phone(serve, join, tmp_path):
     click(page, "Accept")
     click(page, "Tidy up", "link")
     check_fits_a_phone(page)
-    for choice in ("Change “soups” to “soup”", "Give both “salad”", "Add “bread” to 1 row"):
+    for choice in ("Give both “salad”", "Add “bread” to 1 row"):
         click(page, choice)
     assert "nothing to tidy up" in page.inner_text("#proposals")
     for view in ("Overview", "Find", "Finish"):
@@ -118,6 +121,6 @@ def test_tidying_up_on_a_phone(serve, join, tmp_path):
     click(page, "Save the mended copy")
 
     expected = {row: set(tags) for row, (_, tags) in rows.items()}
-    expected |= {"slip": {"soup"}, "lone": {"bread", "sourdough"}, "twin1": {"salad"}}
+    expected |= {"lone": {"bread", "sourdough"}, "twin1": {"salad"}}
     expected |= {f"copy{n}": {"cake"} for n in range(3)}
     assert tags_by_id(tagmend.read(tmp_path / "food.mended.jsonl")) == expected
