@@ -54,9 +54,7 @@ function reasonLine({ label, action, probability, evidence }, isHalf) {
   );
 }
 
-/**
- * @param {Change[]} changes One suggestion, the two halves of a replacement, or nothing.
- */
+/** @param {Change[]} changes One suggestion, the two halves of a replacement, or nothing. */
 export function drawQuestion(changes) {
   const words = changes.length
     ? [...inWords(changes, ({ label, action }) => tagChip(label, action)), "?"]
@@ -102,7 +100,7 @@ export function drawTags(card, toggle) {
   fill(byId("row-name"), rowName(card));
   fill(byId("row-tags"), chips.length ? chips : tagChip("no tags", "none"));
   const others = card.is_item
-    ? `this item as ${counted(card.copies, "other annotator")} tagged it`
+    ? `this item's rows from ${counted(card.copies, "other annotator")}`
     : counted(card.copies, "identical row");
   fill(
     byId("row-note"),
