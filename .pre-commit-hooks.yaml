@@ -3,7 +3,7 @@
   description: Checks the tags of new and changed rows. Give the model and the data as args.
   entry: tagmend check --staged
   language: python
-  # A page's id depends on the folder that is read, so the command gets the folder and not the files.
-  pass_filenames: false
+  # The command reads the data that the args name. The files only tell it which rows are meant.
+  require_serial: true
   stages: [pre-commit]
   minimum_pre_commit_version: 3.2.0

@@ -177,6 +177,7 @@ def test_the_documented_workflow_fails_a_pull_request_with_a_wrong_tag(run):
     assert set(re.findall(r"::error file=(\S+),line=[34],", output)) == {"content/new.md"}
 
 
+@pytest.mark.slow
 def test_the_pre_commit_hook_stops_a_commit(tmp_path_factory, monkeypatch):
     """The hook's own definition, but run by this tagmend, so that nothing is downloaded."""
     hooks = tmp_path_factory.mktemp("hooks")
@@ -200,6 +201,72 @@ def test_the_pre_commit_hook_stops_a_commit(tmp_path_factory, monkeypatch):
     page("new.md", PARCEL, "shipping")  # Only what is staged counts.
     assert failed_pages(git("commit", "--message", "New", status=1)) == ["content/new.md"]
     assert "Passed" in git("commit", "--all", "--message", "New")
+
+    def pre_commit(*options):
+        command = [sys.executable, "-m", "pre_commit", "run", *options]
+        return failed_pages(
+            subprocess.run(command, capture_output=True, text=True, check=False).stdout
+        )
+
+    page("later.md", PARCEL, "login")
+    git("add", "content/later.md")
+    assert pre_commit("--all-files") == ["content/later.md", "content/old.md"]
+    git("commit", "--no-verify", "--message", "Later")
+    assert pre_commit("--from-ref", "HEAD~2", "--to-ref", "HEAD") == ["content/later.md"]
+
+
+def test_staged_reads_the_index_and_not_the_work_tree(run):
+    page("old.md", SLOW, "refund")
+    commit()
+    page("typo.md", PARCEL, "shiping")
+    page("deleted.md", PARCEL, "shiping")
+    page("good.md", PARCEL, "shipping")
+    git("add", "content")
+    page("typo.md", PARCEL, "shipping")
+    Path("content/deleted.md").unlink()
+    Path("content/good.md").write_text("---\ntags: [half typed\n---\n")
+    page("old.md", SLOW, "login")
+    for folder in ("content", Path("content").absolute()):
+        output = run(f"check model {folder} --staged", 1).out
+        assert failed_pages(output) == ["content/deleted.md", "content/typo.md"]
+
+
+def test_staged_reads_a_table_from_the_index(run):
+    table = Path("rows.csv")
+    old = f'text,tags\n"{SLOW}",refund\n'
+    table.write_text(old)
+    commit()
+    table.write_text(f'{old}"{PARCEL}",shiping\n')
+    git("add", "rows.csv")
+    table.write_text(f'{old}"{PARCEL}",shipping\n')
+    assert failed(run("check model rows.csv --staged", 1).out) == ["rows.csv:3"]
+
+
+def test_a_shallow_clone_never_compares_with_the_wrong_commit(run, monkeypatch):
+    page("old.md", SLOW, "refund")
+    commit()
+    git("switch", "--create", "topic")
+    page("new.md", PARCEL, "shipping")
+    commit()
+    git("switch", "main")
+    page("old.md", SLOW, "performance")
+    commit()
+    git("switch", "--create", "merged")
+    git("merge", "--no-edit", "topic")
+    git("clone", "--depth=1", "--no-single-branch", Path.cwd().as_uri(), "shallow")
+    monkeypatch.chdir("shallow")
+    assert "1 new or changed row passed" in run("check model content --since origin/main").out
+    git("switch", "topic")
+    assert "--unshallow" in run("check model content --since origin/main", 2).err
+
+
+def test_a_name_that_git_composes_is_still_known_as_staged(run):
+    """So it is on macOS, with core.precomposeUnicode."""
+    page("cafe\u0301.md", PARCEL, "shiping")
+    blob = git("hash-object", "-w", "content/cafe\u0301.md").strip()
+    git("update-index", "--add", "--cacheinfo", f"100644,{blob},content/caf\u00e9.md")
+    git("update-index", "--assume-unchanged", "content/caf\u00e9.md")
+    assert "1 of 1 row failed" in run("check model content --staged", 1).out
 
 
 def test_a_check_imports_nothing_slow():

@@ -1,5 +1,3 @@
-from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,7 +11,6 @@ from tagmend.wording import counted, listed
 
 if TYPE_CHECKING:
     from tagmend.checking.result import Check
-    from tagmend.data.dataset import Dataset
 
 _FAILED = 1
 _TELLING_TAGS = 10  # Fewer could all be new.
@@ -24,7 +21,7 @@ def check(
     model: Model,
     data: Data,
     /,
-    *,
+    *files: Annotated[Path, Parameter(show=False)],
     since: str | None = None,
     staged: Flag = False,
     threshold: Threshold = None,
@@ -49,8 +46,7 @@ def check(
     since
         Check only the rows that are new or have changed since this git commit, branch or tag.
     staged
-        Check only the rows that have changed since the last commit, in the files that have been
-        added to git. This is for a pre-commit hook.
+        Check only the changes that are staged for the next commit. This is for a pre-commit hook.
     rules
         A rules file, in place of the one that the model was trained with. A row that breaks a
         rule fails.
@@ -64,16 +60,21 @@ def check(
         Print the findings as annotations for GitHub Actions.
     """
     from tagmend.checking.check import check_threshold, run_check
-    from tagmend.checking.history import History
     from tagmend.checking.scoring import able_to_check
+    from tagmend.cli.changed_rows import read_changes
     from tagmend.cli.describing import say_how_read
     from tagmend.cli.findings import say_annotations, say_findings
-    from tagmend.cli.model_input import read_for, say_rules_used
+    from tagmend.cli.model_input import say_rules_used
     from tagmend.data.dataset import labels_of
     from tagmend.methods.registry import load_method
     from tagmend.sources.source import source_of
 
     check_threshold(threshold)
+    if files and not staged:
+        raise InputError(
+            "Several files were given. Name their folder, or put the pattern in quotes. "
+            "--since and --staged pick the files that have changed."
+        )
     if github and json:
         raise InputError("--github and --json can't both go to standard output. Choose one.")
     if out and out.resolve().is_relative_to(model.resolve()):
@@ -81,9 +82,10 @@ def check(
     checker = able_to_check(load_method(model, encoder), str(model))
     checker.n_jobs = jobs
     checker.device = device
-    dataset = read_for(checker, data, reading, origin=model, may_lack_tags=True)
+    dataset, rows = read_changes(
+        checker, model, data, reading, since=since, staged=staged, files=files
+    )
     say_rules_used(checker, model, rules)
-    rows = None
     names = dataset.label_names
     if len(labels_of(dataset).outside(checker.label_names_)) == len(names) >= _TELLING_TAGS:
         raise InputError(
@@ -92,16 +94,6 @@ def check(
         )
     source = source_of(dataset)
     assert source is not None
-
-    def reread(earlier: Callable[[Path], Path]) -> "Dataset":
-        files = set(source.table.paths())
-        labels = [str(earlier(Path(n))) if Path(n) in files else n for n in reading.labels or []]
-        as_before = replace(reading, labels=labels or None)
-        return read_for(checker, earlier(data), as_before, may_lack_tags=True)
-
-    if since is not None or staged:
-        history = History.since("HEAD" if since is None else since, source.table.paths()[0])
-        rows = history.changed_rows(dataset, source, reread, tracked_only=staged)
     result = run_check(
         checker,
         dataset,

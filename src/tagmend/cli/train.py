@@ -8,6 +8,7 @@ from tagmend.cli.options.common import Json
 from tagmend.cli.options.curating import DEFAULT_VOCABULARY, Vocabulary
 from tagmend.cli.options.fitting import DEFAULT_FITTING, Fitting
 from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
+from tagmend.cli.review_rules import with_rules_of
 from tagmend.cli.terminal import say, say_command, say_json, show_notice
 from tagmend.errors import InputError, warn
 
@@ -46,6 +47,7 @@ def train(
         raise InputError(
             f"{out} must hold nothing but the model. Choose a --checkpoint outside it."
         )
+    vocabulary = with_rules_of(fitting.decisions, vocabulary)
     how = reading_options(reading.keywords(), fitting.decisions, say=show_notice)
     dataset = read_with(data, how)
     defined = with_definitions(dataset, vocabulary.definitions)
