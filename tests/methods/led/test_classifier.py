@@ -95,13 +95,12 @@ def test_verified_unassessed_and_rare_cells_are_not_corrected(targets):
 
 def test_the_guard_counts_errors_by_the_users_own_probabilities():
     X, given, true = blobs(400, missing=0.3)
-    seeing, agreeing = (
-        audited(LeDClassifier(**QUICK), X, given, probabilities=0.1 + 0.8 * tags)
-        .noise["missing"]
-        .sum()
-        for tags in (true, given)
+    blind = X[:, :1]
+    aided, alone = (
+        audited(LeDClassifier(**QUICK), blind, given, probabilities=own).noise["missing"].sum()
+        for own in (0.1 + 0.8 * true, None)
     )
-    assert agreeing < 5 < 50 < seeing
+    assert alone + 30 < aided
 
 
 def test_the_rows_of_a_group_share_a_fold():
