@@ -121,7 +121,7 @@ def _check_target(out: Path, rules: Path | None, inputs: list[Path]) -> None:
     if not out.is_file() or (rules is not None and rules.exists() and out.samefile(rules)):
         return
     content = out.read_bytes()
-    if content.strip() and not is_sealed(content, _WRITER):
+    if content.strip() and not any(is_sealed(content, one) for one in (_WRITER, "audit")):
         raise InputError(
             f"{out} has lines of your own. To add to them, give it as --rules too. Otherwise "
             "choose another --out."

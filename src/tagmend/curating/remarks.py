@@ -10,7 +10,7 @@ from tagmend.curating.rule_file import BECOMES, DIFFERS, RETIRE, Rule
 from tagmend.data.labels import tag_key
 from tagmend.wording import counted, listed
 
-_MOST_CITED = 5
+_MOST_CITED = 3
 
 
 def remarks(logic: Logic, labels: Sequence[str], names: Sequence[str]) -> Iterator[str]:
@@ -63,6 +63,8 @@ def _idle_rules(
         if rule in logic.patterns:
             pattern = as_pattern(final)
             return pattern is None or path_key(pattern.parent) not in parents
+        if logic.retirement(final):  # That rule speaks for both.
+            return False
         meant = None if tag_key(rule.tag) in known else nearest.same_as(rule.tag)
         return final not in in_use or (meant is not None and logic.merged(meant) != final)
 

@@ -274,15 +274,23 @@ def _cut_link(label: int, other: int, names: dict[int, Name], usage: Usage) -> L
     has_same_stems = len(long.words) > 1 and [*map(stem, short.words)] == [*map(stem, long.words)]
     if has_same_stems or _verb(short.singular) == _verb(long.singular):
         return None  # These are word forms.
-    support = _support(usage, label, other)
     if len(long.words) > 1:
-        return Link(label, other, ABBREVIATION, len(short.words) == 1 or support >= _ALIKE)
+        # The starts of two words often spell a third by chance, as in `cont` and `act`.
+        first, *_, last = map(singular, long.words)
+        has_whole_word = short.singular.endswith(last) or short.singular.startswith(first)
+        has_whole_word &= short.singular not in (first, last)
+        support = _support(usage, label, other)
+        is_sure = support >= _ALIKE or (has_whole_word and len(short.words) == 1)
+        return Link(label, other, ABBREVIATION, is_sure) if is_sure or has_whole_word else None
     # `git` isn't short for `github`: what is left over is a word of its own.
-    rest = long.singular[len(short.singular) :]
-    if support < _VERY_ALIKE or usage.is_written(rest):
+    if usage.is_written(long.singular[len(short.singular) :]):
         return None
+    is_named = usage.together(label, other) or usage.says(label, usage.names[other])
     keeps_plural = all(name.plain != name.singular for name in (short, long))
-    return Link(label, other, ABBREVIATION, keeps_plural and short.plain.endswith("s"))
+    keeps_plural &= short.plain.endswith("s")
+    if not (is_named or keeps_plural) or _support(usage, label, other) < _VERY_ALIKE:
+        return None
+    return Link(label, other, ABBREVIATION, keeps_plural)
 
 
 def _cuts(word: str) -> list[str]:

@@ -32,6 +32,7 @@ class Usage:
         self._by_row = Y.tocsr()
         self._by_label = Y.tocsc()
         self._texts = texts
+        self._like_the_whole: dict[int, float] = {}
         self._profiles: dict[int, Profile] = {}
 
     def together(self, one: int, other: int) -> int:
@@ -43,7 +44,7 @@ class Usage:
         """Whether a text of the label's rows holds the name."""
         form = name_of_tag(name)
         phrases = {" ".join(map(singular, form.words)), form.singular}
-        texts = map(self._text, self._rows(label))
+        texts = (f" {' '.join(self._words(row))} " for row in self._rows(label))
         return any(f" {phrase} " in text for text in texts for phrase in phrases)
 
     def is_written(self, word: str) -> bool:
@@ -58,7 +59,7 @@ class Usage:
         own = {singular(word) for j in (one, other) for word in name_of_tag(self.names[j]).words}
         cosine = _product(first, second, own)
         # Common tags are on all kinds of rows, so both resemble the whole, and so each other.
-        by_chance = _product(first, self._whole) * _product(second, self._whole)
+        by_chance = self._like_the_whole[one] * self._like_the_whole[other]
         return (cosine - by_chance) / max(1 - by_chance, _LEAST_ROOM)
 
     def are_interchangeable(self, one: int, other: int) -> bool:
@@ -95,12 +96,10 @@ class Usage:
     def _whole(self) -> Profile:
         return self._profile_of_rows(self._sample, None)
 
-    def _text(self, row: int) -> str:
-        return f" {' '.join(self._words(row))} "
-
     def _profile(self, label: int) -> Profile:
         if label not in self._profiles:
             self._profiles[label] = self._profile_of_rows(self._rows(label), label)
+            self._like_the_whole[label] = _product(self._profiles[label], self._whole)
         return self._profiles[label]
 
     def _profile_of_rows(self, rows: Sequence[int], label: int | None) -> Profile:
