@@ -174,7 +174,3 @@ def _passed_a_spot_check(state: AuditState) -> Array:
             passed[check.passed] = True
     # What the rules speak against stays out, even in a band that has passed.
     return passed & (state.probabilities >= state.candidates.p_error - _TINY)
-
-
-def capped(p_error: Array) -> Array:
-    return np.minimum(p_error, 0.4 + (p_error - 0.4) / 6)
