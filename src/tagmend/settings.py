@@ -11,15 +11,16 @@ AUTO_ABOVE = 0.5  # A change is worth making once it is likelier right than wron
 
 
 @dataclass(frozen=True)
-class Settings:
-    """The default method: from the rows to the probabilities of errors."""
+class EvidenceSettings:
+    """The models that score the cells."""
 
-    # Evidence. Saved models predict with the last three, so a change needs a new format version.
+    # Saved models predict with the last three of these, so a change needs a new format version.
     ridge_alpha: float = 3.0  # The penalty, for rows of unit length.
     kernel_alpha: float = 1.0
     kernel_width: float = 1.5  # Of the RBF kernel; unit rows are at squared distances of 0 to 4.
     n_neighbours: int = 30
     vote_sharpness: float = 8.0  # A neighbour's vote weighs exp(this x its cosine).
+
     title_weight: int = 3  # A word of a text's first line counts so many times.
     template_rows: int = 5  # A long line that so many texts share belongs to a template.
     meaning_prior_rows: float = 2.0  # Shrinks how telling a label's name is to the usual.
@@ -30,12 +31,38 @@ class Settings:
     shortlist_random: int = 8  # They stand for all the other labels.
     labels_per_term: int = 32  # The cheap model that picks labels keeps so many for each term.
 
+
+@dataclass(frozen=True)
+class CheckSettings:
+    """Which new rows fail a check."""
+
+    # A tag fails, or gets a warning, if it is more suspect than any in this share of the
+    # training rows: by its probability of an error, or by how badly it fits its row.
+    check_quantiles: tuple[float, float] = (0.993, 0.985)
+    misfit_quantiles: tuple[float, float] = (0.992, 0.972)
+    # The bounds on the two thresholds of a misfit, as likelihood ratios.
+    misfit_bounds: tuple[tuple[float, float], tuple[float, float]] = ((5, 200), (2, 60))
+    planted_share: float = 0.1  # The weight of the planted tags, beside that of the given ones.
+    planted_swaps: float = 0.2  # How many take the place of a tag, for each that is added.
+    check_thresholds: tuple[float, float] = (0.2, 0.95)  # A probability's stays within these,
+    noisy_threshold: float = 0.7  # and under this if heavy noise is what makes the rows suspect.
+    open_vocabulary: float = 0.004  # New tags pass if more than this share of rows will bring one.
+    copy_cosine: float = 0.9  # A text this like a training row is taken for an edit of that row.
+
+
+@dataclass(frozen=True)
+class Settings(EvidenceSettings, CheckSettings):
+    """The channel: from the scores to the probabilities of errors."""
+
     # Skill: the correlation of out-of-fold scores with the tags.
     min_skill: float = 0.05  # Below it, the features are said not to predict the tags at all.
     min_label_skill: float = 0.1  # Below it, one label is called unpredictable,
     min_tags_to_learn: int = 20  # if it has so many tags.
     min_tags_to_judge: int = 5  # A label with fewer never changes unchecked.
     unpredictable_discount: float = 0.1  # Such a label's tags are this much less suspect.
+
+    # Absent cells are chosen as candidates as if at least this share of true tags were missing.
+    likely_tag_suspicion: float = 0.1
 
     # The row's other tags.
     context_alpha: float = 10.0  # The penalty of the ridge regression of one label on the others.
@@ -67,20 +94,6 @@ class Settings:
     min_evidence_share: float = 0.5
     weakest_rows: float = 0.02
     trusted_answers: int = 20  # So many move a model's label frequencies half way to a review's.
-
-    # Checks. A tag fails, or gets a warning, if it is more suspect than any in this share of the
-    # training rows: by its probability of an error, or by how badly it fits its row.
-    check_quantiles: tuple[float, float] = (0.993, 0.985)
-    check_quantile: float = 0.985
-    misfit_quantiles: tuple[float, float] = (0.992, 0.972)
-    # The bounds on the two thresholds of a misfit, as likelihood ratios.
-    misfit_bounds: tuple[tuple[float, float], tuple[float, float]] = ((5, 200), (2, 60))
-    planted_share: float = 0.1  # The weight of the planted tags, beside that of the given ones.
-    planted_swaps: float = 0.2  # How many take the place of a tag, for each that is added.
-    check_thresholds: tuple[float, float] = (0.2, 0.95)  # A probability's stays within these,
-    noisy_threshold: float = 0.7  # and under this if heavy noise is what makes the rows suspect.
-    open_vocabulary: float = 0.004  # New tags pass if more than this share of rows will bring one.
-    copy_cosine: float = 0.9  # A text this like a training row is taken for an edit of that row.
 
 
 @dataclass(frozen=True)
@@ -147,6 +160,8 @@ class SpotCheckSettings:
     max_answers: int = 50  # At most, for the removals and again for the additions.
 
 
+EVIDENCE = EvidenceSettings()
+CHECKS = CheckSettings()
 SETTINGS = Settings()
 ANSWERS = AnswerSettings()
 COUNT = CountSettings()

@@ -10,6 +10,7 @@ import scipy.sparse as sp
 
 from tagmend.arrays import Array, Sparse
 from tagmend.data.training import TrainingLabels
+from tagmend.settings import SETTINGS
 
 FLOOR = 0.001  # An absent cell that is less likely to be an error is no candidate.
 _MAX_ABSENT_PER_ROW, _MIN_ABSENT_PER_ROW = 100, 10
@@ -59,7 +60,9 @@ class CandidateCells:
         untagged = ~assessed.any(axis=1, keepdims=True) & cells.suggest_for_untagged
         p_error = np.where(untagged & is_cell, scores.p_true, scores.p_error * assessed)
         # A likely tag stays a candidate where the method sees no missing tags: it may be wrong.
-        suspicion = np.maximum(p_error, 0.1 * scores.p_true * assessed) * ~given
+        suspicion = (
+            np.maximum(p_error, SETTINGS.likely_tag_suspicion * scores.p_true * assessed) * ~given
+        )
         kept = given | (suspicion > _floor(suspicion, max_absent // cells.given.shape[0]))
         places = np.flatnonzero(kept)
         rows, columns = np.divmod(places.astype(np.int32), kept.shape[1])

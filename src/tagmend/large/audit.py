@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from tagmend import devices, parallel
 from tagmend.arrays import Array, Matrix, normalize
 from tagmend.auditing.fitting import Fit, Fitted
-from tagmend.checking.scoring import able_to_check
+from tagmend.checking.scoring import able_to_check, detector_of
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset, features_of, labels_of
 from tagmend.data.features import Features
@@ -126,7 +126,7 @@ class SampleFit(NamedTuple):
         candidates = CandidateCells.joined(parts)
 
         def explainer() -> Explainer:
-            detector = self.scorer.model.detector
+            detector = detector_of(self.scorer.model)
             terms = detector.terms.transform(features.values)
             surrogate = LinearSurrogate(terms, detector.term_names, detector.term_weights)
             inputs = ExplainerInputs(features, terms, _similar_rows(terms, places))

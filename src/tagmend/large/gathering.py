@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagmend.arrays import Array
-from tagmend.curating.rules import RulesPath
+from tagmend.curating.rules import RulesSource
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset
 from tagmend.decisions.facts import Fact
@@ -31,7 +31,7 @@ class _Wanted(NamedTuple):
     numbers: set[object]  # Of the ids, since a spreadsheet turns 007 into 7.
 
 
-def rows_of_lines(data: LargeData, files: Sequence[Sequence[Line]], rules: RulesPath) -> RowCells:
+def rows_of_lines(data: LargeData, files: Sequence[Sequence[Line]], rules: RulesSource) -> RowCells:
     """With the census's examples. It takes one pass if no row has moved or changed."""
     rows = data.census.examples
     if not any(files):
@@ -77,7 +77,7 @@ def key_suffixes(data: LargeData, rows: RowCells) -> dict[int, str]:
     return dict(zip(twins.tolist(), suffixes, strict=True))
 
 
-def _index(data: LargeData, rows: RowCells, rules: RulesPath) -> RowIndex:
+def _index(data: LargeData, rows: RowCells, rules: RulesSource) -> RowIndex:
     excerpt = data.dataset(rows)
     return RowIndex(excerpt, Scope.of(excerpt, rules).whole)
 
