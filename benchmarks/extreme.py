@@ -21,7 +21,7 @@ from benchmarks.generated import generate
 from benchmarks.scoring import detection
 from benchmarks.tables import table, write_tables
 from tagmend.arrays import Array, Sparse, dense
-from tagmend.settings import SETTINGS
+from tagmend.settings import EVIDENCE
 
 app = App(name="python -m benchmarks.extreme")
 Ranker = Callable[[list[str]], Array]  # Each text's five best labels, the best first.
@@ -38,8 +38,8 @@ def shortlist(folder: Path, /, *, sets: str, out: Path | None = None) -> None:
     for name, data in cases.items():
         found = []
         for limit in (np.inf, 0):
-            forced = replace(SETTINGS, shortlist_from=(limit, limit))
-            with patch("tagmend.data.training.SETTINGS", forced):
+            forced = replace(EVIDENCE, shortlist_from=(limit, limit))
+            with patch("tagmend.data.training.EVIDENCE", forced):
                 scores = audit_of(data, data.given, cache=False).scores
             found.append(f"{detection(data, dense(scores)):.3f}")
         lines.append((name, *(f"{size:,}" for size in data.given.shape), *found))
