@@ -1,11 +1,11 @@
 // What the server gives the page for tags. server/review/tags/page.py is the other end.
 
-import type { Excerpt } from "./types.d.ts";
+import type { BriefRow } from "./types.d.ts";
 
 export interface Spelling {
   name: string;
   rows: number;
-  examples: Excerpt[];
+  examples: BriefRow[];
 }
 
 /** Tags that seem to be one. The spelling to keep comes first. */
@@ -53,7 +53,7 @@ export interface OneTag {
   others?: [string, number][];
 }
 
-export interface RowToTick extends Excerpt {
+export interface RowToTick extends BriefRow {
   probability: number | null;
 }
 

@@ -19,7 +19,7 @@ from tagmend.data.dataset import Dataset, with_tags
 from tagmend.data.labels import tag_key
 from tagmend.decisions.journal import Kind
 from tagmend.decisions.tally import Cell
-from tagmend.report.content import Excerpt
+from tagmend.report.content import BriefRow
 from tagmend.sources.source import excerpt_of
 from tagmend.wording import counted
 
@@ -33,7 +33,7 @@ _MAX_VARIANTS = 4
 @dataclass(frozen=True)
 class Proposals:
     standing: Standing
-    excerpts: Callable[[list[int]], list[Excerpt]]
+    excerpts: Callable[[list[int]], list[BriefRow]]
 
     def groups(self) -> list[Json]:
         rules = [rule for rule in advice.found_rules(self._data) if self._exceptions(rule)]

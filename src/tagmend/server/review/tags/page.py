@@ -17,7 +17,7 @@ from tagmend.data.access import access_of
 from tagmend.data.labels import tag_key
 from tagmend.decisions.tally import PlacedStep
 from tagmend.errors import InputError
-from tagmend.report.content import Excerpt
+from tagmend.report.content import BriefRow
 from tagmend.server.review.actions import refuse_if_overtaken
 from tagmend.server.review.mended_copy import MendedCopy
 from tagmend.server.review.messages import Message
@@ -44,7 +44,7 @@ class TagsPage:
     """
 
     def __init__(
-        self, session: Session, copy: MendedCopy, excerpts: Callable[[list[int]], list[Excerpt]]
+        self, session: Session, copy: MendedCopy, excerpts: Callable[[list[int]], list[BriefRow]]
     ) -> None:
         self.links: list[NamedLink] = []
         self._session = session
@@ -277,7 +277,7 @@ class TagsPage:
             Scope.of(session.data, self._rules.text([*session.rule_steps(), lines]), warns=False)
             session.record_rules("", f"Took in {self._rules.path.name}", lines)
 
-    def _excerpts(self, rows: list[int]) -> list[Excerpt]:
+    def _excerpts(self, rows: list[int]) -> list[BriefRow]:
         """With the tags under their present names, which the last fit may not know yet."""
         listing = self._listing()
         excerpts = self._fitted_excerpts(rows)
