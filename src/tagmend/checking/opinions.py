@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ from tagmend.llm.collection import MOST_EXAMPLES, Changes, RowReader
 from tagmend.wording import counted
 
 # A saved threshold suits the model's own scores, so a reader's suggestions have these instead.
-SUGGESTION_THRESHOLD = 0.5
+_SUGGESTION_THRESHOLD = 0.5
 _SURE_SUGGESTION_THRESHOLD = 0.3
 _LONGEST_TEXT = 8_000  # A check has few rows, so the reader gets more of each.
 
@@ -69,14 +69,26 @@ def opinions_on(
     return Readings(changes, scope).weighed(candidates, columns.tolist(), len(rows))
 
 
-def suspect_cells(
-    candidates: CandidateCells, opinions: Opinions, is_suspect: Array, threshold: float | None
-) -> Array:
-    """`is_suspect` for the cells that the reader has no change for. `threshold` is the user's."""
-    confidence = opinions.confidence_in(candidates)
-    own = np.where(confidence == 1, _SURE_SUGGESTION_THRESHOLD, SUGGESTION_THRESHOLD)
-    is_above = candidates.p_error > (own if threshold is None else threshold)
-    return np.where(confidence > 0, is_above, is_suspect)
+@dataclass(frozen=True)
+class SecondLook:
+    """A reader's opinions, and the candidates from before them."""
+
+    opinions: Opinions
+    unread: CandidateCells
+
+    def failing(self, cells: CandidateCells, is_failing: Array, threshold: float) -> Array:
+        """Which `cells` fail, where `is_failing` goes by the model's own `threshold` alone."""
+        confidence = self.opinions.confidence_in(cells)
+        own = np.where(confidence == 1, _SURE_SUGGESTION_THRESHOLD, _SUGGESTION_THRESHOLD)
+        # A reader who agrees with a failure never lifts it.
+        places, found = self.unread.find(cells.rows, cells.labels)
+        found[found] = self.unread.p_error[places[found]] > threshold
+        return np.where(confidence > 0, (cells.p_error > own) | found, is_failing)
+
+    def explained(self, cells: CandidateCells, chosen: Array, reasons: list[str]) -> list[str]:
+        columns = (column[chosen].tolist() for column in (cells.rows, cells.labels, cells.given))
+        pairs = zip(reasons, map(self.opinions.about, *columns), strict=True)
+        return [f"{reason}; {said.in_words}" if said else reason for reason, said in pairs]
 
 
 def _examples(scope: Scope, checked: set[int]) -> dict[int, Sequence[int]]:
