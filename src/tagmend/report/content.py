@@ -163,6 +163,3 @@ class Content(NamedTuple):
 def script_json(value: Any) -> str:
     """JSON that can't end the script element that holds it."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
-
-
-Excerpt = BriefRow

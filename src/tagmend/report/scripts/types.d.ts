@@ -252,4 +252,3 @@ export interface Kept extends Omit<Answer, "row"> {
 export interface KeptStep extends Omit<Step, "answers"> {
   answers: Kept[];
 }
-export type Excerpt = BriefRow;
