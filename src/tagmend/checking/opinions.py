@@ -76,9 +76,13 @@ class SecondLook:
     opinions: Opinions
     unread: CandidateCells
 
-    def failing(self, cells: CandidateCells, is_failing: Array, threshold: float) -> Array:
-        """Which `cells` fail, where `is_failing` goes by the model's own `threshold` alone."""
+    def failing(
+        self, cells: CandidateCells, is_failing: Array, threshold: float, is_users: bool
+    ) -> Array:
+        """Which `cells` fail. `is_failing` goes by `threshold`, on the labels that are judged."""
         confidence = self.opinions.confidence_in(cells)
+        if is_users:
+            return is_failing | ((confidence > 0) & (cells.p_error > threshold))
         own = np.where(confidence == 1, _SURE_SUGGESTION_THRESHOLD, _SUGGESTION_THRESHOLD)
         # A reader who agrees with a failure never lifts it.
         places, found = self.unread.find(cells.rows, cells.labels)

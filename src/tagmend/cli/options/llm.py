@@ -101,11 +101,11 @@ def say_skill(reader: dict[str, Any]) -> None:
     rows = counted(reader["rows_read"], "row")
     say(f"  A model read {rows}, and suggests {counted(reader['suggested'], 'change')}.")
     if not reader["suggested"]:
-        say("  That says nothing of its skill, so the ranking stays as it was.")
+        say("  That says nothing of its skill, so the statistics count as before.")
     elif not reader["trust"]:
         say("  They fit the evidence no better than chance, so they get no weight.")
     elif reader["agreement"] is None:
-        say("  The evidence is too weak to test them. Your answers will show what they are worth.")
+        say("  There is too little evidence to test it, so it is taken to be capable.")
     elif reader["trust"] < _PARTIAL_TRUST:
         say(f"  They fit the evidence only in part, so they get {reader['trust']:.0%} of a weight.")
     if reader["new_tags"]:
