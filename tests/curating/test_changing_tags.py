@@ -12,6 +12,9 @@ from tagmend.curating.rule_file import Rule, RulesText, parse_rule
 from tagmend.curating.rules import Rules
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import as_dataset
+from tagmend.large.fix import excerpt_to_fix
+from tagmend.sources.formats.pieces import PieceSize
+from tagmend.sources.pieces.large_data import LargeData
 from tagmend.sources.side_files.definitions import with_definitions
 
 
@@ -130,3 +133,19 @@ def test_definitions_are_a_controlled_vocabulary(write, name, content):
         tagmend.fix(data, definitions=path, in_place=True)
     assert Path(data.summary()["file"]["path"]).read_text().split("\n")[1] == "a b,apple;tea"
     assert unwanted([["apple"], ["fruit"]], "fruit", path)
+
+
+@pytest.mark.filterwarnings("ignore::tagmend.TagmendWarning")
+def test_large_data_is_respelt_and_loses_retired_tags_in_every_piece(write):
+    cells = ["pests;x", "x;y", "y"] * 20 + ["Pests;y", "old;x", "a/b"]
+    path = write(
+        "d.csv", "text,tags\n" + "".join(f"some words {n},{c}\n" for n, c in enumerate(cells))
+    )
+    rules = write("r.txt", "Pests becomes pests\nretire old\na/* becomes c/*")
+    large = LargeData.open(path, PieceSize(rows=4, characters=200), 15)
+    excerpt, options = excerpt_to_fix(large, None, {"rules": rules})
+    tagmend.fix(excerpt, in_place=True, **options)
+    assert [line.split(",")[1] for line in path.read_text().splitlines()[1:]] == [
+        *cells[:-3],
+        *["pests;y", "x", "c/b"],
+    ]

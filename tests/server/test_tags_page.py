@@ -36,10 +36,10 @@ def garden(write):
     return write("d.csv", "id,text,tags\n" + "".join(rows))
 
 
-def opened(path, rules=None):
+def opened(path, rules=None, opinions=None):
     data = tagmend.read(path)
     folder = path.parent / "review"
-    review = tagmend.audit(data, rules=rules).review(folder)
+    review = tagmend.audit(data, rules=rules, opinions=opinions).review(folder)
     api = ReviewApi(review, MendedCopy(data, folder / "d.mended.csv", {"rules": rules}))
 
     def ask(operation, **values):
@@ -116,6 +116,23 @@ def test_a_step_that_cannot_hold_is_refused(garden, write):
     with pytest.raises(InputError, match="no tag at all"):
         ask("retire_rare", below=10**30)
     assert ask("status")["last_step"]["number"] == 1
+
+
+def test_a_tag_that_a_reader_proposes_is_offered_here_alone(garden):
+    lines = {"id": ["r1", "r2"], "label": "molluscs", "action": "add", "confidence": 9}
+    ask = opened(garden, opinions=pl.DataFrame(lines))
+    listed = ask("tags", filters={}, limit=0, skipped=[])
+    assert listed["proposed"] == [{"name": "molluscs", "rows": 2}]
+    assert "molluscs" not in str(ask("acceptable", filters={}))
+    assert [row["id"] for row in ask("tag_rows", tag="molluscs")["lacking"]] == ["r1", "r2"]
+    answers = [{"row": 1, "label": "molluscs", "has_tag": True}]
+    ask("decide", step={"kind": "bulk", "summary": "", "answers": answers})
+    rename(ask, "molluscs", "slugs")
+    assert counts(ask)["slugs"] == 1
+    ask("tag_rows", tag="slugs")
+    ask("save", auto=False)
+    assert tags_in(garden.parent / "review" / "d.mended.csv") & {"molluscs", "slugs"} == {"slugs"}
+    assert set(ask("status")["labels"]) & {"molluscs", "slugs"} == {"slugs"}
 
 
 @pytest.mark.slow

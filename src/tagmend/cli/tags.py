@@ -10,7 +10,7 @@ from tagmend.cli.options.curating import Vocabulary
 from tagmend.cli.options.llm import NO_SECOND_READER, SecondReader
 from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
 from tagmend.cli.synonyms import synonyms
-from tagmend.cli.terminal import say, say_command, say_json, say_table
+from tagmend.cli.terminal import say, say_command, say_json, say_table, show_notice
 from tagmend.errors import InputError
 from tagmend.wording import counted, listed
 
@@ -106,10 +106,12 @@ def _new_tags(scope: "Scope", opinions: Path | None) -> dict[str, int]:
 
     try:
         proposed = given_opinions(opinions, scope).new_tags
-    except InputError:
+    except InputError as error:
         if not opinions.is_dir():
             raise
-        return {}  # Only the list of tags has been answered so far.
+        # The list of tags may be all that has been answered so far.
+        show_notice(f"No new tags are proposed. {error}")
+        return {}
     return {tag: len(rows) for tag, rows in proposed.items()}
 
 

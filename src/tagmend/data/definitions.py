@@ -111,7 +111,7 @@ def defined_by(
             f"{source} defines {counted(len(idle), 'tag')} that no row has, and which may now "
             f"be suggested: {listed(idle)}.{hint}"
         )
-    return replace(_with_empty_labels(data, unused), _definitions=glossary)
+    return replace(with_empty_labels(data, unused), _definitions=glossary)
 
 
 def _as_data_spells_them(
@@ -148,7 +148,7 @@ def _as_data_spells_them(
     ]
 
 
-def _with_empty_labels(data: Dataset, names: list[str]) -> Dataset:
+def with_empty_labels(data: Dataset, names: list[str]) -> Dataset:
     """A row that hasn't been assessed at all hasn't been for the new labels either."""
     if not names:
         return data

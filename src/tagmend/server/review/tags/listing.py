@@ -1,7 +1,6 @@
 """The vocabulary under the rules of a review's steps. It needs no fit, so each step is quick."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,7 +14,8 @@ from tagmend.curating.merges.links import Link
 from tagmend.curating.nesting import branches, path_key
 from tagmend.curating.rule_file import RulesText
 from tagmend.curating.scope import Scope
-from tagmend.data.dataset import Dataset, labels_of
+from tagmend.data.dataset import Dataset
+from tagmend.data.definitions import with_empty_labels
 from tagmend.data.labels import tag_key
 from tagmend.decisions.matching import Decisions
 
@@ -39,9 +39,7 @@ class TagListing:
     def __init__(
         self, data: Dataset, rules: RulesText | None, new: Sequence[str], links: Sequence[NamedLink]
     ) -> None:
-        if new:
-            labels = labels_of(data).in_columns([*data.label_names, *new])
-            data = replace(data, _labels=labels, probabilities=None)
+        data = with_empty_labels(data, list(new))
         self.data = data
         self.scope = Scope.of(data, rules, warns=False)
         self.names = self.scope.rules.names
