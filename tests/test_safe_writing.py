@@ -11,6 +11,7 @@ import pytest
 
 import tagmend
 from tagmend import InputError, storage
+from tagmend.data.access import access_of
 from tagmend.mending import unified_diff as diffing
 from tagmend.sources.folders.copying import check_copy_target
 
@@ -67,6 +68,17 @@ def test_a_copied_folder_keeps_the_permissions_of_its_files_and_folders(site, me
         (site / name).chmod(own)
     mend(out=tmp_path / "copy")
     assert {name: mode(tmp_path / "copy" / name) for name in modes} == modes
+
+
+def test_what_leaves_a_closed_folder_is_closed(tmp_path, write):
+    (tmp_path / "closed").mkdir(0o700)
+    site = make_site(tmp_path / "closed/site")
+    data = tagmend.read(site)
+    for out in ("closed/copy", "copy"):
+        tagmend.fix(data, write("d.csv", ADD.format("p0.md", "cloud")), out=tmp_path / out)
+        storage.write_file(tmp_path / f"{out}.txt", b"", access_of(data))
+    names = ("closed/copy", "closed/copy.txt", "copy", "copy.txt")
+    assert [mode(tmp_path / name) for name in names] == [0o755, 0o644, 0o700, 0o600]
 
 
 def test_no_temporary_file_is_more_readable_than_its_target(tmp_path, write, monkeypatch):

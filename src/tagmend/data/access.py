@@ -10,14 +10,8 @@ from tagmend.storage import PUBLIC, Access
 def access_of(data: Any) -> Access:
     """Those who can read the files behind `data`. Data from memory sets no limit."""
     origin = origin_of(data) if isinstance(data, Dataset) else None
-    if origin is None:
-        return PUBLIC
-    return access_of_files(origin.path, origin.paths())
+    return PUBLIC if origin is None else Access.of(origin.paths())
 
 
 def access_of_files(path: Path, files: list[Path]) -> Access:
-    """`files` are those that were read for `path`, which may be a folder."""
-    # A closed folder within the data hides its pages, whatever their own permissions are.
-    folders = {folder for file in files for folder in file.parents}
-    within = [folder for folder in folders if folder.is_relative_to(path)]
-    return Access.of([*files, *within])
+    return Access.of(files)

@@ -151,7 +151,7 @@ def _take_over(path: Path, new: Path, *, must_keep_owner: bool) -> None:
                 f"{path} has an owner or a group that only an administrator could give to the "
                 "mended file, so nothing was written. Run this as its owner, or use --out."
             )
-        Access.of([path]).restrict(new)  # Its permissions were meant for another group.
+        Access.like(path).restrict(new)  # Its permissions were meant for another group.
     os.utime(new)
 
 

@@ -50,7 +50,8 @@ def write_copy(table: ManyFiles, contents: Rewritten, out: Path) -> None:
             for name in table.listed:
                 _copy_file(table.root / name, new / name, contents.get(table.root / name))
             for folder in {folder for name in table.listed for folder in Path(name).parents}:
-                storage.Access.of([table.root / folder]).restrict(new / folder)
+                storage.Access.like(table.root / folder).restrict(new / folder)
+            storage.Access.of([table.root]).restrict(new)
             _put_in_place(new, target, Path(temporary, "old"))
     remember_folder(target)
 
@@ -66,13 +67,13 @@ def _copy_file(path: Path, copy: Path, chunks: Iterable[bytes] | None) -> None:
             file.writelines(chunks)
     if path.exists() and not copy.is_symlink():
         copy.chmod(stat.S_IMODE(path.stat().st_mode) & 0o777 | stat.S_IWUSR)
-        storage.Access.of([path]).restrict(copy)
+        storage.Access.like(path).restrict(copy)
 
 
 def _put_in_place(new: Path, target: Path, old: Path) -> None:
     try:
         if target.exists():
-            storage.Access.of([target]).restrict(new)  # A folder that was closed stays closed.
+            storage.Access.like(target).restrict(new)  # A folder that was closed stays closed.
             target.rename(old)
         new.rename(target)
     except BaseException:
