@@ -50,7 +50,7 @@ class Scorer:
     def __init__(self, data: BenchmarkSet) -> None:
         features, rng = as_features(data.X), np.random.RandomState(0)
         cells = TrainingLabels.from_labels(from_indicators(data.given, data.label_names))
-        groups, words = cells.held_out_together(features), words_of(features)
+        groups, words = cells.held_out_together(features), words_of(features, weighted=True)
         folds, view = assign_folds(groups, rng), fit_view(features, AUTO, words)[1]
         fits = fit_sources([TrainingData(features, view, cells, groups, folds, words)])
         noise_model = NoiseModel.fit([scores for _, scores in fits], cells, rng)

@@ -93,7 +93,7 @@ class ScoredRows:
                     cells.given[chunk], cells.unassessed[chunk], cells.verified[chunk]
                 )
                 some = features.take(chunk)
-                named = _names_in(some, cells.names)
+                named = _names_in(some, model)
                 try:
                     part = model._score_rows(some, own, n_unknown[chunk], named)
                 except InputError as error:
@@ -173,7 +173,7 @@ class ScoredRows:
         if detector.misfit is None:
             return lines
 
-        is_named = values_at(_names_in(features, names), row_of_cell, labels) > 0
+        is_named = values_at(_names_in(features, self.model), row_of_cell, labels) > 0
         for line in np.flatnonzero(cells.given[chosen]).tolist():
             tags = row_entries(self.misfits, places[row_of_cell[line]])
             beside = tags[tags != labels[line]]
@@ -182,10 +182,12 @@ class ScoredRows:
         return lines
 
 
-def _names_in(features: Features, names: list[str]) -> Sparse:
+def _names_in(features: Features, model: ChannelMethod) -> Sparse:
+    names = model.label_names_
     if not isinstance(features.values, list):
         return sp.csr_matrix((len(features), len(names)), dtype=np.float32)
-    return mentions(count_words(features.values), names)
+    prose = getattr(detector_of(model).terms, "prose", None)
+    return mentions(count_words(features.values, prose), names)
 
 
 def _with_place(error: InputError, data: Dataset, chunk: Array) -> InputError:

@@ -10,18 +10,22 @@ import numpy as np
 import scipy.sparse as sp
 
 from tagmend.arrays import Sparse
+from tagmend.encoders.prose import Prose
 from tagmend.encoders.tokens import grams, is_word, pieces
 
 
 class Counts(NamedTuple):
     matrix: Sparse  # (texts, terms)
     terms: list[str]
+    prose: Prose | None = None  # How the texts were weighted, and so how later ones must be.
 
 
-def count_words(texts: Iterable[str]) -> Counts:
-    matrix, terms = _count(map(pieces, texts))
+def count_words(texts: Iterable[str], prose: Prose | None = None) -> Counts:
+    if prose is not None:
+        texts = map(prose.weighted, texts)
+    matrix, terms, _ = _count(map(pieces, texts))
     kept = [column for column, term in enumerate(terms) if is_word(term)]
-    return Counts(matrix[:, kept], [terms[column] for column in kept])
+    return Counts(matrix[:, kept], [terms[column] for column in kept], prose)
 
 
 def count_grams(word_counts: Counts) -> Counts:
@@ -32,7 +36,8 @@ def count_grams(word_counts: Counts) -> Counts:
 
 def _count(rows: Iterable[list[str]]) -> Counts:
     column_of: defaultdict[str, int] = defaultdict(count().__next__)
-    columns, ends = array("i"), [0]
+    columns = array("i")
+    ends = [0]
     for terms in rows:
         columns.extend(map(column_of.__getitem__, terms))
         ends.append(len(columns))

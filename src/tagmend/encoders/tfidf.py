@@ -11,6 +11,7 @@ import scipy.sparse as sp
 from tagmend.arrays import Array, Sparse, cells_to_matrix, normalize
 from tagmend.encoders.counting import Counts, count_grams, count_words
 from tagmend.encoders.fields import Fields
+from tagmend.encoders.prose import Prose
 from tagmend.storage import State
 
 # The 4-grams take four times the work of the words, and add less the more text there is.
@@ -24,16 +25,18 @@ class _Vocabulary:
     idf: Array
 
     @classmethod
-    def fit(cls, counts: Sparse, terms: list[str]) -> Self:
+    def fit(cls, counted: Counts) -> Self:
         """The terms that occur in two rows or more."""
+        counts, terms, _ = counted
         rows_with = np.bincount(counts.indices, minlength=len(terms))
         commonest = np.argsort(-rows_with, kind="stable")[:_MOST_TERMS]
         kept = commonest[rows_with[commonest] >= 2]
         idf = np.log((1 + counts.shape[0]) / (1 + rows_with[kept])) + 1
         return cls([terms[column] for column in kept], idf.astype(np.float32))
 
-    def weigh(self, counts: Sparse, terms: list[str]) -> Sparse:
-        """Unit-length rows in this vocabulary, from counts whose columns are `terms`."""
+    def weigh(self, counted: Counts) -> Sparse:
+        """Unit-length rows in this vocabulary."""
+        counts, terms, _ = counted
         known = [column for column, term in enumerate(terms) if term in self._columns]
         targets = [self._columns[terms[column]] for column in known]
         weights = counts @ cells_to_matrix(known, targets, (len(terms), len(self.terms)))
@@ -53,6 +56,7 @@ class Tfidf:
     words: _Vocabulary
     grams: _Vocabulary | None
     fields: Fields | None = None  # Their columns come after those of the words and 4-grams.
+    prose: Prose | None = None
 
     @classmethod
     def fit_transform(
@@ -60,42 +64,51 @@ class Tfidf:
     ) -> tuple[Self, Sparse]:
         """`counts` are those of the texts' words, if the caller has them."""
         fields = Fields.fit(texts)
-        counts = count_words(fields.prose(texts)) if fields else counts or count_words(texts)
+        prose = None if counts is None else counts.prose
+        if fields:
+            counts = count_words(fields.prose(texts), prose)
+        elif counts is None:
+            counts = count_words(texts)
         grams = count_grams(counts) if counts.matrix.nnz <= _MOST_WORDS_FOR_GRAMS else None
-        fitted = cls(_Vocabulary.fit(*counts), grams and _Vocabulary.fit(*grams), fields)
+        fitted = cls(_Vocabulary.fit(counts), grams and _Vocabulary.fit(grams), fields, prose)
         rows = fitted._weigh(counts, grams)
         return fitted, fields.appended(rows, texts) if fields else rows
 
     def transform(self, values: Sequence[str]) -> Sparse:
         fields = self.fields
-        rows = self._weigh(count_words(fields.prose(values) if fields else values))
+        rows = self._weigh(count_words(fields.prose(values) if fields else values, self.prose))
         return fields.appended(rows, values) if fields else rows
 
     def of_prose(self, values: Sequence[str]) -> Sparse:
         """The first columns of `transform`, for texts that have no other fields."""
-        return self._weigh(count_words(values))
+        return self._weigh(count_words(values, self.prose))
 
     def to_state(self) -> State:
         parts = {"words": self.words, "grams": self.grams}
-        return {
+        state = {
             name: part and {"terms": part.terms, "idf": part.idf} for name, part in parts.items()
-        } | {"fields": self.fields and self.fields.to_state()}
+        }
+        return state | {
+            "fields": self.fields and self.fields.to_state(),
+            "prose": self.prose and self.prose.to_state(),
+        }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         of_grams = state["grams"] and _Vocabulary(**state["grams"])
         fields = Fields.from_state(state["fields"]) if state.get("fields") else None
-        return cls(_Vocabulary(**state["words"]), of_grams, fields)
+        prose = Prose.from_state(state.get("prose"))
+        return cls(_Vocabulary(**state["words"]), of_grams, fields, prose)
 
     def _weigh(self, counts: Counts, grams: Counts | None = None) -> Sparse:
-        rows = self.words.weigh(*counts)
+        rows = self.words.weigh(counts)
         if self.grams is None:
             return rows
-        both = sp.hstack([rows, self.grams.weigh(*grams or count_grams(counts))], format="csr")
+        both = sp.hstack([rows, self.grams.weigh(grams or count_grams(counts))], format="csr")
         return normalize(both, copy=False) if both.nnz else both
 
 
 def weighted_words(counts: Counts) -> tuple[Tfidf, Sparse]:
     """TF-IDF of the words alone, and its rows."""
-    vocabulary = _Vocabulary.fit(*counts)
-    return Tfidf(vocabulary, None), vocabulary.weigh(*counts)
+    vocabulary = _Vocabulary.fit(counts)
+    return Tfidf(vocabulary, None, prose=counts.prose), vocabulary.weigh(counts)

@@ -9,6 +9,7 @@ from tagmend.data.features import Features, has_pictures
 from tagmend.encoders.counting import Counts, count_words
 from tagmend.encoders.embedding import Embedding
 from tagmend.encoders.fields import Fields
+from tagmend.encoders.prose import Prose
 from tagmend.encoders.protocol import Encoder, View
 from tagmend.encoders.scaling import Scaling
 from tagmend.encoders.tfidf import Tfidf
@@ -31,11 +32,12 @@ def embeds(encoder: EncoderChoice) -> bool:
     return not (isinstance(encoder, str) and encoder == AUTO)
 
 
-def words_of(features: Features) -> Counts | None:
+def words_of(features: Features, *, weighted: bool = False) -> Counts | None:
+    """With `weighted`, they count as `Prose` says, and otherwise each once."""
     if not isinstance(features.values, list):
         return None
     with progress.step("Counting words"):
-        return count_words(features.values)
+        return count_words(features.values, Prose.fit(features.values) if weighted else None)
 
 
 def fit_view(

@@ -1,14 +1,17 @@
 """Evidence from a tag's own name standing in the text. It works from a tag's first use on."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
 
-from tagmend.arrays import Array, Sparse, cells_to_matrix, column_sums, dense
+from tagmend.arrays import Array, Sparse, cells_to_matrix, column_sums, values_at
+from tagmend.data.features import Features
 from tagmend.encoders.counting import Counts, count_words
+from tagmend.encoders.prose import Prose, title_of
 from tagmend.encoders.tokens import words
 from tagmend.evidence.base import Rows, Scores, TrainingData
 from tagmend.neighbours import group_members
@@ -21,7 +24,10 @@ _SHORTEST_STEM = 3
 
 @dataclass(frozen=True)
 class LabelNameMatch:
-    """A cell scores 0 unless its text names the tag; then, the share of such texts that have it."""
+    """A cell scores 0 unless its text names the tag; then, the share of such texts that have it.
+
+    A name in a title says more than a passing mention, so those texts have shares of their own.
+    """
 
     kind: ClassVar[str] = "label_names"
     per_view: ClassVar[bool] = False
@@ -29,38 +35,67 @@ class LabelNameMatch:
 
     names: list[str]
     shares: Array
+    title_shares: Array | None = None  # None if too few titles name a tag.
+    prose: State | None = None
 
     @classmethod
     def fit(cls, data: TrainingData) -> tuple[Self, Scores] | None:
         """None if the names say next to nothing."""
         if data.words is None:
             return None
-        cells, groups = data.labels, data.groups
+        cells = data.labels
         named = mentions(data.words, cells.names)
-        counted = named - named.multiply(cells.unknown)
-        hits = counted.multiply(cells.targets)
-        all_hits, all_counted = column_sums(hits), column_sums(counted)
-        if all_hits.sum() < _MIN_NAMED_TAGS:
+        if named.multiply(cells.targets).sum() < _MIN_NAMED_TAGS:
             return None
-        # Each label starts from one imagined text, tagged as often as the typical label's are.
-        typical = np.mean(all_hits[all_counted > 0] / all_counted[all_counted > 0])
-
-        members = group_members(groups)
-        rows, labels = named.nonzero()
-        own_hits, own = (
-            dense((members @ m)[groups[rows], labels]).ravel() for m in (hits, counted)
-        )
-        others = (all_hits[labels] - own_hits + typical) / (all_counted[labels] - own + 1)
-        scores = sp.csr_matrix((others, (rows, labels)), named.shape, np.float32)
-        shares = (all_hits + typical) / (all_counted + 1)
-        return cls(cells.names, shares.astype(np.float32)), Scores(scores)
+        prose = data.words.prose and data.words.prose.to_state()
+        in_title = _in_titles(data.features, named, cells.names) if prose else 0 * named
+        in_body = named - in_title
+        n_tags = (part.multiply(cells.targets).sum() for part in (in_title, in_body))
+        if min(n_tags) < _MIN_NAMED_TAGS:
+            shares, scores = _shares(named, data)
+            return cls(cells.names, shares, prose=prose), Scores(scores)
+        shares, scores = _shares(in_body, data)
+        title_shares, title_scores = _shares(in_title, data)
+        return cls(cells.names, shares, title_shares, prose), Scores(scores + title_scores)
 
     def predict(self, rows: Rows) -> Scores:
-        counts = count_words(rows.features.values)
-        return Scores(mentions(counts, self.names) @ sp.diags(self.shares))
+        counts = count_words(rows.features.values, self._prose)
+        named = mentions(counts, self.names)
+        scores = named @ sp.diags(self.shares)
+        if self.title_shares is not None:
+            in_title = _in_titles(rows.features, named, self.names)
+            scores += in_title @ sp.diags(self.title_shares - self.shares)
+        return Scores(scores)
 
     def to_state(self) -> State:
-        return {"names": self.names, "shares": self.shares}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def _prose(self) -> Prose | None:
+        return Prose.from_state(self.prose)
+
+
+def _in_titles(features: Features, named: Sparse, names: list[str]) -> Sparse:
+    titles = count_words(map(title_of, features.values))
+    return sp.csr_matrix(named.multiply(mentions(titles, names)))
+
+
+def _shares(named: Sparse, data: TrainingData) -> tuple[Array, Sparse]:
+    """Of the `named` cells, each label's share that has the tag: in all, and without each group."""
+    counted = named - named.multiply(data.labels.unknown)
+    hits = counted.multiply(data.labels.targets)
+    all_hits = column_sums(hits)
+    all_counted = column_sums(counted)
+    # Each label starts from one imagined text, tagged as often as the typical label's are.
+    typical = np.mean(all_hits[all_counted > 0] / all_counted[all_counted > 0])
+
+    members = group_members(data.groups)
+    rows, labels = named.nonzero()
+    own_hits = values_at(members @ hits, data.groups[rows], labels)
+    own = values_at(members @ counted, data.groups[rows], labels)
+    others = (all_hits[labels] - own_hits + typical) / (all_counted[labels] - own + 1)
+    shares = (all_hits + typical) / (all_counted + 1)
+    return shares.astype(np.float32), sp.csr_matrix((others, (rows, labels)), named.shape, "f4")
 
 
 def mentions(counts: Counts, names: Sequence[str]) -> Sparse:

@@ -4,6 +4,7 @@ Ridge regression of the probabilities on TF-IDF words, or on scaled features, gi
 weight for each label. A term's part in a cell is that weight times its value in the row.
 """
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,6 +38,7 @@ _MIN_SHARE = 0.25
 # A word is named only if it makes some tag this many times as likely, in any language.
 _MIN_LIFT = 1.5
 _PRIOR_ROWS = 2
+_PART_OF_A_DATE = re.compile(r"(19|20)?\d\d")
 
 Names: TypeAlias = tuple[str, ...]
 
@@ -68,7 +70,11 @@ def _telling_terms(values: Sparse, names: list[str], p_true: Sparse) -> Array:
     # In odds, since a tag that most rows have can't become much likelier.
     lifts = with_term * (1 - usual) >= _MIN_LIFT * usual * (1 - with_term)
     telling = np.bincount(together.row[lifts], minlength=len(names)) > 0
-    return telling & np.array([name not in FUNCTION_WORDS for name in names], bool)
+    return telling & np.array([_can_be_a_reason(name) for name in names], bool)
+
+
+def _can_be_a_reason(word: str) -> bool:
+    return word not in FUNCTION_WORDS and not _PART_OF_A_DATE.fullmatch(word)
 
 
 @dataclass(frozen=True)

@@ -63,8 +63,10 @@ class ChannelMethod(Method):
         return type(self)(**self._parameters_by_name() | changes)
 
     def _fit(self, features: Features, cells: TrainingLabels) -> ErrorScores:
-        rng, groups = _generator(self.random_state), cells.held_out_together(features)
-        folds, words = assign_folds(groups, rng), words_of(features)
+        rng = _generator(self.random_state)
+        groups = cells.held_out_together(features)
+        folds = assign_folds(groups, rng)
+        words = words_of(features, weighted=True)
         views = fit_views(features, self.encoder, words)
         data = [
             TrainingData(features, rows, cells, groups, folds, words, self.keep_rows, _prose(view))
