@@ -30,6 +30,7 @@ _BY_KIND = {
         just moreover never not now often once only otherwise perhaps rather sometimes still then
         there thereby therefore thus too very well
     """,
+    "vague adjectives": "new old",
     "small numbers": "first five four last next three two",
 }
 FUNCTION_WORDS = frozenset(" ".join(_BY_KIND.values()).split())
