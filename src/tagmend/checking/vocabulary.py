@@ -18,7 +18,7 @@ from tagmend.curating.spellings import Spellings
 from tagmend.data.dataset import Dataset
 from tagmend.data.labels import tag_key
 from tagmend.detection.candidates import CandidateCells
-from tagmend.settings import SETTINGS
+from tagmend.settings import CHECKS
 
 
 def is_open(uses: Mapping[str, int], n_rows: int) -> bool:
@@ -27,7 +27,7 @@ def is_open(uses: Mapping[str, int], n_rows: int) -> bool:
     By the Good-Turing estimate, they come about as often as the tags that were used only once.
     """
     used_once = sum(count == 1 for count in uses.values())
-    return (used_once + 1) / n_rows > SETTINGS.open_vocabulary
+    return (used_once + 1) / n_rows > CHECKS.open_vocabulary
 
 
 def unknown_tags(

@@ -31,7 +31,7 @@ from tagmend.evidence.base import TrainingData
 from tagmend.evidence.label_names import mentions
 from tagmend.evidence.neighbours import KNeighbors
 from tagmend.evidence.registry import Evidence
-from tagmend.settings import SETTINGS
+from tagmend.settings import CHECKS, SETTINGS
 from tagmend.storage import State
 
 
@@ -126,7 +126,7 @@ class Detector:
             same = edited = own.find(features)
             if isinstance(features.values, list) and 0 in nearest:  # The first view is TF-IDF.
                 positions, cosines = (part[:, 0] for part in nearest[0])
-                edited = np.where((same < 0) & (cosines >= SETTINGS.copy_cosine), positions, same)
+                edited = np.where((same < 0) & (cosines >= CHECKS.copy_cosine), positions, same)
             sources = own.held_out(sources, cells.given, same, edited)
             copies = edited
             own_tags = own.tags_of(copies)
@@ -214,11 +214,11 @@ def _thresholds(
     n_rows = cells.given.shape[0]
     worst = highest_in_rows(candidates.rows[counts], candidates.p_error[counts], n_rows)
     is_assessed = np.diff(cells.unknown.indptr) < len(judged)
-    lowest, highest = SETTINGS.check_thresholds
+    lowest, highest = CHECKS.check_thresholds
     if noise.heavy_weight():
-        highest = SETTINGS.noisy_threshold
+        highest = CHECKS.noisy_threshold
     bounds = lowest, highest
-    return Thresholds.at(worst[is_assessed], SETTINGS.check_quantiles, (bounds, bounds))
+    return Thresholds.at(worst[is_assessed], CHECKS.check_quantiles, (bounds, bounds))
 
 
 def _share_among_untagged(cells: CandidateCells, is_untagged: Array) -> None:

@@ -19,7 +19,7 @@ from tagmend.detection.channel.oof_scores import OutOfFoldScores, some_blocks
 from tagmend.detection.thresholds import Thresholds, highest_in_rows
 from tagmend.evidence.given_tags import Company, OwnWords, UsualSupport
 from tagmend.logistic import fit_logistic
-from tagmend.settings import SETTINGS
+from tagmend.settings import CHECKS
 from tagmend.storage import State
 
 _PLANTED_PER_TAG = 2
@@ -108,7 +108,7 @@ class MisfitModel:
         if not n_given or not len(found.planted_weights):
             return None
 
-        share = SETTINGS.planted_share
+        share = CHECKS.planted_share
         planted_weights = found.planted_weights * share * n_given / found.planted_weights.sum()
         counts = np.concatenate([np.ones(n_given), planted_weights])
         is_planted = np.arange(len(counts)) >= n_given
@@ -119,7 +119,7 @@ class MisfitModel:
 
         ratios = _ratios(weights, found.given)
         worst = highest_in_rows(found.given_rows, ratios, tags.shape[0])[found.tagged_rows]
-        thresholds = Thresholds.at(worst, SETTINGS.misfit_quantiles, SETTINGS.misfit_bounds)
+        thresholds = Thresholds.at(worst, CHECKS.misfit_quantiles, CHECKS.misfit_bounds)
         return replace(unfitted, weights=weights, thresholds=thresholds)
 
     def ratios(self, scores: OutOfFoldScores, rows: slice, tagged: TaggedRows) -> Sparse:
@@ -208,7 +208,7 @@ class MisfitModel:
         planted_weights = []
         for others, weight in (
             (tagged.tags, 1),
-            (_less_one(tagged.tags, rng), SETTINGS.planted_swaps),
+            (_less_one(tagged.tags, rng), CHECKS.planted_swaps),
         ):
             drawn = rng.random(chances.shape) < chances
             cells = scored.cells(drawn)

@@ -12,7 +12,7 @@ from tagmend.data.features import Features
 from tagmend.data.training import TrainingLabels
 from tagmend.encoders.counting import Counts
 from tagmend.neighbours import Index
-from tagmend.settings import SETTINGS
+from tagmend.settings import EVIDENCE
 from tagmend.storage import State
 
 N_FOLDS = 5
@@ -60,7 +60,7 @@ class TrainingData:
         """The positions of each row's nearest rows outside its group, and their cosines."""
         return self.index.nearest(
             normalize(self.view),
-            SETTINGS.n_neighbours,
+            EVIDENCE.n_neighbours,
             groups=self.groups,
             description="Finding similar rows",
         )

@@ -10,7 +10,7 @@ from tagmend.arrays import Array, Matrix, dense, row_blocks, row_entries
 from tagmend.data.training import TrainingLabels
 from tagmend.evidence.base import Rows, Scores, TrainingData
 from tagmend.neighbours import group_members
-from tagmend.settings import SETTINGS
+from tagmend.settings import EVIDENCE
 from tagmend.storage import State
 
 _MAX_ROWS = 4000  # The kernel is dense in rows x rows: 128 MB here.
@@ -44,7 +44,7 @@ class KernelRidge:
         with progress.step("Fitting a kernel model"):
             # With K + strength I = LL', the inverse is R'R, where R is the inverse of L.
             system = _kernel(rows[used], rows[used], np.float32)  # The penalty keeps it well posed.
-            system[np.diag_indices_from(system)] += SETTINGS.kernel_alpha
+            system[np.diag_indices_from(system)] += EVIDENCE.kernel_alpha
             factor, _ = lapack.spotrf(system.T, lower=True, overwrite_a=True)
             root, _ = lapack.strtri(factor, lower=True, overwrite_c=True)
             coefficients = root.T @ (root @ centred)
@@ -81,7 +81,7 @@ def _fully_known(cells: TrainingLabels, groups: Array) -> Array:
 
 def _kernel(left: Array, right: Array, dtype: type = np.float64) -> Array:
     left, right = left.astype(dtype), right.astype(dtype)
-    exponents = left @ (2 / SETTINGS.kernel_width * right.T)
-    exponents -= (left * left).sum(axis=1)[:, None] / SETTINGS.kernel_width
-    exponents -= (right * right).sum(axis=1) / SETTINGS.kernel_width
+    exponents = left @ (2 / EVIDENCE.kernel_width * right.T)
+    exponents -= (left * left).sum(axis=1)[:, None] / EVIDENCE.kernel_width
+    exponents -= (right * right).sum(axis=1) / EVIDENCE.kernel_width
     return np.exp(exponents, out=exponents)

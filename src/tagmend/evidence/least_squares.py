@@ -3,9 +3,9 @@
 import numpy as np
 
 from tagmend.arrays import Array, Matrix, column_sums, dense
-from tagmend.settings import SETTINGS
+from tagmend.settings import EVIDENCE
 
-ALPHA = SETTINGS.ridge_alpha
+ALPHA = EVIDENCE.ridge_alpha
 _MAX_STEPS = 15
 _TOLERANCE = 0.03  # The scores are then within a few percent of the exact ones.
 _MAX_FEATURES_TO_FACTOR = 1500

@@ -16,7 +16,7 @@ from scipy.special import expit
 from tagmend.arrays import BLOCK_CELLS, Array, Matrix, column_sums, dense, row_blocks
 from tagmend.evidence.base import N_FOLDS, Rows, Scores, TrainingData
 from tagmend.logistic import fit_logistic
-from tagmend.settings import SETTINGS
+from tagmend.settings import EVIDENCE
 from tagmend.storage import State
 
 # A handful of shared weights are fitted to so many cells, and to so many absent ones a tag.
@@ -129,7 +129,7 @@ def _separations(data: TrainingData, directions: Matrix, centres: Array) -> Arra
     for rows in row_blocks(targets.shape, BLOCK_CELLS):
         z = dense(data.view[rows] @ directions) - centres
         sums += dense(in_fold[rows].T @ targets[rows].multiply(z))
-    counts, prior = dense(in_fold.T @ targets), SETTINGS.meaning_prior_rows
+    counts, prior = dense(in_fold.T @ targets), EVIDENCE.meaning_prior_rows
     others, typical = column_sums(sums) - sums, sums.sum() / counts.sum()
     separations = (others + prior * typical) / (column_sums(counts) - counts + prior)
     return separations.clip(0).astype(np.float32)

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from tagmend.arrays import Array, Matrix, Sparse, dense, normalize
 from tagmend.evidence.base import Rows, Scores, TrainingData
 from tagmend.neighbours import Index
-from tagmend.settings import SETTINGS
+from tagmend.settings import EVIDENCE
 from tagmend.storage import State
 
 
@@ -60,7 +60,7 @@ class KNeighbors:
 
     def nearest(self, view: Matrix) -> tuple[Array, Array]:
         """The positions of the training rows that are most like these, and their cosines."""
-        queries, k = normalize(view), SETTINGS.n_neighbours
+        queries, k = normalize(view), EVIDENCE.n_neighbours
         return self._index.nearest(queries, k, description="Finding similar rows")
 
     def to_state(self) -> State:
@@ -77,7 +77,7 @@ class KNeighbors:
         return Index(self.rows)
 
     def _votes(self, positions: Array, cosines: Array) -> Scores:
-        weights = np.where(cosines > 0, np.exp(SETTINGS.vote_sharpness * cosines), 0)
+        weights = np.where(cosines > 0, np.exp(EVIDENCE.vote_sharpness * cosines), 0)
         starts = np.arange(len(positions) + 1) * positions.shape[1]
         shape = (len(positions), self.rows.shape[0])
         voters = sp.csr_matrix((weights.ravel(), positions.ravel(), starts), shape=shape)

@@ -17,7 +17,7 @@ from tagmend import parallel
 from tagmend.arrays import Array, Sparse, column_sums, largest_in_rows, row_blocks
 from tagmend.evidence.base import Rows, Scores, TrainingData
 from tagmend.evidence.least_squares import ALPHA
-from tagmend.settings import SETTINGS
+from tagmend.settings import EVIDENCE
 from tagmend.storage import State
 
 _STEPS = 8
@@ -83,14 +83,14 @@ def _picker(rows: Sparse, targets: Sparse) -> Sparse:
     """For each term, the share of its mass that lies in each of its likeliest labels."""
     sizes = abs(rows)
     shares = sp.diags(1 / (column_sums(sizes) + 1), dtype="f4") @ (sizes.T.tocsr() @ targets)
-    return largest_in_rows(shares, SETTINGS.labels_per_term)
+    return largest_in_rows(shares, EVIDENCE.labels_per_term)
 
 
 def _picked(rows: Sparse, picker: Sparse) -> Sparse:
     """0/1, (rows, labels)."""
-    width = rows.nnz // rows.shape[0] * SETTINGS.labels_per_term
+    width = rows.nnz // rows.shape[0] * EVIDENCE.labels_per_term
     blocks = row_blocks((rows.shape[0], width), _ENTRIES_AT_ONCE)
-    parts = [largest_in_rows(abs(rows[b]) @ picker, SETTINGS.shortlist_per_source) for b in blocks]
+    parts = [largest_in_rows(abs(rows[b]) @ picker, EVIDENCE.shortlist_per_source) for b in blocks]
     return sp.vstack(parts, "csr").sign()
 
 

@@ -15,7 +15,7 @@ from tagmend.arrays import Array, Matrix, Sparse, largest_in_rows, row_blocks
 from tagmend.data.training import TrainingLabels
 from tagmend.data.window import padded
 from tagmend.evidence.base import Scores, Sliceable
-from tagmend.settings import SETTINGS
+from tagmend.settings import EVIDENCE
 
 _CELLS_AT_ONCE = 4_000_000
 
@@ -26,18 +26,18 @@ def shortlisted(
     """The cells with a shortlist, and the scores in the shape of its windows."""
     chances = np.sqrt(cells.frequencies, dtype=np.float64)
     chances /= chances.sum()
-    n_rows, n_random = cells.given.shape[0], SETTINGS.shortlist_random
+    n_rows, n_random = cells.given.shape[0], EVIDENCE.shortlist_random
     draws = rng.choice(len(chances), n_rows * n_random, p=chances)
     parts = 1 / (n_random * chances[draws]), (np.arange(n_rows).repeat(n_random), draws)
     drawn = sp.csr_matrix(parts, cells.given.shape, np.float32)
 
     def choose(rows: slice) -> Sparse:
-        best = (largest_in_rows(s.values[rows], SETTINGS.shortlist_per_source) for s in sources)
+        best = (largest_in_rows(s.values[rows], EVIDENCE.shortlist_per_source) for s in sources)
         sure = (sum(best) + cells.given[rows] + abs(cells.verified[rows])) > 0
         return sp.csr_matrix(sure + drawn[rows] - drawn[rows].multiply(sure), dtype=np.float32)
 
     is_sparse = all(sp.issparse(source.values[:1]) for source in sources)
-    width = SETTINGS.shortlist_per_source * len(sources) if is_sparse else len(chances)
+    width = EVIDENCE.shortlist_per_source * len(sources) if is_sparse else len(chances)
     blocks = row_blocks((n_rows, width), _CELLS_AT_ONCE // (16 if is_sparse else 1))
     shortlist = sp.vstack(list(parallel.each(choose, blocks, "Choosing likely labels")), "csr")
     shortlist.sort_indices()
