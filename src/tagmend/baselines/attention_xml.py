@@ -28,7 +28,7 @@ class AttentionXML(RecurrentBaseline):
         averaged_epochs: over how many of the last epochs the weights are averaged.
     """
 
-    _rules: ClassVar[Rules] = {"averaged_epochs": COUNT}
+    _parameter_rules: ClassVar[Rules] = {"averaged_epochs": COUNT}
 
     def __init__(
         self,

@@ -114,7 +114,7 @@ class D2MLNL(D2ML):
         sigma: the width of the kernel exp(-|x - x'|^2 / (2 sigma^2)).
     """
 
-    _rules: ClassVar[Rules] = {"sigma": ABOVE_ZERO}
+    _parameter_rules: ClassVar[Rules] = {"sigma": ABOVE_ZERO}
 
     def __init__(
         self,

@@ -28,7 +28,7 @@ class GCE(NetworkBaseline):
         q: near 0 the loss is cross-entropy, and at 1 it is the absolute error. Tune this first.
     """
 
-    _rules: ClassVar[Rules] = {"q": (between(1e-6, 1), "a number above 0 and at most 1")}
+    _parameter_rules: ClassVar[Rules] = {"q": (between(1e-6, 1), "a number above 0 and at most 1")}
 
     def __init__(
         self,

@@ -47,7 +47,7 @@ class HTTN(RecurrentBaseline):
         shots: how many texts are drawn for a prototype.
     """
 
-    _rules: ClassVar[Rules] = {
+    _parameter_rules: ClassVar[Rules] = {
         "head_share": (between(1e-6, 1), "a number above 0 and at most 1"),
         "shots": COUNT,
     }

@@ -39,7 +39,7 @@ class LSFA(RecurrentBaseline):
     """
 
     _network: "Contrasting"
-    _rules: ClassVar[Rules] = {
+    _parameter_rules: ClassVar[Rules] = {
         "further_epochs": COUNT,
         "head_above": (between(0, np.inf), "a number, 0 or more"),
         "n_generated": COUNT,

@@ -29,7 +29,7 @@ class MLLSC(NetworkBaseline):
         add_above: an absent tag counts as given if its probability is at least this.
     """
 
-    _rules: ClassVar[Rules] = dict.fromkeys(
+    _parameter_rules: ClassVar[Rules] = dict.fromkeys(
         ("keep_above", "add_above"), (between(0, 1), "a number from 0 to 1")
     )
 

@@ -37,7 +37,7 @@ class MLML(ShallowBaseline):
         n_neighbours: how many nearest rows each row is linked to.
     """
 
-    _rules: ClassVar[Rules] = {"row_weight": ABOVE_ZERO}
+    _parameter_rules: ClassVar[Rules] = {"row_weight": ABOVE_ZERO}
 
     def __init__(
         self,

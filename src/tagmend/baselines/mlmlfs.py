@@ -79,7 +79,7 @@ class MLMLFS(LinearBaseline):
         power: its exponent. Below 1, it drops more of them, and the problem isn't convex.
     """
 
-    _rules: ClassVar[Rules] = {"power": (between(0.01, 1), "a number from 0.01 to 1")}
+    _parameter_rules: ClassVar[Rules] = {"power": (between(0.01, 1), "a number from 0.01 to 1")}
     _solves_for_intercept = True
 
     def __init__(

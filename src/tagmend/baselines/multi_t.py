@@ -41,7 +41,7 @@ class MultiT(NetworkBaseline):
             P(given b | true a) for label j.
     """
 
-    _rules: ClassVar[Rules] = {"clean_above": (between(0, 1), "a number from 0 to 1")}
+    _parameter_rules: ClassVar[Rules] = {"clean_above": (between(0, 1), "a number from 0 to 1")}
 
     def __init__(
         self,

@@ -40,7 +40,7 @@ class NEM(NetworkBaseline):
             assumed to have as many wrong tags as missing ones.
     """
 
-    _rules: ClassVar[Rules] = {
+    _parameter_rules: ClassVar[Rules] = {
         "missing_rate": (between(0, 0.99), "a number from 0 to 0.99"),
         "wrong_rate": (lambda v: v is None or between(0, 0.99)(v), "a number from 0 to 0.99"),
     }

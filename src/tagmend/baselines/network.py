@@ -43,7 +43,7 @@ class NetworkBaseline(Baseline):
         random_state: the seed for the weights, the batches and the choice of held-out rows.
     """
 
-    _rules: ClassVar[Rules]  # For the subclass's own parameters.
+    _parameter_rules: ClassVar[Rules]  # For the subclass's own parameters.
     _network: "Network"
     backbone: str | os.PathLike[str]
     warmup_epochs: int | None
@@ -65,7 +65,7 @@ class NetworkBaseline(Baseline):
         learner.train("Warming up", tags, epochs, after_epoch=after_epoch)
 
     def _learn(self, features: Features, cells: TrainingLabels, tags: Array) -> Array:
-        rules = {"hold_out": SWITCH, **self._rules}
+        rules = {"hold_out": SWITCH, **self._parameter_rules}
         check_network_settings(self.get_params(deep=False), features, rules)
         rng = check_random_state(self.random_state)
         seed = int(rng.randint(2**31 - 1))

@@ -69,7 +69,7 @@ class Particle(ShallowBaseline):
         C: the SVMs' weight on their errors.
     """
 
-    _rules: ClassVar[Rules] = {"alpha": SHARE, "threshold": SHARE, "C": ABOVE_ZERO}
+    _parameter_rules: ClassVar[Rules] = {"alpha": SHARE, "threshold": SHARE, "C": ABOVE_ZERO}
 
     def __init__(
         self,

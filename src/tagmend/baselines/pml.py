@@ -61,7 +61,7 @@ class PartialRanking(LinearBaseline):
         C1: the weight of the ranking loss. Tune this first.
     """
 
-    _rules: ClassVar[Rules] = {"C1": ABOVE_ZERO}
+    _parameter_rules: ClassVar[Rules] = {"C1": ABOVE_ZERO}
     _solves_for_intercept = True
     C1: float
 

@@ -57,7 +57,7 @@ class RecurrentBaseline(Baseline):
         random_state: the seed for the weights, the batches and the choice of held-out rows.
     """
 
-    _rules: ClassVar[Rules]  # For the subclass's own parameters.
+    _parameter_rules: ClassVar[Rules]  # For the subclass's own parameters.
     _network: "Recurrent"
     encoder = AUTO
     word_vectors: WordVectors
@@ -76,7 +76,7 @@ class RecurrentBaseline(Baseline):
     def _train(self, learner: "Learner", texts: list[str], tags: Array, seed: int) -> None: ...
 
     def _learn(self, features: Features, cells: TrainingLabels, tags: Array) -> Array:
-        for name, (is_valid, wanted) in {**_RULES, **self._rules}.items():
+        for name, (is_valid, wanted) in {**_RULES, **self._parameter_rules}.items():
             if not is_valid(getattr(self, name)):
                 raise InputError(f"{name} can't be {getattr(self, name)!r}. Use {wanted}.")
         if not isinstance(features.values, list) or has_pictures(features.values):

@@ -35,7 +35,9 @@ class RTM(NetworkBaseline):
             P(given b | true a) for label j.
     """
 
-    _rules: ClassVar[Rules] = {"percentile": (between(50, 100), "a number from 50 to 100")}
+    _parameter_rules: ClassVar[Rules] = {
+        "percentile": (between(50, 100), "a number from 50 to 100")
+    }
 
     def __init__(
         self,

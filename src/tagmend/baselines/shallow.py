@@ -41,7 +41,7 @@ class ShallowBaseline(Baseline):
         random_state: the seed for the starting point and for the choice of held-out rows.
     """
 
-    _rules: ClassVar[Rules] = {}  # For parameters that can't be any number from 0 up.
+    _parameter_rules: ClassVar[Rules] = {}  # For parameters that can't be any number from 0 up.
     hold_out: bool
     random_state: int | np.random.RandomState | None
 
@@ -67,8 +67,11 @@ class ShallowBaseline(Baseline):
 
     def _check_parameters(self) -> None:
         for name, value in self.get_params(deep=False).items():
-            if name in self._rules:
-                valid, wanted = self._rules[name][0](value), self._rules[name][1]
+            if name in self._parameter_rules:
+                valid, wanted = (
+                    self._parameter_rules[name][0](value),
+                    self._parameter_rules[name][1],
+                )
             elif name in _COUNTS:
                 valid, wanted = (
                     isinstance(value, Integral) and int(value) > 0,

@@ -46,7 +46,7 @@ class WSIC(NetworkBaseline):
         alpha: the weight of the verified cells' mean loss, against that of the given ones.
     """
 
-    _rules: ClassVar[Rules] = {"alpha": (between(0, 1e30), "a number, 0 or more")}
+    _parameter_rules: ClassVar[Rules] = {"alpha": (between(0, 1e30), "a number, 0 or more")}
 
     def __init__(
         self,

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from tagmend.settings import SETTINGS
+from tagmend.settings import EVIDENCE
 from tagmend.storage import State
 
 _LONGEST_TITLE = 150
@@ -45,8 +45,8 @@ class Prose:
         for text in {text for text in texts if "\n" in text}:
             lines = text.split("\n")[1:]
             texts_with.update({_checksum(one) for one in lines if len(one) >= _SHORTEST_TEMPLATE})
-        shared = (line for line, n in texts_with.items() if n >= SETTINGS.template_rows)
-        return cls(SETTINGS.title_weight, frozenset(shared))
+        shared = (line for line, n in texts_with.items() if n >= EVIDENCE.template_rows)
+        return cls(EVIDENCE.title_weight, frozenset(shared))
 
     def weighted(self, text: str) -> str:
         """A text whose word counts are the weighted ones."""

@@ -20,7 +20,7 @@ from tagmend.storage.files import TEMPORARY, check_folder_target, failure_explai
 State: TypeAlias = dict[str, Any]
 
 MODEL_FORMAT = "tagmend-model"
-MODEL_VERSION = 2
+MODEL_VERSION = 3
 _MANIFEST = "model.json"
 _ARRAYS = "arrays.safetensors"
 _NEXT_ARRAYS = "arrays.next.safetensors"  # It exists only while a model is being saved.
