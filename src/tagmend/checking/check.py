@@ -12,6 +12,7 @@ import scipy.sparse as sp
 
 from tagmend.arrays import Array, Sparse, cells_to_matrix
 from tagmend.checking import vocabulary
+from tagmend.checking.opinions import SecondLook, opinions_on
 from tagmend.checking.result import Check
 from tagmend.checking.scoring import ScoredRows, able_to_check, detector_of
 from tagmend.curating.model_rules import rules_in_force, unused_rules_allowed
@@ -23,6 +24,7 @@ from tagmend.data.training import TrainingLabels
 from tagmend.decisions.lines import read_decisions
 from tagmend.decisions.matching import Decisions, match_facts
 from tagmend.errors import InputError
+from tagmend.llm.collection import RowReader
 from tagmend.methods.channel.method import ChannelMethod
 from tagmend.methods.registry import load_method
 from tagmend.sources.reading import is_readable, read_with
@@ -44,6 +46,7 @@ def check(
     definitions: Definitions = None,
     decisions: Any = None,
     untagged: Untagged | None = None,
+    opinions: Any = None,
 ) -> Check:
     """Score the given tags of new rows with a trained model, as an audit would have scored them.
 
@@ -67,6 +70,7 @@ def check(
         decisions: as for `audit`. No row fails on a tag that has been decided.
         untagged: with "unknown", a row without tags hasn't been tagged yet, and passes. By
             default it means what it meant in the training.
+        opinions: as for `audit`. A row fails on a suggested change that is likely right.
     """
     if isinstance(model, str | os.PathLike):
         checker = able_to_check(load_method(Path(model)), str(model))
@@ -88,6 +92,7 @@ def check(
         rules=rules,
         definitions=definitions,
         decisions=decisions,
+        opinions=opinions,
     )
 
 
@@ -101,6 +106,9 @@ def run_check(
     rules: RulesPath = None,
     definitions: Definitions = None,
     decisions: Any = None,
+    opinions: Any = None,
+    reader: RowReader | None = None,
+    reader_limit: int = 0,
 ) -> Check:
     """A check from top to bottom, of all rows or of those at the ascending positions `rows`."""
     detector = detector_of(model)
@@ -117,11 +125,17 @@ def run_check(
         answers = match_facts(data, facts, rules_in_force(model._rules, rules))
     cells, to_whole = _cells_for(model.label_names_, answers)
 
-    # 2. The model scores them.
+    # 2. The model scores them, and a second reader may give its opinions.
     whole = answers.scope.whole
     seen = set(map(tag_key, uses))
     is_unknown = np.array([tag_key(name) not in seen for name in whole.label_names], np.float32)
     scored = ScoredRows.of(model, data, cells, whole.Y @ is_unknown, rows)
+    if opinions is not None or reader is not None:
+        unread = scored.candidates
+        about = unread, scored.rows, answers.scope, to_whole, uses
+        said = opinions_on(*about, given=opinions, reader=reader, limit=reader_limit)
+        read = said.applied(unread, cells.unassessed)
+        scored = replace(scored, candidates=read, second_look=SecondLook(said, unread))
     ruled = vocabulary.under_rules(scored.candidates, answers.scope.rules)
     scored = replace(scored, candidates=ruled)
 

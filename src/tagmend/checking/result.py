@@ -43,6 +43,7 @@ class Check:
         self._data = answers.data
         own = self._detector.thresholds
         self._threshold = own.failure if threshold is None else float(threshold)
+        self._is_typed = threshold is not None
         # Whoever raises the threshold wants to hear only of what is above it.
         self._is_lenient = self._threshold > own.failure or self._threshold == 1
 
@@ -94,6 +95,7 @@ class Check:
         failed = {finding.row for finding in findings} | self._unread.keys()
         warned = {warning.row for warning in self._warnings}
         warned.update(row for tag in self._unknown for row in tag.rows)
+        look = self._scored.second_look
         was_trained_on = int(self._scored.was_trained_on.sum())
         return {
             "passed": self.passed,
@@ -111,6 +113,7 @@ class Check:
             ],
             "features_predict_tags": detector.informative,
             "unjudged_labels": list(compress(self.label_names, ~detector.judged)),
+            **({} if look is None else {"reader": look.opinions.summary()}),
         }
 
     def save(self, folder: str | os.PathLike[str]) -> None:
@@ -154,7 +157,12 @@ class Check:
     @cached_property
     def _failing(self) -> tuple[Array, Array]:
         misfit = None if self._is_lenient else self._detector.misfit
-        return self._above(self._threshold, misfit.thresholds.failure if misfit else np.inf)
+        misfit_threshold = misfit.thresholds.failure if misfit else np.inf
+        wanted, is_misfit = self._above(self._threshold, misfit_threshold)
+        if (look := self._scored.second_look) is not None:
+            cells = self._scored.candidates
+            wanted = look.failing(cells, wanted, self._threshold, self._is_typed) | is_misfit
+        return wanted, is_misfit
 
     def _above(self, probability: float, misfit_ratio: float) -> tuple[Array, Array]:
         """The candidates that exceed either threshold, and those that exceed only the second."""

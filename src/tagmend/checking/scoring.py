@@ -11,6 +11,7 @@ import scipy.sparse as sp
 from tagmend import devices, parallel, progress
 from tagmend.arrays import Array, Sparse, row_entries, values_at
 from tagmend.checking.findings import Finding
+from tagmend.checking.opinions import SecondLook
 from tagmend.data.dataset import Dataset, name_of
 from tagmend.data.features import Features, has_pictures
 from tagmend.data.training import TrainingLabels
@@ -66,6 +67,7 @@ class ScoredRows:
     was_trained_on: Array
     neighbours: Array
     misfits: Sparse
+    second_look: SecondLook | None = None
 
     @classmethod
     def of(
@@ -135,6 +137,9 @@ class ScoredRows:
         given = cells.given[chosen]
         towards_the_middle = np.where(given, cells.p_error[chosen], -cells.p_error[chosen])
         chosen = chosen[np.lexsort((towards_the_middle, ~given, cells.rows[chosen]))]
+        reasons = self._reasons(chosen)
+        if self.second_look is not None:
+            reasons = self.second_look.explained(cells, chosen, reasons)
         findings = [
             Finding(
                 row=int(cells.rows[cell]),
@@ -144,7 +149,7 @@ class ScoredRows:
                 kind="misfit" if is_misfit[cell] else "suspect",
                 probability=float(cells.p_error[cell]),
             )
-            for cell, reason in zip(chosen.tolist(), self._reasons(chosen), strict=True)
+            for cell, reason in zip(chosen.tolist(), reasons, strict=True)
         ]
         for place, (old, new) in enumerate(pairwise(list(findings))):
             if (old.row, old.action, new.action) == (new.row, "remove", "add"):

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from tagmend.cli.options.common import Device, Jobs, Json, Model, MovedEncoder, NewTags, Threshold
+from tagmend.cli.options.llm import NO_SECOND_READER, SecondReader, say_skill
 from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_json
 from tagmend.errors import InputError
@@ -34,6 +35,7 @@ def check(
     encoder: MovedEncoder = None,
     device: Device = None,
     jobs: Jobs = None,
+    second_reader: SecondReader = NO_SECOND_READER,
     reading: Reading = DEFAULT_READING,
     json: Json = False,
 ) -> int:
@@ -70,6 +72,7 @@ def check(
     from tagmend.sources.source import source_of
 
     check_threshold(threshold)
+    reader = second_reader.keywords()
     if files and not staged:
         raise InputError(
             "Several files were given. Name their folder, or put the pattern in quotes. "
@@ -103,6 +106,7 @@ def check(
         rules=rules,
         definitions=definitions,
         decisions=decisions,
+        **reader,
     )
     if out:
         result.save(out)
@@ -111,6 +115,8 @@ def check(
         say_json({**result.summary(), "suggestions": lines.to_dicts(), "file": source.describe()})
     else:
         say_how_read(dataset.summary())
+        if reader and (skill := result.summary()["reader"])["rows_read"]:
+            say_skill(skill)
         say()
         (say_annotations if github else say_findings)(result, source)
         _say_verdict(result, out, of_changes=rows is not None)
