@@ -73,7 +73,6 @@ def predict(
 
     from tagmend import progress, storage
     from tagmend.cli.model_input import margins_of, say_rules_used, stream_for
-    from tagmend.data.access import access_of_files
     from tagmend.methods.registry import load
     from tagmend.predicting import check_limits, choose_tags, rules_for, warn_of_too_few
     from tagmend.sources.side_files.predictions import (
@@ -112,7 +111,7 @@ def predict(
         stream = stream_for(classifier, file, reading, model)
         for target in targets:  # Only now is it known which files a folder or a pattern means.
             storage.check_file_target(target, *stream.paths)
-        access = access_of_files(file, [*stream.paths, *model.iterdir()])
+        access = storage.Access.of([*stream.paths, *model.iterdir()])
         append = stack.enter_context(storage.writing_files(targets, access))
         if out == DASH:  # A bar would be drawn over the lines.
             stack.enter_context(progress.hidden())
