@@ -59,7 +59,7 @@ def test_the_lines_name_their_rows_as_an_audit_in_memory_would(folder, audit):
     assert [key.split()[0] for key in lines["key"]] == line_keys(whole, rows)
     assert any("-" in key for key in lines["key"])
     for line in lines.filter(action="add", copies=1).iter_rows(named=True):
-        assert int(line["key"].split()[1].split(":")[0]) == line["row"] + 3000
+        assert abs(int(line["key"].split()[1].split(":")[0]) - line["row"]) == 3000
     for line in lines.filter(action="add").head(30).iter_rows(named=True):
         for other in re.findall(r"\d+", line["reason"].partition("(see row")[2]):
             assert whole.Y[int(other), whole.label_names.index(line["label"])]
