@@ -42,3 +42,8 @@ def test_the_written_rules_clean_the_data_and_lose_no_line_of_the_user(run, writ
     cleaned = ["opensource;notes"] * 4 + ["notes"] * 3 + ROWS[-4:]
     assert Path("d.csv").read_text() == table(cleaned)
     assert run("tags d.csv --json").json["groups"] == []
+
+
+def test_two_spellings_in_one_row_are_a_group(run, write):
+    write("d.csv", table(["Veg;veg", "fruit;nuts", "fruit"]))
+    assert [one["rows"] for one in run("tags d.csv --json").json["groups"]] == [[1, 1]]

@@ -34,7 +34,8 @@ def reason_for(scope, rare, further=()):
     [
         ("ice-cream", "Ice Cream", "punctuation"),
         ("30DaysOfArt", "30 Days of Art", "punctuation"),
-        ("crème", "creme", "punctuation"),
+        ("crème", "creme", "accents"),
+        ("Japonés", "Japonès", None),
         ("c++", "cpp", "punctuation"),
         ("q&a", "q and a", "punctuation"),
         ("berries", "berry", "plural"),

@@ -84,6 +84,11 @@ def without_accents(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
 
 
+def accented_letters(tag: str) -> set[str]:
+    letters = unicodedata.normalize("NFC", tag.casefold())
+    return {letter for letter in letters if letter.isalpha() and without_accents(letter) != letter}
+
+
 @lru_cache(_CACHED)
 def singular(word: str) -> str:
     """One form for `berry` and `berries`, `cookie` and `cookies`, `dish` and `dishes`."""

@@ -94,8 +94,12 @@ def _spellings_left(before: Spellings, rules: Rules, Y: Sparse) -> Spellings:
         and tag_key(name) == tag_key(rules.names[label])
     ]
     variants = before.Y[:, left]
-    to_label = cells_to_matrix(np.arange(len(left)), labels[left], (len(left), Y.shape[1]))
-    usual = Y > ((variants.astype(np.int32) @ to_label) > 0)
+    others = np.setdiff1d(np.arange(len(labels)), left)
+    shape = (len(labels), Y.shape[1])
+    with_variant = before.Y.astype(np.int32) @ cells_to_matrix(left, labels[left], shape)
+    with_usual = before.Y.astype(np.int32) @ cells_to_matrix(others, labels[others], shape)
+    # A row may have a tag in two spellings, and then counts for both.
+    usual = Y > ((with_variant > 0) > (with_usual > 0))
     return Spellings(
         names=[*rules.names, *(before.names[spelling] for spelling in left)],
         labels=np.concatenate([np.arange(Y.shape[1]), labels[left]]),

@@ -13,10 +13,18 @@ from typing import NamedTuple
 from rapidfuzz.distance import OSA
 
 from tagmend.curating.merges.usage import Usage
-from tagmend.curating.names import Name, name_of_tag, one_letter_less, singular, stem
+from tagmend.curating.names import (
+    Name,
+    accented_letters,
+    name_of_tag,
+    one_letter_less,
+    singular,
+    stem,
+)
 
 CASE = "case"
 PUNCTUATION = "punctuation"
+ACCENTS = "accents"
 PLURAL = "plural"
 BRITISH = "British and American"
 WORD_FORM = "word form"
@@ -27,7 +35,7 @@ SYNONYM = "synonym"
 SIMILAR_ROWS = "similar rows"
 # From the smallest difference to the largest. A group is named after its largest.
 REASONS = (
-    *(CASE, PUNCTUATION, PLURAL, BRITISH, WORD_FORM, WORD_ORDER),
+    *(CASE, PUNCTUATION, ACCENTS, PLURAL, BRITISH, WORD_FORM, WORD_ORDER),
     *(TYPO, ABBREVIATION, SYNONYM, SIMILAR_ROWS),
 )
 
@@ -115,7 +123,13 @@ def _spellings(names: dict[int, Name], usage: Usage) -> Iterator[Link]:
             # A leading dot makes another name: `.net` isn't `net`.
             dots = {usage.names[j].startswith(".") for j in (label, other)}
             is_sure = len(dots) == 1 or len(names[label].words + names[other].words) > 2
-            yield Link(label, other, reason, is_sure)
+            accents = [accented_letters(usage.names[j]) for j in (label, other)]
+            if accents[0] == accents[1]:
+                yield Link(label, other, reason, is_sure)
+            else:
+                # An accent is often left off, but another accent makes another word or language.
+                is_sure &= accents[0] <= accents[1] or accents[1] <= accents[0]
+                yield Link(label, other, max(reason, ACCENTS, key=REASONS.index), is_sure)
             del left[label]
 
 

@@ -28,7 +28,8 @@ const GROUP_REASONS = {
   "word form": "They are forms of one word",
   "British and American": "They are British and American spellings",
   plural: "They are singular and plural",
-  punctuation: "They differ in spaces, signs or accents",
+  accents: "They differ in their accents",
+  punctuation: "They differ in spaces or signs",
   case: "They differ only in case",
 };
 const MOST_NUMBER_KEYS = 9;
