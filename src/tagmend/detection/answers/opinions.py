@@ -30,6 +30,7 @@ class Weights(NamedTuple):
 
 # `python -m benchmarks.second_reader weights` fits them.
 WEIGHTS = Weights(-2.16, -2.43, 3.16, 4.47, 0.2, 0.79)
+_GUESS_SLOPE = 0.5  # Of the log odds that a suggestion is no guess, on those of the statistics.
 RECALL = 0.88  # The share of the likely errors that a thorough reader names.
 # How far a person's answers are expected to change each of the `features`' weights.
 _SHIFT_DEVIATION = 0.25
@@ -110,8 +111,8 @@ class Opinions:
         if_trusted = sigmoid(np.maximum(target, least))
 
         p_error = np.where(shifts != 0, sigmoid(before + shifts), candidates.p_error)
-        trust = said.trust[is_change]
-        p_error[changed] = trust * if_trusted + (1 - trust) * candidates.p_error[changed]
+        is_real = _chance_of_being_real(said.trust[is_change], candidates.p_error[changed])
+        p_error[changed] = is_real * if_trusted + (1 - is_real) * candidates.p_error[changed]
         p_error *= candidates.p_error > 0  # Such a cell must not be offered.
         return replace(candidates, p_error=p_error.astype(np.float32))
 
@@ -206,6 +207,15 @@ class Opinions:
 def strength(confidence: Array) -> Array:
     """Nearly all that a confidence tells lies in the last steps of its scale."""
     return confidence**4
+
+
+def _chance_of_being_real(trust: Array, p_error: Array) -> Array:
+    """That each suggestion comes from reading. The guesses among them lie on unlikelier cells."""
+    if not len(trust):
+        return trust
+    log_odds = clipped_logit(p_error.clip(FLOOR, 0.99))
+    lift = np.exp(_GUESS_SLOPE * (log_odds - log_odds.mean()))
+    return trust * lift / (trust * lift + 1 - trust)
 
 
 def _verdict(fits: bool, confidence: float) -> str:
