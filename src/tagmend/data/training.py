@@ -18,7 +18,7 @@ from tagmend.data.probabilities import as_probabilities
 from tagmend.data.window import Window
 from tagmend.errors import InputError
 from tagmend.neighbours import group_members
-from tagmend.settings import SETTINGS
+from tagmend.settings import EVIDENCE
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ class TrainingLabels:
 
 
 def has_many_labels(shape: tuple[int, int]) -> bool:
-    labels, cells = SETTINGS.shortlist_from
+    labels, cells = EVIDENCE.shortlist_from
     return shape[1] > labels and shape[0] * shape[1] > cells
 
 
