@@ -55,10 +55,13 @@ def _splits(file: dict[str, Any]) -> str | None:
 
 
 def _first_row(data: "Dataset") -> str:
+    from tagmend.data.dataset import unread_rows
     from tagmend.data.features import caption_of
     from tagmend.sources.source import texts_of
 
+    unread = unread_rows(data)
+    row = next((row for row in range(len(data)) if row not in unread), 0)
     texts = texts_of(data)
-    text = repr(shortened(caption_of(texts[0]), 70)) if texts else f"row {data.ids[0]!r}"
-    tags = [data.label_names[column] for column in sorted(data.Y[0].indices)]
+    text = repr(shortened(caption_of(texts[row]), 70)) if texts else f"row {data.ids[row]!r}"
+    tags = [data.label_names[column] for column in sorted(data.Y[row].indices)]
     return f"{text} has {listed(tags, 5) or 'no tags'}"

@@ -56,7 +56,7 @@ NAME = re.compile(r"name")
 DESCRIPTION = re.compile(r"(short_|long_)?desc(r|ription)?|summary|abstract|tagline|about")
 NOT_TEXT = re.compile(
     r"(.*_)?(author|editor|creator|actor|director|writer|artist|assignee|reporter|owner|user"
-    r"|annotator|address|url|link|path|email|date|time|cast)s?(_.*)?|.*_at"
+    r"|annotator|address|url|link|path|email|date|time|cast)s?(_.*)?|.*_at|(.*_)?by"
 )
 TEXT_IN_PARTS = re.compile(r"tokens|words|sentences|sents|paragraphs")
 RATER = re.compile(r"(rater|worker|coder|labell?er|judge|reviewer|user)(_id)?")

@@ -94,6 +94,3 @@ class Excerpt(CellTable):
 
 class ExcerptWithLists(Excerpt):
     holds_lists = True
-
-
-Rows = RowCells

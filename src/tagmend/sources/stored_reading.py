@@ -182,8 +182,9 @@ def recalled(options: Options, table: Table) -> Options:
     if stored is None:
         return typed
     filled = stored._filled(typed, table)
+    marked = {"id": table.roles.id, "text": table.roles.text, "labels": table.roles.labels}
     of_file = {"sheet": table.sheet, "rows": table.rows_at}
-    shown = {name: value for name, value in filled.items() if value}
+    shown = {name: value for name, value in filled.items() if value and value != marked.get(name)}
     shown |= {name: v for name, v in of_file.items() if v and v == getattr(stored.record, name)}
     if shown and stored.say is not None:
         stored.say(f"Reading the data as for {stored.origin}: {_flags(shown)}")

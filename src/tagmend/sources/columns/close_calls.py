@@ -13,7 +13,8 @@ _CLOSE = 0.25  # Of the text's length.
 
 def other_tags(survey: Survey, unused: list[str], tags: list[str]) -> list[str]:
     """Those of the `unused` columns that may hold tags too."""
-    columns = [column for column in unused if not named(names.NOT_TAGS, [column])]
+    barred = {*named(names.NOT_TAGS, unused), *named(names.NOT_TEXT, unused)}
+    columns = [column for column in unused if column not in barred]
 
     def holds_tags(column: str) -> bool:
         is_named = bool(named(names.TAG_LIKE, [column]))
