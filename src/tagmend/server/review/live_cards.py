@@ -65,8 +65,8 @@ class LiveCards:
         chosen = np.array(list(cells), int)
         changes = list(map(ChangeViews(standing.suggestions(chosen)).of, range(len(chosen))))
         closest = standing.state.scores.explainer.closest[row]
-        return {  # type: ignore[typeddict-item]  # It has no `ticked`, which mypy can't tell.
-            **self.views.whole(row, self.decided({row}), changes),
+        return {
+            **self.views.whole(row, self.decided({row}), changes),  # type: ignore[typeddict-item]
             "changes": changes,
             "similar": self.excerpts(closest[closest >= 0][:_SIMILAR_ROWS].tolist()),
             "copies": len(standing.state.copies.of(row)),
