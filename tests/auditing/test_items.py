@@ -96,6 +96,6 @@ def test_crowd_workers_are_ranked_as_their_true_errors_rank_them(shared):
     true = pl.DataFrame({"annotator": data.annotators, "true": wrong}).group_by("annotator").sum()
     table = tagmend.audit(data.X, data.given, annotators=data.annotators).annotators
     table = table.drop_nulls().join(true, on="annotator")
-    assert len(table) > 50
+    assert len(table) > 40
     assert spearmanr(table["wrong_rate"], table["true"] / table["given"]).statistic > 0.8
     assert (table["wrong"] / table["true"]).is_between(0.5, 2).mean() > 0.9

@@ -10,7 +10,7 @@ from tagmend.auditing.state import AuditState
 from tagmend.data.training import numbered
 from tagmend.settings import ANSWERS
 
-_MIN_TAGS_FOR_A_RATE = 10
+_MIN_FOR_A_RATE = 10  # Rows, and also tags.
 
 
 def by_annotator(annotators: Any, state: AuditState) -> pl.DataFrame:
@@ -28,12 +28,12 @@ def by_annotator(annotators: Any, state: AuditState) -> pl.DataFrame:
     has_grounds = np.zeros(len(names), bool)
     if state.has_sample:
         errors = _counted_errors(state, who)
-        has_grounds = given >= _MIN_TAGS_FOR_A_RATE
+        has_grounds = np.minimum(given, rows) >= _MIN_FOR_A_RATE
     if state.copies.are_items:
         is_shared = state.copies.is_shared
         shared_tags = np.bincount(who, state.cells.given.getnnz(axis=1) * is_shared)
         shared_rows = np.bincount(who, is_shared)
-        has_votes = shared_tags >= _MIN_TAGS_FOR_A_RATE
+        has_votes = np.minimum(shared_tags, shared_rows) >= _MIN_FOR_A_RATE
         # The rows that others have tagged too stand for all of an annotator's rows.
         scaled = _expected_errors(state, who, is_shared) * rows / np.maximum(shared_rows, 1)
         errors = np.where(has_votes, scaled, errors)

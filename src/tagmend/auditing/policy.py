@@ -121,10 +121,8 @@ def _obstacle(state: AuditState, kind: str) -> str | None:
     else:
         found = noise.missing
         spurious = noise.spurious() * SETTINGS.spurious_missing
-    is_checked = len(state.answers.cells) > 0 and not state.spot_checks[KINDS.index(kind)].wanted
 
     obstacles = {
-        "a finished spot check has the last word": is_checked,
         "too many of the tags are rare": tags_in_tail >= AUTO_FIX.long_tail * uses.sum(),
         "the features don't predict the tags well enough": noise.expected_f1 < AUTO_FIX.min_f1,
         "the errors are so few that they may be valid exceptions": (
@@ -138,7 +136,12 @@ def _obstacle(state: AuditState, kind: str) -> str | None:
             kind == "remove" and noise.emptied > AUTO_FIX.max_emptied
         ),
     }
-    return next((reason for reason, holds in obstacles.items() if holds), None)
+    for reason, holds in obstacles.items():
+        if holds:
+            return reason
+    if len(state.answers.cells) and not state.spot_checks[KINDS.index(kind)].wanted:
+        return "a finished spot check has the last word"
+    return None
 
 
 def _is_clear_error(state: AuditState) -> Array:

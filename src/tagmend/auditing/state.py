@@ -21,6 +21,9 @@ from tagmend.detection.reasons.explain import Explanations
 from tagmend.detection.scores import ErrorScores
 from tagmend.settings import COUNT, SETTINGS, SPOT_CHECK
 
+_FEWEST_FOR_A_ROW = 5
+_LIKELY_FOR_A_ROW = 0.1
+
 
 class UnansweredAudit:
     """What is the same for all answers. Each part is worked out once, when it is first needed."""
@@ -60,6 +63,20 @@ class UnansweredAudit:
     @cached_property
     def sampling_order(self) -> Array:
         return sampling_order(self.recalibrator, lots(self.scores.candidates, self.seed))
+
+    @cached_property
+    def for_untagged(self) -> Array:
+        """The candidates that are listed for each row without tags.
+
+        They are chosen without the answers, so that rejecting a row's tags brings up no others.
+        """
+        own = self.scores.candidates
+        is_untagged = self._cells.given.getnnz(axis=1) == 0
+        cells = np.flatnonzero(is_untagged[own.rows])
+        cells = cells[np.lexsort((-own.p_error[cells], own.rows[cells]))]
+        rows = own.rows[cells]
+        ranks = np.arange(len(cells)) - np.searchsorted(rows, rows)
+        return cells[(ranks < _FEWEST_FOR_A_ROW) | (own.p_error[cells] >= _LIKELY_FOR_A_ROW)]
 
     @cached_property
     def bands(self) -> list[list[Array]]:
@@ -143,6 +160,8 @@ class AuditState:
         candidates = self.candidates
         # A label that the features can't predict gives no ground for calling its tags wrong.
         is_unfounded = self.scores.unpredictable[candidates.labels]
+        if self.copies.are_items:  # But other annotators do, and so does a reader.
+            is_unfounded &= ~self.copies.is_shared[candidates.rows]
         if self.opinions is not None:
             is_unfounded &= ~self.opinions.suggested(candidates)
         columns = self.scope.columns[candidates.labels]
@@ -172,6 +191,11 @@ class AuditState:
             return cells
         _, firsts = np.unique(self.leaders[cells], return_index=True)
         return cells[np.sort(firsts)]
+
+    @cached_property
+    def for_untagged(self) -> Array:
+        """As `UnansweredAudit.for_untagged`, with positions in `candidates`."""
+        return self._positions(self.ranked.scores.candidates, self.ranked.for_untagged)
 
     @cached_property
     def scored(self) -> Array:
