@@ -87,7 +87,7 @@ def list_suggestions(
         }
     )
     if opinions := _by_line(state, chosen):
-        said = [f"{lines['reason'][n]}; {_in_words(opinion)}" for n, opinion in opinions.items()]
+        said = [f"{lines['reason'][n]}; {opinion.in_words}" for n, opinion in opinions.items()]
         lines = lines.with_columns(lines["reason"].scatter(list(opinions), said))
     if votes := _votes(state, rows, labels):
         said = [
@@ -124,11 +124,6 @@ def _by_line(state: AuditState, chosen: Array) -> dict[int, Opinion]:
     columns = (column[chosen].tolist() for column in (own.rows, own.labels, own.given))
     opinions = map(state.opinions.about, *columns)
     return {line: opinion for line, opinion in enumerate(opinions) if opinion}
-
-
-def _in_words(opinion: Opinion) -> str:
-    said = f"a model says that the tag {opinion.verdict}"
-    return f"{said}: {opinion.reason}" if opinion.reason else said
 
 
 def _cells(state: AuditState, chosen: Array) -> list[tuple[int, int]]:
