@@ -9,6 +9,7 @@ from scipy.special import expit
 from scipy.stats import betabinom, kstest
 
 from tagmend.auditing import estimates
+from tagmend.auditing.output.ranking import default_list
 from tagmend.auditing.policy import Permission
 from tagmend.auditing.reviewing.goals import next_cells
 from tagmend.auditing.spot_check import SpotCheck
@@ -146,3 +147,12 @@ def test_lots_are_uniform_and_depend_on_the_seed(start):
 def test_a_few_skipped_cells_do_not_end_a_sample():
     assert answered_start(np.r_[np.arange(30) != 12, np.zeros(20), 1] > 0) == 30
     assert answered_start(np.array([False, True, False])) == 0
+
+
+def test_a_change_that_a_spot_check_allows_is_listed_however_unlikely_it_seems():
+    given = np.random.default_rng(0).random((2000, 4)) < 0.5
+    state = state_for(given, np.where(given, 1e-5, 0.002), noise=UNSURE)
+    permission = Permission.of(ask(state, given, "auto", 1000))
+    allowed = np.flatnonzero(permission.allowed)
+    assert (permission.state.probabilities[allowed] < 0.2).sum() > 200
+    assert np.isin(allowed, default_list(permission)).all()

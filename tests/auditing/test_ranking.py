@@ -5,6 +5,7 @@ import pytest
 import tagmend
 from tagmend.auditing.audit import untagged_note
 from tagmend.auditing.output.ranking import default_list
+from tagmend.auditing.policy import Permission
 from tagmend.auditing.replacements import other_halves
 from tagmend.cli import main
 from tests.samples import EXAMPLES, state_for, tags_of
@@ -12,7 +13,7 @@ from tests.samples import EXAMPLES, state_for, tags_of
 
 def listed(given, p_error, kind=None):
     state = state_for(given, p_error)
-    cells = default_list(state, kind)
+    cells = default_list(Permission.of(state), kind)
     return state.candidates.given[cells], state.candidates.labels[cells]
 
 

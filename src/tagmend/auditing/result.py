@@ -109,7 +109,7 @@ class Audit:
         holds every decision that the audit was given.
 
         Args:
-            min_probability: list every cell from this probability on, strictly in order.
+            min_probability: list every suggestion from this probability on, strictly in order.
             only: "add" or "remove", for the suggestions of that kind alone.
         """
         AutoFixOptions(only)  # Refuses an unknown kind.
@@ -213,7 +213,7 @@ class Audit:
         if only not in self._lists:
             AutoFixOptions(only)
             with parallel.threads(self._fit.estimator.n_jobs):
-                chosen = default_list(self._state, None if only is None else only == "remove")
+                chosen = default_list(self._permission, None if only is None else only == "remove")
             self._lists[only] = self._list(chosen, for_copies=True).with_replacements_named()
         return self._lists[only]
 

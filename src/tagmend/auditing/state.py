@@ -35,7 +35,9 @@ class UnansweredAudit:
         seed: int = 0,
         features: Sequence[Array] = (),
     ) -> None:
-        self.scores, self._cells, self.seed = scores, cells, seed
+        self.scores = scores
+        self.seed = seed
+        self._cells = cells
         self.recalibrator = Recalibrator(scores, cells, features=features)
         self._read: tuple[Opinions, UnansweredAudit] | None = None
 
@@ -178,7 +180,8 @@ class AuditState:
         leaders = np.arange(len(candidates.rows))
         cells = np.flatnonzero(self.offered & self.copies.is_shared[candidates.rows])
         # Rounded, so that the first row leads among equals.
-        cells = cells[np.argsort(-self.probabilities[cells].round(4), kind="stable")]
+        chances = self.probabilities[cells].round(4)
+        cells = cells[np.lexsort((-chances, ~candidates.assessed[cells]))]
         sets = self.copies.first[candidates.rows[cells]]
         questions = sets * len(candidates.left_out) + candidates.labels[cells]
         _, firsts, of_cell = np.unique(questions, return_index=True, return_inverse=True)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from tagmend.arrays import Array, dense, normalize
+from tagmend.auditing.policy import Permission
 from tagmend.auditing.replacements import other_halves
 from tagmend.auditing.state import AuditState
 from tagmend.settings import AUTO_ABOVE
@@ -21,25 +22,28 @@ _MIN_PER_KIND = 50  # and has so many additions and so many removals.
 _MAX_PER_LABEL = 8
 _MAX_PER_FAMILY = 3  # A family is a row and its near-duplicates.
 _FAMILY_COSINE = 0.8
-_CONSIDERED_FOR_VARIETY, _CONSIDERED_FOR_PAGE = 5_000, 300
+_CONSIDERED_FOR_VARIETY = 5_000
+_CONSIDERED_FOR_PAGE = 300
 
 
 def above(state: AuditState, min_probability: float) -> Array:
-    """Every cell from a probability on, likeliest error first."""
-    cells = _in_order(state, state.scored & (state.probabilities >= min_probability))
+    """Every offered or decided cell from a probability on, likeliest error first."""
+    may_be_listed = state.scored & (state.offered | state.candidates.answered)
+    cells = _in_order(state, may_be_listed & (state.probabilities >= min_probability))
     return state.each_item_once(cells)
 
 
-def default_list(state: AuditState, given: bool | None = None) -> Array:
+def default_list(permission: Permission, given: bool | None = None) -> Array:
     """The list that a person reviews; with `given`, only its removals or only its additions.
 
     It holds positions among the state's candidates. Decided cells stay listed, and of a row's
     copies only one is.
     """
+    state = permission.state
     candidates = state.candidates
     wanted = np.ones(len(candidates.rows), bool) if given is None else candidates.given == given
     is_open = wanted & state.offered & (state.leaders == np.arange(len(wanted)))
-    listed = is_open & (state.probabilities >= _LISTED_FROM)
+    listed = is_open & ((state.probabilities >= _LISTED_FROM) | permission.allowed)
     listed[_best(state, is_open & (state.probabilities <= AUTO_ABOVE), _MIN_UNSURE)] = True
     for kind in (candidates.given, ~candidates.given):
         listed[_best(state, is_open & kind, _MIN_PER_KIND if given is None else _MIN_UNSURE)] = True

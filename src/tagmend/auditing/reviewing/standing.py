@@ -90,9 +90,9 @@ class Standing:
     @cached_property
     def listed(self) -> Array:
         """Positions of the open candidates that are worth listing, the likeliest first."""
-        listed = default_list(self.state)
-        copies = np.flatnonzero(np.isin(self.state.leaders, listed))
+        listed = default_list(self.permission)
         if not self.state.copies.are_items:
+            copies = np.flatnonzero(np.isin(self.state.leaders, listed))
             listed = np.concatenate([listed, np.setdiff1d(copies, listed)])
         return listed[self.is_open[listed]]
 

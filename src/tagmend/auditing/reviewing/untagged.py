@@ -15,8 +15,11 @@ def cells_to_tag(state: AuditState, tags: Sparse, is_open: Array) -> Array:
     """
     candidates = state.candidates
     has_tag = (state.scope.whole.Y.getnnz(axis=1) > 0) | (tags.getnnz(axis=1) > 0)
+    if state.copies.are_items:  # The item is tagged, even if one annotator gave it nothing.
+        has_tag = (state.copies.members @ has_tag)[state.copies.first] > 0
     cells = state.for_untagged
     cells = cells[is_open[cells] & state.offered[cells] & ~has_tag[candidates.rows[cells]]]
+    cells = state.each_item_once(cells)
 
     rows = candidates.rows[cells]
     probabilities = state.probabilities[cells]
