@@ -29,6 +29,7 @@ from tagmend.auditing.output.summary import summary_of
 from tagmend.auditing.policy import Permission
 from tagmend.auditing.reviewing.review import Review
 from tagmend.auditing.reviewing.session import Session
+from tagmend.data.access import access_of
 from tagmend.data.dataset import positions_of
 from tagmend.decisions.matching import Decisions
 from tagmend.detection.answers.counting import lots, sampling_order
@@ -200,7 +201,7 @@ class Audit:
         """
         check_target(Path(path), self._data)
         content = page_content(self._scope.whole, self._default_list, show=show)
-        storage.write_file(Path(path), page_html(self.summary(), content))
+        storage.write_file(Path(path), page_html(self.summary(), content), access_of(self._data))
 
     @property
     def _default_list(self) -> Suggestions:
