@@ -51,7 +51,7 @@ class CheckSettings:
 
 
 @dataclass(frozen=True)
-class Settings(EvidenceSettings, CheckSettings):
+class Settings:
     """The channel: from the scores to the probabilities of errors."""
 
     # Skill: the correlation of out-of-fold scores with the tags.

@@ -149,10 +149,10 @@ def test_a_few_skipped_cells_do_not_end_a_sample():
     assert answered_start(np.array([False, True, False])) == 0
 
 
-def test_a_change_that_a_spot_check_allows_is_listed_however_unlikely_it_seems():
-    given = np.random.default_rng(0).random((2000, 4)) < 0.5
-    state = state_for(given, np.where(given, 1e-5, 0.002), noise=UNSURE)
-    permission = Permission.of(ask(state, given, "auto", 1000))
-    allowed = np.flatnonzero(permission.allowed)
-    assert (permission.state.probabilities[allowed] < 0.2).sum() > 200
-    assert np.isin(allowed, default_list(permission)).all()
+def test_an_allowed_change_is_listed_however_unlikely_it_seems(start):
+    state = start[0]
+    least_likely = np.argmin(state.probabilities)
+    permission = Permission.of(state)
+    assert least_likely not in default_list(permission)
+    permission.allowed[least_likely] = True
+    assert least_likely in default_list(permission)

@@ -84,3 +84,13 @@ def test_suggestions_respect_the_rules(write):
     state = state_for(given, p_error, rules=write("r.txt", "0 implies 1\n2 excludes 3"))
     expected = [[0.1, 0.1, 0.8, 0.2], [0, 0, 0.2, 0.2], [0, 0, 0.25, 0.75]]
     np.testing.assert_allclose(state.matrix[:3].toarray(), expected, atol=0.006)
+
+
+@pytest.mark.parametrize(("noise", "is_offered"), [(EVIDENT, True), (None, False)])
+def test_only_heavy_noise_casts_doubt_on_an_unpredictable_label(noise, is_offered):
+    given = np.random.default_rng(0).random((80, 2)) < 0.5
+    scores = np.c_[given[:, 0], np.zeros(80)].astype(np.float32)
+    state = state_for(given, np.full(given.shape, 0.9), scores=scores, noise=noise)
+    removals = state.candidates.given & (state.candidates.labels == 1)
+    assert set(state.offered[removals]) == {is_offered}
+    assert not Permission.of(state).allowed[removals].any()

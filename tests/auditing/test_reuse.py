@@ -76,7 +76,7 @@ def test_whatever_changes_the_evidence_is_fitted_again(fits):
         {"y": pl.DataFrame(given, list("abcd"), orient="row")},
         {"random_state": 1},
         {"groups": np.arange(400) // 2},
-        {"probabilities": 0.1 + 0.8 * given},
+        {"probabilities": np.full(given.shape, 0.3)},
         {"method": tagmend.ChannelClassifier(keep_rows=False)},
     ]
     for change in changes:

@@ -92,10 +92,14 @@ def test_rows_of_one_group_do_not_vouch_for_each_other():
 def test_a_careless_annotator_stands_out():
     X, careless, true = blobs(900, missing=0.4, wrong=0.15)
     who = np.array(["first", "second", None] * 300)
-    audit = tagmend.audit(X, np.where((who == "second")[:, None], careless, true), annotators=who)
+    given = np.where((who == "second")[:, None], careless, true)
+    audit = tagmend.audit(X, given, annotators=who)
     table = audit.annotators
     assert (table["annotator"][0], set(table["annotator"])) == ("second", {"first", "second", ""})
-    assert table["missing_rate"].to_list() == pytest.approx([0.4, 0, 0], abs=0.08)
+    review = audit.review()
+    review.decide(answered(review.next(200, "estimate"), given, true))
+    rates = review.audit.annotators["missing_rate"].to_list()
+    assert rates == pytest.approx([0.4, 0, 0], abs=0.08)
     assert audit.summary()["annotators"][0]["rows"] == 300
 
 

@@ -161,8 +161,12 @@ class AuditState:
     def _is_ruled_out(self) -> Array:
         candidates = self.candidates
         # A label that the features can't predict gives no ground for calling its tags wrong.
+        # Heavy noise does, since it is often the cause, and so do other annotators and a reader.
+        noise = self.scores.noise
         is_unfounded = self.scores.unpredictable[candidates.labels]
-        if self.copies.are_items:  # But other annotators do, and so does a reader.
+        if noise is not None and noise.heavy_weight():
+            is_unfounded[:] = False
+        if self.copies.are_items:
             is_unfounded &= ~self.copies.is_shared[candidates.rows]
         if self.opinions is not None:
             is_unfounded &= ~self.opinions.suggested(candidates)

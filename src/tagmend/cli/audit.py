@@ -157,7 +157,7 @@ def _say_caveats(summary: dict[str, Any], dataset: "Dataset") -> None:
     if names := summary["unpredictable_labels"]:
         source = "text" if summary["features"] is None else "features"
         source = "pictures" if summary["file"]["image_column"] else source
-        say(f"  The {source} can't predict {listed(names)}, which is no ground to call them wrong.")
+        say(f"  The {source} can't predict {listed(names)}. These tags never change unreviewed.")
 
 
 def _say_cost_of_an_encoder(dataset: "Dataset", jobs: int | None) -> None:
