@@ -11,15 +11,17 @@ import numpy as np
 import polars as pl
 import scipy.sparse as sp
 from cyclopts import App
+from scipy.stats import spearmanr
 
 import tagmend
 from benchmarks.child import empty_cache, machine
 from benchmarks.contenders import audit_of, flat_cells, run_cleanlab
 from benchmarks.datasets import BenchmarkSet, load_named
 from benchmarks.groups import complete_groups, names_in
-from benchmarks.scoring import errors_left
+from benchmarks.scoring import detection, errors_left
 from benchmarks.tables import table, write_tables
 from tagmend.arrays import Array
+from tagmend.auditing.annotators import by_annotator
 from tagmend.auditing.auto_fix import auto_fixed
 from tagmend.auditing.estimates import all_errors_left
 from tagmend.auditing.policy import Permission
@@ -113,6 +115,43 @@ def estimate(folder: Path, /, *, sets: str, draws: int = 50, out: Path | None = 
     )
 
 
+@app.command
+def first_answers(
+    folder: Path, /, *, sets: str, answers: int = 20, out: Path | None = None
+) -> None:
+    """Detection before and after the first answers of a live review, which count as known."""
+    lines = []
+    for name in names_in(sets):
+        data = load_named(folder, name)
+        first = audit_of(data, data.given)._state
+        states = first, _asked(first, data, "errors", answers, 1)
+        lines.append((name, *(f"{detection(data, s.matrix.toarray()):.3f}" for s in states)))
+    header = "set", "detection", f"after {answers} answers"
+    _report(table(header, lines), out, "first answers")
+
+
+@app.command
+def annotators(folder: Path, /, *, sets: str, out: Path | None = None) -> None:
+    """The annotators' rates of wrong tags against the true ones, before and after a count."""
+    lines = []
+    for name in names_in(sets):
+        data = load_named(folder, name)
+        names = list(map(str, data.annotators))
+        wrong = (data.given > data.true).sum(axis=1)
+        true = pl.DataFrame({"annotator": names, "true": wrong}).group_by("annotator").sum()
+        first = audit_of(data, data.given)._state
+        for answers, state in (("none", first), ("a count", _asked(first, data, "estimate"))):
+            rated = by_annotator(names, state).drop_nulls().join(true, on="annotator")
+            figures = ["", ""]
+            if len(rated):
+                order = spearmanr(rated["wrong_rate"], rated["true"] / rated["given"]).statistic
+                near = (rated["wrong"] / rated["true"]).is_between(0.5, 2).mean()
+                figures = [f"{order:.2f}", f"{100 * near:.0f}"]
+            lines.append((name, answers, f"{len(rated)} of {len(true)}", *figures))
+    header = "set", "answers", "annotators with a rate", "Spearman", "within a factor of two, %"
+    _report(table(header, lines), out, "annotators")
+
+
 def _draws(first: AuditState, n: int) -> Iterator[AuditState]:
     for seed in range(n):
         unanswered = UnansweredAudit(first.scores, first.cells, seed)
@@ -136,7 +175,9 @@ def speed(folder: Path, /, *, sets: str, rows: int = 100_000, out: Path | None =
             times.append(f"{1000 * median(_seconds_to_rank(state) for _ in range(7)):.0f}")
         lines.append((name, f"{len(data.given):,}", *times))
     header = "set", "rows", "1 answer, ms", "300 answers, ms", "5,000 answers, ms"
-    _report(f"{table(header, lines)}\n\nMedians of seven runs, on {machine()}.", out, "speed")
+    _report(
+        f"{table(header, lines)}\n\nMedians of seven runs, on {machine()}.", out, "review speed"
+    )
 
 
 def _seconds_to_rank(state: AuditState) -> float:
