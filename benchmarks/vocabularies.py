@@ -42,7 +42,7 @@ def measure(folder: Path, encoder: str | None = None) -> dict[str, Any]:
     vocabulary = Scope.of(data).vocabulary
     further = []
     if encoder is not None:
-        from tagmend.curating.merges.meaning import synonym_links
+        from tagmend.curating.synonyms.by_encoder import synonym_links
 
         further = synonym_links(vocabulary, encoder)
     groups, maybe = vocabulary.merges(further)

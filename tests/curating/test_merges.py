@@ -6,11 +6,11 @@ import pytest
 
 import tagmend
 from benchmarks import vocabularies
-from tagmend.curating.merges.asking import reader_links, tags_prompts
-from tagmend.curating.merges.meaning import synonym_links
 from tagmend.curating.nearest import NearestTag
 from tagmend.curating.rule_file import RulesText
 from tagmend.curating.scope import Scope
+from tagmend.curating.synonyms.by_encoder import synonym_links
+from tagmend.curating.synonyms.by_reader import reader_links, tags_prompts
 from tagmend.data.dataset import as_dataset
 
 pytestmark = pytest.mark.filterwarnings("ignore::tagmend.TagmendWarning")

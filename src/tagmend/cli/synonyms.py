@@ -18,12 +18,12 @@ _FEWEST_TAGS_IN_A_REVIEW = 30  # A person reads fewer at a glance.
 def synonyms(scope: "Scope", encoder: str, second_reader: SecondReader) -> "list[Link]":
     links = []
     if encoder != "auto":
-        from tagmend.curating.merges.meaning import synonym_links
+        from tagmend.curating.synonyms.by_encoder import synonym_links
 
         links += synonym_links(scope.vocabulary, encoder)
     model = second_reader.model()
     if model is not None or second_reader.opinions is not None:
-        from tagmend.curating.merges.asking import reader_links, replies_on_tags
+        from tagmend.curating.synonyms.by_reader import reader_links, replies_on_tags
 
         replies = replies_on_tags(scope, model, second_reader.opinions)
         links += reader_links(scope.vocabulary, replies)

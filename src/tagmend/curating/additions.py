@@ -32,7 +32,7 @@ class UnwantedAdditions:
 
 def _other_spellings(vocabulary: TagSet) -> Sparse:
     label_of = {tag_key(name): label for label, name in enumerate(vocabulary.rules.names)}
-    others = {}
+    others: dict[int, set[int]] = {}
     for group in vocabulary.merges().groups:
         labels = {label_of[tag_key(tag)] for tag in group.rows}
         others |= {label: labels - {label} for label in labels}

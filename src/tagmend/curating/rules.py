@@ -91,10 +91,10 @@ class Rules:
 
         # A tag that is in use keeps its spelling, unless a rule changes nothing but that.
         respelled = {}
-        for label in labels:
-            name, steps = logic.renaming(label)
-            if tag_key(name) == tag_key(label) and (steps or logic.is_respelt_by_pattern(label)):
-                respelled[tag_key(label)] = name
+        for old in labels:
+            new, steps = logic.renaming(old)
+            if tag_key(new) == tag_key(old) and (steps or logic.is_respelt_by_pattern(old)):
+                respelled[tag_key(old)] = new
         respelled |= logic.respelled
         named = [name for rule in logic.rules for name in rule.names]
         spelling = {tag_key(name): name for name in [*renamed, *named, *labels]} | respelled

@@ -30,7 +30,7 @@ class NamedLink(NamedTuple):
 
 
 def named_links(links: Iterable[Link], names: Sequence[str]) -> list[NamedLink]:
-    return [NamedLink(names[one], names[other], *rest) for one, other, *rest in links]
+    return [NamedLink(names[x.label], names[x.other], x.reason, x.is_sure) for x in links]
 
 
 class TagListing:
