@@ -155,6 +155,13 @@ def test_a_function_and_a_table_end_in_one_ranking(data, unread):
     assert audit.summary()["reader"].keys() >= {"rows_read", "controls_right"}
 
 
+def test_a_merged_tag_stands_for_what_it_has_become(tickets, write):
+    scope = Scope.of(tickets, write("rules.txt", "refund becomes billing\n"))
+    table = pl.DataFrame({"row": [0], "label": "refund", "action": "add"})
+    said = given_opinions(table, scope)._said(scope.columns.tolist())
+    assert scope.audited().label_names[said.labels[0]] == "billing"
+
+
 def test_opinions_follow_their_labels_through_a_merge(tickets, tickets_audit, write):
     labels = [name for name in tickets.label_names if name != "account"]
     table = pl.DataFrame({"row": 0, "label": labels, "action": "add", "reason": labels})

@@ -88,11 +88,12 @@ def carried_over(opinions: Opinions, old: Scope, new: Scope) -> Opinions:
     n_old, n_new = (
         np.bincount(scope.rules.targets, minlength=len(scope.rules.names)) for scope in (old, new)
     )
-    is_same = n_old[old.rules.targets] == n_new[new.rules.targets]
+    targets = new.rules.targets[: len(old.rules.targets)]  # Answers may have added labels.
+    is_same = n_old[old.rules.targets] == n_new[targets]
     label_of_column = np.full(len(new.rules.names), -1)
     label_of_column[new.columns] = np.arange(len(new.columns))
     new_labels = np.full(len(old.rules.names), -1)
-    new_labels[old.rules.targets[is_same]] = label_of_column[new.rules.targets[is_same]]
+    new_labels[old.rules.targets[is_same]] = label_of_column[targets[is_same]]
 
     said = opinions.said._replace(labels=new_labels[old.columns[opinions.said.labels]])
     return replace(opinions, said=Said(*(column[said.labels >= 0] for column in said)))

@@ -43,7 +43,7 @@ class Readings:
             "suggested": len(said.rows),
             "agreement": None if skill.agreement is None else round(skill.agreement, 2),
             "trust": round(skill.trust, 2),
-            "beats_chance": skill.trust > 0,
+            "beats_chance": skill.trust > 0 and skill.agreement is not None,
             "new_tags": {name: len(rows) for name, rows in self.new_tags.items()},
         }
         said = said._replace(
@@ -102,5 +102,9 @@ class Readings:
 
     @cached_property
     def _columns(self) -> dict[str, int]:
-        names = list(enumerate(self.scope.whole.label_names))
-        return {tag_key(name): n for n, name in names} | {name: n for n, name in names}
+        """By name and by key. A tag that the rules have merged stands for what it has become."""
+        scope = self.scope
+        as_read = scope.vocabulary.as_read.label_names
+        columns = dict(zip(as_read, scope.rules.targets.tolist(), strict=True))
+        columns |= {name: column for column, name in enumerate(scope.whole.label_names)}
+        return {tag_key(name): column for name, column in columns.items()} | columns

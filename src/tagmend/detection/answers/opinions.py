@@ -31,6 +31,7 @@ class Weights(NamedTuple):
 # `python -m benchmarks.second_reader weights` fits them.
 WEIGHTS = Weights(-2.16, -2.43, 3.16, 4.47, 0.2, 0.79)
 _GUESS_SLOPE = 0.5  # Of the log odds that a suggestion is no guess, on those of the statistics.
+_LEAST_LIFT = 0.25  # Many real errors are of a kind that the statistics can't see at all.
 RECALL = 0.88  # The share of the likely errors that a thorough reader names.
 # How far a person's answers are expected to change each of the `features`' weights.
 _SHIFT_DEVIATION = 0.25
@@ -214,7 +215,7 @@ def _chance_of_being_real(trust: Array, p_error: Array) -> Array:
     if not len(trust):
         return trust
     log_odds = clipped_logit(p_error.clip(FLOOR, 0.99))
-    lift = np.exp(_GUESS_SLOPE * (log_odds - log_odds.mean()))
+    lift = np.exp(_GUESS_SLOPE * (log_odds - log_odds.mean())).clip(_LEAST_LIFT)
     return trust * lift / (trust * lift + 1 - trust)
 
 

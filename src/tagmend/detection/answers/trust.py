@@ -25,6 +25,7 @@ _PRIOR[0] = 0.05
 _AGREEMENT_DEVIATION = 0.15  # The two ends of the comparison are themselves only so exact.
 _FULL_AGREEMENT = 0.7  # The recorded readings of a capable model reach 0.7 to 1.2.
 _LEAST_TRUST = 0.1
+_UNTESTED_TRUST = 0.95
 _FEWEST_TO_JUDGE = 15  # A few suggestions may all be of a kind that the statistics can't see.
 
 _LIKELY = 0.1  # A thorough reader names a third or more of the cells that are so likely wrong.
@@ -83,14 +84,13 @@ def _trust(
     variances = signed**2 @ read_variances[is_given, said.labels] + 1e-9
     variances += _AGREEMENTS * (signed**2 @ (if_right - at_random) ** 2) / 2
     variances += (_AGREEMENT_DEVIATION * _AGREEMENTS * expected) ** 2
-    posterior = _PRIOR
-    agreement = None
-    is_telling = expected > np.sqrt(variances[0])
-    if is_telling and len(said.rows) >= _FEWEST_TO_JUDGE:
-        agreement = float(observed / expected)
-        misses = max(agreement, 0) * expected - _AGREEMENTS * expected
-        log_likelihoods = -(misses**2 / variances + np.log(variances)) / 2
-        posterior = _PRIOR * np.exp(log_likelihoods - log_likelihoods.max())
+    if expected <= np.sqrt(variances[0]) or len(said.rows) < _FEWEST_TO_JUDGE:
+        return _UNTESTED_TRUST, None
+
+    agreement = float(observed / expected)
+    misses = (max(agreement, 0) - _AGREEMENTS) * expected
+    log_likelihoods = -(misses**2 / variances + np.log(variances)) / 2
+    posterior = _PRIOR * np.exp(log_likelihoods - log_likelihoods.max())
     trust = posterior @ np.minimum(_AGREEMENTS / _FULL_AGREEMENT, 1) / posterior.sum()
     return (float(trust) if trust >= _LEAST_TRUST else 0.0), agreement
 
