@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from tagmend import metrics
 from tagmend.arrays import Array, Sparse, dense
 from tagmend.curating.enforcing import likeliest_tags
-from tagmend.curating.model_rules import rules_in_force, unused_rules_allowed
+from tagmend.curating.model_rules import rules_in_force
 from tagmend.curating.rules import Rules, RulesPath
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset, as_dataset
@@ -48,8 +48,8 @@ def rules_for(model: TagClassifier, given: RulesPath = None) -> Rules:
     """The `given` rules, or else the model's own, for the model's labels."""
     if given is not None:
         return Rules.read(given, model.label_names_)
-    with unused_rules_allowed():
-        return Rules.read(rules_in_force(model._rules), model.label_names_)
+    # The tags that they have merged are rightly gone, so there is nothing to warn of.
+    return Rules.read(rules_in_force(model._rules), model.label_names_, warns=False)
 
 
 def check_limits(min_tags: int, max_tags: int | None) -> None:
@@ -110,8 +110,7 @@ class Evaluation(NamedTuple):
 
     @classmethod
     def of(cls, model: TagClassifier, data: Dataset) -> "Evaluation":
-        with unused_rules_allowed():
-            data = Scope.of(data, rules_in_force(model._rules)).whole
+        data = Scope.of(data, rules_in_force(model._rules), warns=False).whole
         truth = model.true_cells(data)
         margins = model.decision_function(data)
         rules = rules_for(model)

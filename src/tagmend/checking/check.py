@@ -1,6 +1,7 @@
 """`tagmend.check`."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
@@ -15,7 +16,7 @@ from tagmend.checking import vocabulary
 from tagmend.checking.opinions import SecondLook, opinions_on
 from tagmend.checking.result import Check
 from tagmend.checking.scoring import ScoredRows, able_to_check, detector_of
-from tagmend.curating.model_rules import rules_in_force, unused_rules_allowed
+from tagmend.curating.model_rules import rules_in_force
 from tagmend.curating.rule_file import read_rules
 from tagmend.curating.rules import RulesPath
 from tagmend.data.dataset import Dataset, as_dataset, labels_of, name_of, origin_of
@@ -23,7 +24,7 @@ from tagmend.data.labels import Labels, Untagged, tag_key
 from tagmend.data.training import TrainingLabels
 from tagmend.decisions.lines import read_decisions
 from tagmend.decisions.matching import Decisions, match_facts
-from tagmend.errors import InputError
+from tagmend.errors import InputError, TagmendWarning
 from tagmend.llm.collection import RowReader
 from tagmend.methods.channel.method import ChannelMethod
 from tagmend.methods.registry import load_method
@@ -120,7 +121,8 @@ def run_check(
     # decisions are about other rows than these, so those that match none are no fault.
     files = read_decisions(decisions, undecided_too=False)
     facts = [line.fact for file in files for line in file.lines if line.is_decided]
-    with unused_rules_allowed():
+    # Nor is a rule about a tag that is no longer in use, which is how every merge ends.
+    with warnings.catch_warnings(action="ignore", category=TagmendWarning):
         data = _defined(_in_vocabulary(data, uses), model, definitions)
         answers = match_facts(data, facts, rules_in_force(model._rules, rules))
     cells, to_whole = _cells_for(model.label_names_, answers)

@@ -10,6 +10,7 @@ import scipy.sparse as sp
 from tagmend.arrays import Array, Sparse
 from tagmend.cli.model_input import read_for
 from tagmend.cli.options.reading import Reading
+from tagmend.curating.model_rules import rules_in_force
 from tagmend.curating.rules import Rules
 from tagmend.data.dataset import Dataset, features_of, labels_of, reading_of, unread_rows
 from tagmend.data.labels import Labels, no_labels, tag_key
@@ -49,7 +50,8 @@ def tag_untagged(
     rows = np.setdiff1d(np.flatnonzero(data.Y.getnnz(axis=1) == 0), list(unread_rows(data)))
     parts = [sp.csr_matrix((0, len(rules.names)), dtype=bool)]
     for chunk in chunks_of(len(rows), len(rules.names)):
-        parts.append(chosen_cells(_margins(model, data, rows[chunk]), rules, least, most))
+        margins = _defined_only(model, _margins(model, data, rows[chunk]))
+        parts.append(chosen_cells(margins, rules, least, most))
     chosen = sp.vstack(parts, "coo")
 
     # A tag that the data has already is written as it is spelt there.
@@ -61,6 +63,15 @@ def tag_untagged(
     added = Labels(new, new, predicted).in_columns(names).given
     Y = labels_of(data).in_columns(names).given + added
     return Tagging(*in_file_columns(data, Y, names), chosen.getnnz(axis=1))
+
+
+def _defined_only(model: TagClassifier, margins: Array) -> Array:
+    """A label that the model's definitions lack would fail a check, so it is never written."""
+    if model._defined_tags is None:
+        return margins
+    renamed = Rules.read(rules_in_force(model._rules), model._defined_tags, warns=False).names
+    defined = set(map(tag_key, renamed))
+    return np.where([tag_key(name) in defined for name in model.label_names_], margins, -np.inf)
 
 
 def _margins(model: TagClassifier, data: Dataset, rows: Array) -> Array:

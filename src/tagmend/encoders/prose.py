@@ -54,13 +54,13 @@ class Prose:
         if body:
             title = f"{title_of(text)}\n" * (self.title_weight - 1)
             text = f"{first}\n{title}{_DATE.sub(' ', self._own_part(body))}"
+        addresses = set(_ADDRESS.findall(text)) if "http" in text or "www." in text else set()
         if "<" in text or "&" in text:
             text = _MARKUP.sub(" ", text)
-        if "http" not in text and "www." not in text:
+        if not addresses:
             return text
         # A text with one address is often about that address, as a bookmark is.
-        is_about_one = len(set(_ADDRESS.findall(text))) == 1
-        return _ADDRESS.sub(r" \1" if is_about_one else " ", text)
+        return _ADDRESS.sub(r" \1" if len(addresses) == 1 else " ", text)
 
     def _own_part(self, body: str) -> str:
         if not self.templates:
