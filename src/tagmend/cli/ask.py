@@ -42,7 +42,7 @@ def ask(
     from tagmend.auditing.audit import audit
     from tagmend.auditing.opinions.choosing import briefed_collection, rows_to_read
     from tagmend.auditing.output.saving import check_target
-    from tagmend.curating.merges.asking import tags_prompts
+    from tagmend.curating.synonyms.by_reader import tags_prompts
     from tagmend.data.access import access_of
     from tagmend.llm.folder import GUIDE_FILE, INDEX_FILE, check_ask_folder, write_batches
 
