@@ -11,6 +11,7 @@ from cyclopts import Parameter, validators
 from tagmend.cli.arriving import ArrivingOpinions
 from tagmend.cli.auto import DEFAULT_PRECISION, Precision, say_what_auto_may_do
 from tagmend.cli.describing import say_how_read
+from tagmend.cli.encoder_offer import offered_encoder
 from tagmend.cli.large_data import SampleRows, read_to_audit
 from tagmend.cli.options.curating import DEFAULT_VOCABULARY, Vocabulary
 from tagmend.cli.options.fitting import DEFAULT_FITTING, Fitting
@@ -95,6 +96,9 @@ def review(
             dataset, mended, {name: options[name] for name in vars(vocabulary)}, large
         )
         say_how_read(dataset.summary(), dataset)
+        if large is None and options["method"] == "channel" and fitting.encoder == "auto":
+            fitting = replace(fitting, encoder=offered_encoder(dataset, fitting.jobs))
+            options["encoder"] = fitting.encoder
         result = audit(dataset, precision=precision, **options, **reader.keywords())
         live = result.review(out)
         app = ReviewApp(live, copy, data.resolve().name, show)
