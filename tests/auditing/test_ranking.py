@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -8,6 +10,8 @@ from tagmend.auditing.output.ranking import default_list
 from tagmend.auditing.policy import Permission
 from tagmend.auditing.replacements import other_halves
 from tagmend.cli import main
+from tagmend.curating.scope import Scope
+from tagmend.data.dataset import as_dataset
 from tests.samples import EXAMPLES, state_for, tags_of
 
 
@@ -84,6 +88,17 @@ def test_exact_duplicates_are_listed_once_and_near_ones_do_not_fill_the_page(wit
     assert lines.filter(pl.col("row").is_in([row, 500, 501, 502, 503]))["copies"].to_list() == [4]
     near = lines.filter((pl.col("row") > 503) | (pl.col("row") == row))["index"]
     assert (len(near), (near < 30).sum() <= 3) == (13, True)
+
+
+def test_a_numbered_series_does_not_fill_the_page(tickets, tickets_audit):
+    suspects = tickets_audit.suggestions()["row"][:20]
+    texts = [
+        f"Digest {row}\n{text}" if row in suspects else text for row, text in enumerate(tickets.X)
+    ]
+    state = replace(tickets_audit._state, scope=Scope.of(as_dataset(texts, tags_of(tickets))))
+    rows = state.candidates.rows[default_list(Permission.of(state))]
+    assert np.isin(rows[:30], suspects).sum() <= 4  # The last may be a replacement's two lines.
+    assert np.isin(suspects, rows[:60]).all()
 
 
 def test_the_order_of_the_labels_does_not_matter(tickets):

@@ -11,6 +11,7 @@ from tagmend.arrays import Array, dense, normalize
 from tagmend.auditing.policy import Permission
 from tagmend.auditing.replacements import other_halves
 from tagmend.auditing.state import AuditState
+from tagmend.encoders.prose import title_of
 from tagmend.settings import AUTO_ABOVE
 
 FIRST_PAGE = 30
@@ -20,7 +21,7 @@ _MIN_UNSURE = 100  # The list goes on until so many lines are at 0.5 or below,
 _MIN_PER_KIND = 50  # and has so many additions and so many removals.
 # On the first page:
 _MAX_PER_LABEL = 8
-_MAX_PER_FAMILY = 3  # A family is a row and its near-duplicates.
+_MAX_PER_FAMILY = 3  # A family is a row with its near-duplicates, or a series.
 _FAMILY_COSINE = 0.8
 _CONSIDERED_FOR_VARIETY = 5_000
 _CONSIDERED_FOR_PAGE = 300
@@ -101,11 +102,7 @@ def _with_a_varied_page(state: AuditState, order: Array, partners: Array) -> Arr
     considered = undecided[_ranks(candidates.labels[undecided]) < FIRST_PAGE][:_CONSIDERED_FOR_PAGE]
     if not len(considered):
         return order
-    rows = candidates.rows[considered]
-    related = rows[:, None] == rows
-    if (vectors := state.scores.explainer.rows[rows]).shape[1]:
-        vectors = normalize(vectors)
-        related |= dense(vectors @ vectors.T) > _FAMILY_COSINE
+    related = _are_related(state, candidates.rows[considered])
 
     page: set[int] = set()
 
@@ -122,3 +119,18 @@ def _with_a_varied_page(state: AuditState, order: Array, partners: Array) -> Arr
                 take(cell)
     on_page = np.isin(order, list(page))
     return np.concatenate([order[on_page], order[~on_page]])
+
+
+def _are_related(state: AuditState, rows: Array) -> Array:
+    """For each two of some rows, whether they are of one family."""
+    related = rows[:, None] == rows
+    if (vectors := state.scores.explainer.rows[rows]).shape[1]:
+        vectors = normalize(vectors)
+        related |= dense(vectors @ vectors.T) > _FAMILY_COSINE
+    texts = state.scope.whole.X
+    if isinstance(texts, list):
+        # The titles of a series, such as a weekly digest, differ only in their numbers.
+        titles = [title_of(texts[row]).casefold() for row in rows.tolist()]
+        series = np.array(["".join(filter(str.isalpha, title)) for title in titles], object)
+        related |= (series[:, None] == series) & (series != "")
+    return np.asarray(related)
