@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from tagmend.arrays import Array, dense
+from tagmend.arrays import Array, Sparse, dense
 from tagmend.detection.candidates import CandidateCells
 
 _LEAST_RATIO = 0.5  # Each half must be at least this likely beside the other.
@@ -25,10 +25,11 @@ class Offers(Protocol):
     def probabilities(self) -> Array: ...
 
 
-def other_halves(state: Offers, cells: Array) -> Array:
+def other_halves(state: Offers, cells: Array, counted: tuple[Sparse, int] | None = None) -> Array:
     """For each of some candidates, the position of the other half of its replacement, or -1.
 
     A row has at most one replacement: its likeliest open removal and its likeliest open addition.
+    `counted` is how often each two labels met in so many other rows, for a check of a few.
     """
     candidates = state.candidates
     rows, row_of_cell = np.unique(candidates.rows[cells], return_inverse=True)
@@ -41,14 +42,19 @@ def other_halves(state: Offers, cells: Array) -> Array:
     is_pair = (removals >= 0) & (additions >= 0)
     is_pair &= chances.min(axis=0) >= _LEAST_RATIO * chances.max(axis=0)
     is_unsure = is_pair & (chances.min(axis=0) <= _SURE_ABOVE)
-    is_pair[is_unsure] = _stand_in(candidates, removals[is_unsure], additions[is_unsure])
+    is_pair[is_unsure] = _stand_in(candidates, removals[is_unsure], additions[is_unsure], counted)
 
     removal = np.where(is_pair, removals, -1)[row_of_cell]
     addition = np.where(is_pair, additions, -1)[row_of_cell]
     return np.select([cells == removal, cells == addition], [addition, removal], -1)
 
 
-def _stand_in(candidates: CandidateCells, removals: Array, additions: Array) -> Array:
+def _stand_in(
+    candidates: CandidateCells,
+    removals: Array,
+    additions: Array,
+    counted: tuple[Sparse, int] | None,
+) -> Array:
     """Whether each added tag can take the place of the removed one, and isn't of another kind.
 
     It can if the row has no other tag, or if the two meet half as often as chance would have it.
@@ -61,8 +67,9 @@ def _stand_in(candidates: CandidateCells, removals: Array, additions: Array) -> 
 
     removed = candidates.labels[removals]
     added = candidates.labels[additions]
-    meetings = dense((tags.T @ tags)[removed, added]).ravel()
-    uses = tags.getnnz(axis=0)
+    together, n_rows = counted or (tags.T @ tags, n_rows)
+    meetings = dense(together[removed, added]).ravel()
+    uses = together.diagonal()
     by_chance = uses[removed] / n_rows * uses[added]
     return is_only_tag | ((by_chance >= _LEAST_MEETINGS) & (meetings < by_chance / 2))
 
