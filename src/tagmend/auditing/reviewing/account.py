@@ -100,4 +100,6 @@ def _count(state: AuditState) -> Count:
     answered = len(state.sample.cells)
     wanted = min(COUNT.sample_size, n_cells)
     needed = min(COUNT.min_sample, n_cells)
-    return Count(answered=answered, needed=needed, wanted=wanted, done=answered >= wanted)
+    return Count(
+        answered=min(answered, wanted), needed=needed, wanted=wanted, done=answered >= wanted
+    )
