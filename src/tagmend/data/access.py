@@ -1,6 +1,5 @@
 """Who may read the files that are made from a data set."""
 
-from pathlib import Path
 from typing import Any
 
 from tagmend.data.dataset import Dataset, origin_of
@@ -11,7 +10,3 @@ def access_of(data: Any) -> Access:
     """Those who can read the files behind `data`. Data from memory sets no limit."""
     origin = origin_of(data) if isinstance(data, Dataset) else None
     return PUBLIC if origin is None else Access.of(origin.paths())
-
-
-def access_of_files(path: Path, files: list[Path]) -> Access:
-    return Access.of(files)

@@ -11,16 +11,17 @@ from tagmend.mending.unified_diff import unified_diff
 from tagmend.sources.formats.detection import binary_format
 from tagmend.sources.formats.table import Rewritten, Table
 from tagmend.sources.writing import folder_of, tagged_source
-from tagmend.storage.files import remove_stale_files
+from tagmend.storage.files import is_read_only, remove_stale_files
 from tagmend.wording import listed
+
+_MOST_NAMED = 10
 
 
 def write_in_place(data: Dataset, Y: Sparse) -> None:
     """Give the files behind `data` the tags `Y`. If any of them can't be written, none is."""
     table, changed = _changed_files(data, Y)
     _check_unchanged(table)
-    for path in changed:
-        _check_replaceable(table, path)
+    _check_replaceable(table, list(changed))
     # A run that was killed may also have left some beside files that it had finished.
     remove_stale_files([path.resolve() for path in table.paths()])
     storage.write_files(changed, storage.PUBLIC, must_keep_owner=True)
@@ -68,19 +69,24 @@ def _check_unchanged(table: Table) -> None:
         )
 
 
-def _check_replaceable(table: Table, path: Path) -> None:
+def _check_replaceable(table: Table, paths: list[Path]) -> None:
+    problems = [f"{path} {problem}" for path in paths if (problem := _obstacle(table, path))]
+    if len(problems) > _MOST_NAMED:
+        problems[_MOST_NAMED:] = [f"and {len(problems) - _MOST_NAMED:,} more"]
+    if problems:
+        raise InputError("\n  ".join(["Nothing was written. --out would write a copy.", *problems]))
+
+
+def _obstacle(table: Table, path: Path) -> str | None:
     """A file is replaced by a new one, so that a run that is killed leaves none half written."""
     with path.open("rb") as file:
         compression = storage.compression_of(file.read(16))
     if compression not in (None, path.suffix.lower()):
-        raise InputError(f"{path} is compressed, but not named so. Write a copy with --out.")
+        return f"is compressed, but not named so. End its name with {compression}."
     if path.is_symlink() and folder_of(table) is not None:
-        raise InputError(
-            f"{path} is a link, and other programs may rely on the file that it leads to. "
-            "Write a copy with --out."
-        )
+        return "is a link, and other programs may rely on the file that it leads to."
     if path.stat().st_nlink > 1:
-        raise InputError(
-            f"{path} has a hard link, whose other name would keep the old tags, so nothing was "
-            "written. Remove the link, or write a copy with --out."
-        )
+        return "has a hard link, whose other name would keep the old tags. Remove that link."
+    if is_read_only(path):
+        return "is read-only. Make it writable."
+    return None

@@ -86,10 +86,14 @@ def check_file_target(path: Path, *inputs: Path) -> None:
     # Unlike Path.exists, this is false for an input that can't be reached. Its reader says why.
     if exists and any(map(path.samefile, filter(os.path.exists, inputs))):
         raise InputError(f"{path} is an input, and is never written over. Choose another --out.")
-    # os.access alone would let an administrator write over anything.
-    if exists and not (path.stat().st_mode & _WRITABLE and os.access(path, os.W_OK)):
+    if exists and is_read_only(path):
         raise InputError(f"{path} is read-only. Make it writable, or write elsewhere with --out.")
     check_folder_target(path.parent)
+
+
+def is_read_only(path: Path) -> bool:
+    # os.access alone would let an administrator write over anything.
+    return not (path.stat().st_mode & _WRITABLE and os.access(path, os.W_OK))
 
 
 def check_folder_target(path: Path) -> None:
