@@ -71,7 +71,8 @@ def largest_in_rows(matrix: Matrix, k: int) -> Sparse:
     if isinstance(matrix, np.ndarray):
         floor = np.partition(matrix, -k - 1)[:, -k - 1, None] if matrix.shape[1] > k else 0
         return sp.csr_matrix(matrix * (matrix > np.maximum(floor, 0)), dtype=np.float32)
-    sizes, values = np.diff(matrix.indptr), matrix.data.astype(np.float32).clip(0) + np.float32(0)
+    sizes = np.diff(matrix.indptr)
+    values = matrix.data.astype(np.float32).clip(0) + np.float32(0)
     # The bits of positive floats sort as they do, so one sort orders every row.
     keys = np.sort(np.arange(len(sizes)).repeat(sizes) << 32 | values.view(np.int32))
     floors = np.zeros(len(sizes), np.int32)

@@ -113,5 +113,6 @@ def _place_of(remark: _Remark, source: Source) -> _Place:
     place = source.table.place(remark.row)
     if not (found := _PLACE.fullmatch(place)):
         return _Place(Path(place))
-    path, number = Path(found["path"]), int(found["number"])
+    path = Path(found["path"])
+    number = int(found["number"])
     return _Place(path, number) if found["unit"] == "line" else _Place(path, row=f"row {number}: ")

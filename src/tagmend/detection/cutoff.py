@@ -14,13 +14,16 @@ def best_cutoff(probabilities: Array, weights: Array | None = None) -> float:
     """
     chosen = probabilities.ravel()
     counts = np.broadcast_to(np.float32(1), chosen.shape) if weights is None else weights
-    true_tags, cutoff = float((chosen * counts).sum(dtype=np.float64)), 0.0
+    true_tags = float((chosen * counts).sum(dtype=np.float64))
+    cutoff = 0.0
     while true_tags > 0:
         hits, predicted = (float(part.sum(dtype=np.float64)) for part in (chosen * counts, counts))
         if (higher := hits / (true_tags + predicted)) <= cutoff:
             return cutoff
         above = chosen > higher
-        cutoff, chosen, counts = higher, chosen[above], counts[above]
+        cutoff = higher
+        chosen = chosen[above]
+        counts = counts[above]
     return 0.5
 
 

@@ -21,7 +21,8 @@ from tagmend.neighbours.groups import places
 from tagmend.storage import State
 
 # A row's own tags hardly move the scores of its unlikely labels, so large data keeps only the best.
-_MAX_CELLS, _MIN_CELLS_PER_ROW = 500_000, 4
+_MAX_CELLS = 500_000
+_MIN_CELLS_PER_ROW = 4
 
 
 @dataclass(frozen=True)
@@ -58,14 +59,16 @@ class OwnCopies:
 
         blocks = parallel.each(of_block, oof.cells.blocks())
         cells, scores = zip(*blocks, strict=True)
-        groups, folds = data.groups.astype(np.int32), data.folds.astype(np.int8)
+        groups = data.groups.astype(np.int32)
+        folds = data.folds.astype(np.int8)
         return cls(
             _hashes(data.features), groups, folds, sp.vstack(cells, "csr"), np.hstack(scores)
         )
 
     def find(self, features: Features) -> Array:
         """For each row, a training row with the very same features, or -1."""
-        wanted, order = _hashes(features), self._order
+        wanted = _hashes(features)
+        order = self._order
         found = order[np.searchsorted(self.hashes, wanted, sorter=order) % len(order)]
         return np.where(self.hashes[found] == wanted, found, -1)
 
@@ -87,10 +90,12 @@ class OwnCopies:
         rows = np.flatnonzero(copies >= 0)
         if not len(rows):
             return list(predicted)
-        starts, sizes = self.cells.indptr[copies[rows]], np.diff(self.cells.indptr)[copies[rows]]
+        starts = self.cells.indptr[copies[rows]]
+        sizes = np.diff(self.cells.indptr)[copies[rows]]
         kept = np.repeat(starts, sizes) + places(sizes)
         at = np.repeat(rows, sizes), self.cells.indices[kept]
-        signs, corrected = self.cells.data[kept], []
+        signs = self.cells.data[kept]
+        corrected = []
         agrees = (dense(given)[at] > 0) == (signs > 0)
         for source, out_of_fold in zip(predicted, self.scores[:, kept], strict=True):
             values = dense(source.values[: len(copies)]).copy()

@@ -61,11 +61,13 @@ class ErrorScores:
             sums = moments(scores.oof_scores, cells, rows)
             return CandidateCells.select(rows, scores, cells), sums
 
-        parts, sums = [], np.zeros(())
+        parts = []
+        sums = np.zeros(())
         for part, more in parallel.each(condense, cells.blocks(), "Scoring the tags"):
             parts.append(part)
             sums = sums + more
-        candidates, skill = CandidateCells.joined(parts), Skill(sums)
+        candidates = CandidateCells.joined(parts)
+        skill = Skill(sums)
         discount_unpredictable(candidates, skill.unpredictable, noise)
         explainer = partial(Explainer.fit, inputs, likely_tags(candidates, cells.given.shape[0]))
         return cls(

@@ -16,7 +16,8 @@ def moments(
     """Sums over each label's known cells, which add up over blocks of rows."""
     window = cells.window(rows)
     known = (window.cut(cells.unknown) == 0) & (True if covered is None else covered)
-    tags, scores = window.cut(cells.targets) * known, scores.astype(np.float64) * known
+    tags = window.cut(cells.targets) * known
+    scores = scores.astype(np.float64) * known
     parts = known, tags, scores, scores * scores, scores * tags
     return np.array([window.by_label(part) for part in parts])
 

@@ -36,7 +36,9 @@ class Fields:
     def fit(cls, values: Sequence[str]) -> Self | None:
         """None unless the texts are joined from columns, of which some aren't text."""
         names = values[0].columns if isinstance(values[0], JoinedText) else ()
-        texts, numbers, categories = [], [], {}
+        texts = []
+        numbers = []
+        categories = {}
         for name in names:
             cells = Counter(map(_plain, _column(values, name)))
             filled = [cell for cell in cells if cell not in _NO_VALUE]

@@ -32,7 +32,9 @@ class KernelRidge:
         """Each row is scored as if its whole group had been left out."""
         from scipy.linalg import lapack  # Slow to import, and only a fit needs it.
 
-        rows, cells, groups = data.view, data.labels, data.groups
+        rows = data.view
+        cells = data.labels
+        groups = data.groups
         if not (data.keep_rows and isinstance(rows, np.ndarray) and len(rows) <= _MAX_ROWS):
             return None
         used = _fully_known(cells, groups)
@@ -80,7 +82,8 @@ def _fully_known(cells: TrainingLabels, groups: Array) -> Array:
 
 
 def _kernel(left: Array, right: Array, dtype: type = np.float64) -> Array:
-    left, right = left.astype(dtype), right.astype(dtype)
+    left = left.astype(dtype)
+    right = right.astype(dtype)
     exponents = left @ (2 / EVIDENCE.kernel_width * right.T)
     exponents -= (left * left).sum(axis=1)[:, None] / EVIDENCE.kernel_width
     exponents -= (right * right).sum(axis=1) / EVIDENCE.kernel_width

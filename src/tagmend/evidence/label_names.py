@@ -47,7 +47,7 @@ class LabelNameMatch:
         named = mentions(data.words, cells.names)
         if named.multiply(cells.targets).sum() < _MIN_NAMED_TAGS:
             return None
-        prose = data.words.prose and data.words.prose.to_state()
+        prose = None if data.words.prose is None else data.words.prose.to_state()
         in_title = _in_titles(data.features, named, cells.names) if prose else 0 * named
         in_body = named - in_title
         n_tags = (part.multiply(cells.targets).sum() for part in (in_title, in_body))

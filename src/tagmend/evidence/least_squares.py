@@ -63,7 +63,8 @@ def _by_conjugate_gradients(X: Matrix, Y: Array, known: Array | None, tolerance:
     scale = (1 / diagonal).astype(Y.dtype)[:, None]
 
     residual = X.T @ centre(Y.copy())
-    weights, direction = np.zeros_like(residual), scale * residual
+    weights = np.zeros_like(residual)
+    direction = scale * residual
     size = first_size = dots(residual, direction)
     for _ in range(_MAX_STEPS):
         active = size > 1e-12 * first_size + 1e-20

@@ -20,7 +20,8 @@ from tagmend.settings import EVIDENCE
 from tagmend.storage import State
 
 # A handful of shared weights are fitted to so many cells, and to so many absent ones a tag.
-_SAMPLED_CELLS, _ABSENT_PER_TAG = 2_000_000, 10
+_SAMPLED_CELLS = 2_000_000
+_ABSENT_PER_TAG = 10
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,13 @@ class LabelMeaning:
 
     @classmethod
     def fit(cls, data: TrainingData) -> tuple[Self, Scores] | None:
-        view, cells = data.view, data.labels
+        view = data.view
+        cells = data.labels
         if not (descriptions := _descriptions(data)):
             return None
         some = np.arange(0, view.shape[0], -(-np.prod(cells.given.shape) // _SAMPLED_CELLS))
-        tags, known = dense(cells.targets[some]) > 0, dense(cells.unknown[some]) == 0
+        tags = dense(cells.targets[some]) > 0
+        known = dense(cells.unknown[some]) == 0
         directions = _discriminant(descriptions, view[some], tags)
         if directions is None:
             return None
@@ -88,8 +91,10 @@ class _OnDemand:
 
 def _descriptions(data: TrainingData) -> list[Matrix]:
     """The labels in the data's view, as columns: by name, and by name and definition."""
-    names, definitions = data.labels.names, data.labels.definitions
-    is_defined, is_sparse = any(definitions), sp.issparse(data.view)
+    names = data.labels.names
+    definitions = data.labels.definitions
+    is_defined = any(definitions)
+    is_sparse = sp.issparse(data.view)
     # Under TF-IDF, a name alone adds nothing to `LabelNameMatch`.
     if data.encode is None or (not is_defined and (is_sparse or all(map(str.isdecimal, names)))):
         return []
@@ -124,12 +129,15 @@ def _discriminant(descriptions: list[Matrix], rows: Matrix, tags: Array) -> Matr
 
 def _separations(data: TrainingData, directions: Matrix, centres: Array) -> Array:
     """d without each fold, and then d with all rows; shape (folds + 1, labels)."""
-    targets, sums = data.labels.targets, np.zeros((N_FOLDS + 1, len(centres)))
+    targets = data.labels.targets
+    sums = np.zeros((N_FOLDS + 1, len(centres)))
     in_fold = sp.csr_matrix(np.eye(N_FOLDS + 1)[data.folds])
     for rows in row_blocks(targets.shape, BLOCK_CELLS):
         z = dense(data.view[rows] @ directions) - centres
         sums += dense(in_fold[rows].T @ targets[rows].multiply(z))
-    counts, prior = dense(in_fold.T @ targets), EVIDENCE.meaning_prior_rows
-    others, typical = column_sums(sums) - sums, sums.sum() / counts.sum()
+    counts = dense(in_fold.T @ targets)
+    prior = EVIDENCE.meaning_prior_rows
+    others = column_sums(sums) - sums
+    typical = sums.sum() / counts.sum()
     separations = (others + prior * typical) / (column_sums(counts) - counts + prior)
     return separations.clip(0).astype(np.float32)

@@ -60,7 +60,8 @@ class KNeighbors:
 
     def nearest(self, view: Matrix) -> tuple[Array, Array]:
         """The positions of the training rows that are most like these, and their cosines."""
-        queries, k = normalize(view), EVIDENCE.n_neighbours
+        queries = normalize(view)
+        k = EVIDENCE.n_neighbours
         return self._index.nearest(queries, k, description="Finding similar rows")
 
     def to_state(self) -> State:
@@ -82,7 +83,8 @@ class KNeighbors:
         shape = (len(positions), self.rows.shape[0])
         voters = sp.csr_matrix((weights.ravel(), positions.ravel(), starts), shape=shape)
         total = weights.sum(axis=1, keepdims=True)
-        positive, unknown = voters @ self.targets, voters @ self.unknown
+        positive = voters @ self.targets
+        unknown = voters @ self.unknown
         if self.is_sparse:
             rows, labels = positive.tocoo().coords
             unsure = dense(unknown[rows, labels]).ravel() if unknown.nnz and positive.nnz else 0

@@ -48,7 +48,8 @@ class Ridge:
     @classmethod
     def fit_folds(cls, rows: Matrix, cells: TrainingLabels, folds: Array) -> tuple[Self, Array]:
         """The model, and each row's scores from the fold model that didn't see it."""
-        n_folds, n_labels = int(folds.max()) + 1, cells.targets.shape[1]
+        n_folds = int(folds.max()) + 1
+        n_labels = cells.targets.shape[1]
         tasks = [(labels, f) for labels in label_blocks(rows, n_labels) for f in range(n_folds)]
         data = _Training(rows, cells.targets, cells.unknown, folds)
         fits = parallel.spread(_fit_fold, data, tasks, "Fitting linear models")
@@ -56,7 +57,8 @@ class Ridge:
         kept = max(_MAX_WEIGHTS // n_labels, _MIN_WEIGHTS_PER_LABEL)
         prune = sp.issparse(rows) and rows.shape[1] > 2 * kept
         scores = np.empty(cells.targets.shape, np.float32)
-        means, fold_models = [], []
+        means = []
+        fold_models = []
         for (labels, fold), (model, held_out) in zip(tasks, fits, strict=True):
             scores[folds == fold, labels] = held_out
             fold_models.append(model)
@@ -87,7 +89,8 @@ class _Training(NamedTuple):
 
 def _fit_fold(data: _Training, task: tuple[slice, int]) -> tuple[tuple[Array, Array], Array]:
     """Weights and intercepts of some labels without one fold, and that fold's scores."""
-    labels, held_out = task[0], data.folds == task[1]
+    labels = task[0]
+    held_out = data.folds == task[1]
     unknown = data.unknown[:, labels][~held_out]
     targets = dense(data.targets[:, labels][~held_out])
     known = 1 - dense(unknown) if unknown.nnz else None

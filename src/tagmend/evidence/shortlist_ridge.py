@@ -22,7 +22,8 @@ from tagmend.storage import State
 
 _STEPS = 8
 _SMALLEST_WEIGHT = 0.005
-_ENTRIES_AT_ONCE, _PAIRS_AT_ONCE = 1_000_000, 8_000_000
+_ENTRIES_AT_ONCE = 1_000_000
+_PAIRS_AT_ONCE = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,9 @@ class ShortlistRidge:
     def fit(cls, data: TrainingData) -> tuple[Self, Scores] | None:
         if not data.wants_sparse_scores:
             return None
-        rows, tags, folds = data.view, data.labels.targets, data.folds
+        rows = data.view
+        tags = data.labels.targets
+        folds = data.folds
 
         def picked_in(fold: int) -> Sparse:
             own = folds == fold
@@ -69,7 +72,8 @@ class ShortlistRidge:
     def _pairs(self) -> Array:
         """The weights' places in the flat matrix, and a last one beyond it."""
         self.weights.sort_indices()
-        (n_labels, n_terms), (labels, terms) = self.weights.shape, self.weights.tocoo().coords
+        (n_labels, n_terms) = self.weights.shape
+        (labels, terms) = self.weights.tocoo().coords
         return np.append(labels.astype(np.int64) * n_terms + terms, n_labels * n_terms)
 
 
@@ -157,7 +161,8 @@ def _conjugate_gradients(design: Sparse, y: Array, counted: Array) -> Array:
     # A pair that only held-out tagged rows have must not exist for that fold.
     scale = (abs(design).T @ tags > 0) / (design.power(2).T @ counted + np.float32(ALPHA))
     residual = design.T @ tags
-    weights, direction = np.zeros_like(residual), scale * residual
+    weights = np.zeros_like(residual)
+    direction = scale * residual
     size = np.einsum("ij,ij->j", residual, direction)
     for _ in range(_STEPS):
         product = design.T @ (counted * (design @ direction)) + ALPHA * direction

@@ -38,8 +38,10 @@ class ModelInput:
         return list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
 
     def _features_like_training(self, X: Any) -> Features:
-        features, source = features_of(X), name_of(X)
-        values, names = features.values, self._feature_names()
+        features = features_of(X)
+        source = name_of(X)
+        values = features.values
+        names = self._feature_names()
         if isinstance(values, list) == hasattr(self, "n_features_in_"):
             held, needed = (
                 ("texts", "numbers") if isinstance(values, list) else ("numbers", "texts")

@@ -53,7 +53,8 @@ class LabelContext:
         tags = np.diff(cells.targets.indptr).astype(np.float32)
 
         def note(rows: slice) -> None:
-            block, window = expected_in(rows), cells.window(rows)
+            block = expected_in(rows)
+            window = cells.window(rows)
             is_whole = cells.shortlist is None
             values[rows, :-1] = dense((block if is_whole else window.widen(block))[:, common])
             tags[rows] += (block * window.cut(cells.unknown)).sum(axis=1)

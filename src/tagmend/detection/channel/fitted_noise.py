@@ -69,7 +69,8 @@ def summarise_noise(
     missing, wrong = (np.bincount(given, fitted.p_error * weights, 2) / uses.sum()).tolist()
     tail = float(uses[uses < SETTINGS.tail_uses].sum() / uses.sum())
     cells = model.scores.cells
-    tagged, unassessed = np.diff(cells.given.indptr) > 0, np.diff(cells.unassessed.indptr) > 0
+    tagged = np.diff(cells.given.indptr) > 0
+    unassessed = np.diff(cells.unassessed.indptr) > 0
     # Where some rows have no tag by right, such rows get their share of the wrong tags.
     emptied = p_no_tag[tagged].sum() / max(wrong * uses.sum(), 1) - np.mean(~tagged & ~unassessed)
     even = _drops_are_even(fitted, given, weights)
@@ -81,7 +82,9 @@ def _drops_are_even(fitted: Posterior, given: Array, weights: Array) -> bool:
     order = np.argsort(-fitted.log_odds)
     dropped = np.cumsum((weights * sigmoid(fitted.log_odds) * fitted.drop_rate)[order])
     surest = order[dropped <= SETTINGS.surest_share * dropped[-1:].sum()]
-    weights, p_absent = weights[surest], 1 - fitted.p_given[surest]
-    expected, deviation = weights @ p_absent, np.sqrt(np.square(weights) @ p_absent)
+    weights = weights[surest]
+    p_absent = 1 - fitted.p_given[surest]
+    expected = weights @ p_absent
+    deviation = np.sqrt(np.square(weights) @ p_absent)
     least = min(expected - 2 * deviation, SETTINGS.min_surest_drops * expected)
     return bool(weights @ ~given[surest] >= least)

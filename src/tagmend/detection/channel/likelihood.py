@@ -151,7 +151,8 @@ class Block:
 
     def posterior(self, parameters: Parameters) -> Posterior:
         state = self._forward(parameters.of_labels(self.labels))
-        and_true, and_untrue = state.and_true, state.and_untrue
+        and_true = state.and_true
+        and_untrue = state.and_untrue
         errors = np.where(self.sign > 0, and_untrue, and_true) / (and_true + and_untrue)
         add_rate = (1 - state.m) * state.q
         p_given = state.p * (1 - state.m) + (1 - state.p) * add_rate
@@ -160,7 +161,8 @@ class Block:
     def loss_and_gradient(self, parameters: Parameters) -> tuple[float, Array]:
         """The negative log-likelihood of the given and the verified cells."""
         own = parameters.of_labels(self.labels)
-        state, (verified_true, verified_untrue) = self._forward(own), self._verified_cells
+        state = self._forward(own)
+        (verified_true, verified_untrue) = self._verified_cells
         state.and_true[verified_untrue] = 0
         state.and_untrue[verified_true] = 0
         likelihood = state.and_true + state.and_untrue
@@ -224,7 +226,8 @@ class Block:
         kept = self.sign * (1 - m)
         if_true = np.maximum(self._not_given + kept, 1e-7)
         if_untrue = self._not_given + kept * q
-        and_true, and_untrue = p * if_true, not_p * if_untrue
+        and_true = p * if_true
+        and_untrue = not_p * if_untrue
         return _Forward(
             evidence,
             clipped,

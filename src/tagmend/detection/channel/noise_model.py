@@ -54,7 +54,8 @@ class NoiseModel:
 def _fit_parameters(blocks: Sequence[Block], cells: TrainingLabels) -> Parameters:
     from scipy.optimize import Bounds, minimize  # Slow to import, and only a fit needs it.
 
-    n_features, n_labels = len(blocks[0].features), cells.given.shape[1]
+    n_features = len(blocks[0].features)
+    n_labels = cells.given.shape[1]
 
     def filled(values: Mapping[str, float | Array]) -> Parameters:
         sizes = {name: n_labels if name.startswith("label_") else 1 for name in PRIORS}
@@ -62,7 +63,8 @@ def _fit_parameters(blocks: Sequence[Block], cells: TrainingLabels) -> Parameter
         return Parameters(**{name: np.full(sizes[name], values[name], float) for name in PRIORS})
 
     means = {name: prior.mean for name, prior in PRIORS.items()}
-    start, centre = filled(means | {"weights": 9 / n_features}), filled(means).flat()
+    start = filled(means | {"weights": 9 / n_features})
+    centre = filled(means).flat()
     strength = filled({name: prior.penalty for name, prior in PRIORS.items()}).flat()
     reach = filled({name: prior.reach for name, prior in PRIORS.items()}).flat()
     # L-BFGS needs far fewer steps when each parameter is in units of its rough standard error.
@@ -77,10 +79,13 @@ def _fit_parameters(blocks: Sequence[Block], cells: TrainingLabels) -> Parameter
         return start.like(vector.astype(np.float32))
 
     def objective(scaled: Array) -> tuple[float, Array]:
-        parameters, offset = parameters_at(scaled * unit), scaled * unit - centre
-        loss, gradient = float(strength @ offset**2), 2 * strength * offset
+        parameters = parameters_at(scaled * unit)
+        offset = scaled * unit - centre
+        loss = float(strength @ offset**2)
+        gradient = 2 * strength * offset
         for part, slope in parallel.each(lambda block: block.loss_and_gradient(parameters), blocks):
-            loss, gradient = loss + part, gradient + slope
+            loss = loss + part
+            gradient = gradient + slope
         return loss, gradient * unit
 
     with progress.step("Fitting the noise model", _STEPS) as advance:

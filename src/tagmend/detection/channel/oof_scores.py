@@ -117,13 +117,16 @@ class OutOfFoldScores:
     def __init__(
         self, scores: Sequence[Scores], cells: TrainingLabels, stacking: Stacking | None = None
     ) -> None:
-        self.cells, self.sources = cells, scores
+        self.cells = cells
+        self.sources = scores
         self.stacking = stacking or Stacking.fit(scores, cells)
 
     def block(self, rows: slice) -> tuple[Block, Array]:
         """The cells of some rows, and their stacked scores."""
-        cells, scores = self.cells, [DenseScores.cut(source, rows) for source in self.sources]
-        window, stacked = cells.window(rows), self.stacking.stack(scores)
+        cells = self.cells
+        scores = [DenseScores.cut(source, rows) for source in self.sources]
+        window = cells.window(rows)
+        stacked = self.stacking.stack(scores)
         frequencies = self.stacking.frequencies[window.labels]
         features = score_features(scores, frequencies)
         sign = 2 * window.cut(cells.given) + window.cut(cells.unassessed) - (window.weights > 0)

@@ -42,7 +42,8 @@ def draw_cells(
     scores: OutOfFoldScores, rng: np.random.RandomState, size: SampleSize = _DEFAULT_SIZE
 ) -> list[Block]:
     """Every verified cell is drawn, and no unknown one."""
-    cells, seed = scores.cells, rng.randint(2**31)
+    cells = scores.cells
+    seed = rng.randint(2**31)
     known = (cells.given.shape[0] - column_sums(cells.unknown)).astype(np.float32)
     tags = np.maximum(known, 1) * cells.frequencies
 

@@ -26,7 +26,8 @@ def shortlisted(
     """The cells with a shortlist, and the scores in the shape of its windows."""
     chances = np.sqrt(cells.frequencies, dtype=np.float64)
     chances /= chances.sum()
-    n_rows, n_random = cells.given.shape[0], EVIDENCE.shortlist_random
+    n_rows = cells.given.shape[0]
+    n_random = EVIDENCE.shortlist_random
     draws = rng.choice(len(chances), n_rows * n_random, p=chances)
     parts = 1 / (n_random * chances[draws]), (np.arange(n_rows).repeat(n_random), draws)
     drawn = sp.csr_matrix(parts, cells.given.shape, np.float32)

@@ -113,7 +113,8 @@ class Explanations:
         examples = listed([pl.Series(rows).replace(-1, None) for rows in self.examples.T])
         plural = pl.when(pl.lit(pl.Series(self.examples[:, 1] >= 0))).then(pl.lit("s"))
         see = pl.format(" (see row{} {})", plural.fill_null(""), examples).fill_null("")
-        with_tag, compared = pl.lit(pl.Series(self.with_tag)), pl.lit(pl.Series(self.compared))
+        with_tag = pl.lit(pl.Series(self.with_tag))
+        compared = pl.lit(pl.Series(self.compared))
         votes = pl.format("given to {} of the {} most similar rows{}", with_tag, compared, see)
         parts = (
             "for the tag: " + (towards.fill_null("nothing") if self.surrogate.names else towards),
@@ -141,7 +142,8 @@ def _holds(matrix: Sparse, rows: Array, labels: Array) -> Array:
 def _neighbours(rows: Matrix) -> tuple[Array, Array]:
     if not rows.shape[1]:
         return np.zeros((rows.shape[0], 1), int), np.zeros((rows.shape[0], 1))
-    unit, each_alone = normalize(rows), np.arange(rows.shape[0])
+    unit = normalize(rows)
+    each_alone = np.arange(rows.shape[0])
     return Index(unit).nearest(
         unit, ROWS_IN_A_REASON, groups=each_alone, description="Finding similar rows"
     )

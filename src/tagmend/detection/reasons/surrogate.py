@@ -61,7 +61,8 @@ def named_values(features: Features, counts: Counts | None = None) -> tuple[Matr
 
 def _telling_terms(values: Sparse, names: list[str], p_true: Sparse) -> Array:
     """Whether each term says something of the tags. Words such as "as" and "was" don't."""
-    present, rates = values.sign(), column_sums(p_true) / p_true.shape[0]
+    present = values.sign()
+    rates = column_sums(p_true) / p_true.shape[0]
     together = (abs(present).T @ p_true).tocoo()
     usual = rates[together.col]
     with_term = (together.data + _PRIOR_ROWS * usual) / (
@@ -87,7 +88,8 @@ class LinearSurrogate:
 
     @classmethod
     def fit(cls, values: Matrix, names: list[str], p_true: Sparse) -> Self:
-        by_label, is_sparse = p_true.tocsc(), sp.issparse(values)
+        by_label = p_true.tocsc()
+        is_sparse = sp.issparse(values)
         telling = _telling_terms(values, names, p_true) if is_sparse else None
 
         if is_sparse and has_many_labels(p_true.shape):
@@ -146,7 +148,8 @@ class LinearSurrogate:
         entries = sp.coo_matrix(self.values[rows])
         if not entries.nnz:
             return
-        cells, phrases = entries.row, entries.col
+        cells = entries.row
+        phrases = entries.col
         parts = entries.data * dense(self.weights[labels[cells], phrases]).ravel()
         if not sp.issparse(self.values):
             phrases = phrases + len(self.names) * (entries.data < 0)
@@ -158,7 +161,8 @@ class LinearSurrogate:
             named = np.flatnonzero((moves >= least) & (room >= _MIN_PART)[cells])
             named = named[np.lexsort((-moves[named], cells[named]))]
             ranks = np.arange(len(named)) - np.searchsorted(cells[named], cells[named])
-            named, ranks = named[ranks < _MAX_TERMS], ranks[ranks < _MAX_TERMS]
+            named = named[ranks < _MAX_TERMS]
+            ranks = ranks[ranks < _MAX_TERMS]
             side[cells[named], ranks] = phrases[named]
 
     def _drop_parts(self, lists: Array) -> None:

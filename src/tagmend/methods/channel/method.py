@@ -96,12 +96,15 @@ class ChannelMethod(Method):
         if cells.verified.nnz:
             noise_model = shift_label_priors(noise_model, Recalibrator(errors, cells))
 
-        self.views_, self._frequencies = [view for view, _ in views], cells.frequencies
+        self.views_ = [view for view, _ in views]
+        self._frequencies = cells.frequencies
         self._evidence = Evidence([fitted for fitted, _ in own])
-        self._parameters, self.cutoff_ = noise_model.parameters, noise_model.cutoff
+        self._parameters = noise_model.parameters
+        self.cutoff_ = noise_model.cutoff
         self._min_evidence = None
         if words is not None:
-            held_out, rows = [scores for _, scores in own], [d.view for d in data]
+            held_out = [scores for _, scores in own]
+            rows = [d.view for d in data]
             strength = self._evidence_strength(held_out, rows, cells.shortlist)
             self._min_evidence = SETTINGS.min_evidence_share * float(
                 np.quantile(strength, SETTINGS.weakest_rows)
@@ -154,10 +157,8 @@ class ChannelMethod(Method):
         shape = views[0].shape[0], len(self._frequencies)
 
         def of_block(rows: slice) -> Array:
-            labels, pairs = (
-                Window.of(rows, shape, shortlist).labels,
-                zip(scores, empties, strict=True),
-            )
+            labels = Window.of(rows, shape, shortlist).labels
+            pairs = zip(scores, empties, strict=True)
             gains = (dense(own.values[rows]) - empty[labels] for own, empty in pairs)
             return np.max([gain.max(axis=1) for gain in gains], axis=0).clip(0)
 

@@ -15,7 +15,8 @@ _NEWTON_STEPS = 8
 
 def shift_label_priors(channel: NoiseModel, recalibrator: Recalibrator) -> NoiseModel:
     """Each label's log odds are shifted, to make it as frequent as the review suggests."""
-    cells, fitted = channel.scores.cells, channel.parameters
+    cells = channel.scores.cells
+    fitted = channel.parameters
     log_odds = np.hstack([block.log_odds(fitted) for block in channel.sample])
     weights = np.hstack([block.weights for block in channel.sample])
     labels = np.hstack([block.labels for block in channel.sample])

@@ -21,7 +21,8 @@ from tagmend.server.safety import Listener
 
 def serve_model(api: ModelApi, listener: Listener) -> None:
     """The model works on one request at a time, in a thread that leaves /health free to answer."""
-    worker, described = ThreadPoolExecutor(1), description(api)
+    worker = ThreadPoolExecutor(1)
+    described = description(api)
     if listener.public:
         described["servers"] = [{"url": listener.url.rstrip("/")}]
 
