@@ -95,7 +95,8 @@ class Session:
         """Fit to the same data under other rules, and rank by that from now on."""
         standing = self.standing()
         cells = self.fit.cells
-        accepted = Decisions(self.data, scope, standing.answers.agreed).accepted()
+        data = scope.vocabulary.as_read  # It may have further labels, which answers brought in.
+        accepted = Decisions(data, scope, standing.answers.agreed).accepted()
         fit = Fit.prepare(self.fit.method, scope, accepted, cells.groups, cells.annotators)
         opinions = standing.start.opinions
         start = replace(
@@ -107,6 +108,7 @@ class Session:
             opinions=None if opinions is None else carried_over(opinions, self.scope, scope),
         )
         self.fit = fit
+        self.data = data
         self.scope = scope
         self._index = RowIndex(self.data, scope.whole)
         self._standing = Standing(self.data, start, standing.answers)
