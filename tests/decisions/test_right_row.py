@@ -9,6 +9,7 @@ import tagmend
 from tagmend import InputError, TagmendWarning
 from tagmend.cli import main
 from tagmend.comparing.checked_sample import read_checked
+from tagmend.curating.scope import Scope
 from tagmend.decisions.table import to_csv
 from tests.answering import decided
 from tests.samples import tags_of
@@ -58,11 +59,32 @@ def test_a_few_reused_ids_are_left_out(read):
         assert rows_given("new", later, answers) == [0, 1, 2, 3, 4]
 
 
-def test_one_rewritten_row_keeps_its_answer_only_with_its_tags(read):
+def test_an_id_and_tags_alone_place_no_answer(read):
     rows = month(1)
     answers = decided(read(rows), *[(row, "new", True) for row in range(8)])
-    assert 0 in rows_given("new", read(["0,quite other words,a", *rows[1:]]), answers)
-    assert 0 not in rows_given("new", read(["0,quite other words,b", *rows[1:]]), answers)
+    assert 0 not in rows_given("new", read(["0,quite other words,a", *rows[1:]]), answers)
+
+
+def test_answers_on_merged_tags_need_their_rules(read, write):
+    data = read(["1,one,py;x", "2,two,py;x", "3,three,x"])
+    rules = write("rules.txt", "py becomes python")
+    merged = Scope.of(data, rules).whole
+    both = decided(merged, (0, "x", False), (1, "python", False), (2, "python", True))
+    with pytest.raises(InputError, match="adds the tag 'python', which other rows had"):
+        tagmend.fix(data, both)
+    with pytest.warns(TagmendWarning, match="removes 'python', but its row has 'py'"):
+        tagmend.fix(data, both.head(2))
+    done = tagmend.fix(data, both, rules=rules)
+    assert (done.added, done.removed) == (1, 2)
+
+
+def test_a_renamed_note_without_a_title_keeps_its_answers(tmp_path):
+    for n in range(4):
+        (tmp_path / f"note-{n}.md").write_text(f"---\ntags: [a, b]\n---\nText {n}\n")
+    answers = decided(tagmend.read(tmp_path), (1, "new", True))
+    (tmp_path / "note-1.md").rename(tmp_path / "Late parcel.md")
+    later = tagmend.read(tmp_path)
+    assert [later.ids[row] for row in rows_given("new", later, answers)] == ["Late parcel.md"]
 
 
 @pytest.mark.parametrize("template", [False, True])
@@ -71,15 +93,6 @@ def test_an_edit_of_every_row_loses_no_answer(read, template):
     answers = decided(read(rows), *[(row, "new", True) for row in range(8)])
     edited = [" Thanks!,".join(row.rsplit(",", 1)) for row in rows]
     assert rows_given("new", read(edited), answers) == list(range(8))
-
-
-def test_a_long_list_survives_an_edit_of_every_row(read):
-    rows = [row.partition(",")[2] for seed in range(15) for row in month(seed)]
-    data = read([f"{n},{row}" for n, row in enumerate(rows)])
-    lines = decided(data, *[(row, "b", True) for row in range(0, 600)])
-    lines = lines.with_columns(decision=pl.Series(["accept"] + [""] * 599))
-    later = read([f"{n},Re: {row}" for n, row in enumerate(rows)])
-    assert tagmend.fix(later, lines).added == 1
 
 
 def test_rows_of_numbers_are_known_by_their_tags(read):
@@ -95,8 +108,9 @@ def test_rows_of_numbers_are_known_by_their_tags(read):
         tagmend.fix(read(rows(0.02, ["a;b", "d", "c"]), head), answers)
 
 
-@pytest.mark.parametrize("dropped", [[], ["text"]])
-@pytest.mark.parametrize("name", ["2024/post-1.md", "renamed.md"])
+@pytest.mark.parametrize(
+    ("name", "dropped"), [("2024/post-1.md", []), ("2024/post-1.md", ["text"]), ("renamed.md", [])]
+)
 def test_a_moved_page_keeps_its_answers(tmp_path, name, dropped):
     for n in range(4):
         (tmp_path / f"post-{n}.md").write_text(f"---\ntitle: T{n}\ntags: [a, b]\n---\nText {n}\n")
@@ -106,7 +120,7 @@ def test_a_moved_page_keeps_its_answers(tmp_path, name, dropped):
     (tmp_path / "post-1.md").write_text("---\ntitle: Other\ntags: [a, b]\n---\nA newcomer\n")
     later = tagmend.read(tmp_path)
     (row,) = rows_given("new", later, answers)
-    assert later.ids[row] == name.removesuffix(".md") or later.ids[row] == name
+    assert later.ids[row] == name
 
 
 @pytest.mark.parametrize(

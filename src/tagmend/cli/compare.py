@@ -25,6 +25,12 @@ _TITLES = {
     "plain_mended": "plain, mended tags",
     "noise_aware": "noise-aware",
 }
+_LEFT_OUT = {
+    "other_splits": "of the validation or test split",
+    "copies": "that are scored, or are copies of scored rows",
+    "near_copies": "that are nearly the same as scored rows",
+    "group_mates": "in the groups of scored rows",
+}
 
 
 def compare(
@@ -49,7 +55,7 @@ def compare(
     Parameters
     ----------
     test
-        A file with true tags to score the models on.
+        A file with true tags to score the models on. By default it is the data's test split.
     checked
         A file from --sample that you have filled in, to score the models on instead. Its rows are
         left out of the training.
@@ -96,6 +102,9 @@ def compare(
         return
     trained = counted(result.training_rows, "row")
     say(f"Trained on {trained}, and scored on {result.scored_rows:,} others", heading=True)
+    for reason, n_rows in result.left_out.items():
+        if n_rows:
+            say(f"  Not trained on: {counted(n_rows, 'row')} {_LEFT_OUT[reason]}.")
     say(f"  The mending added {counted(result.added, 'tag')} and removed {result.removed:,}.")
     _say_measures("Scores, with 95% intervals", result.scores, ".3f")
     _say_measures("Gains over the plain model on the given tags", result.gains, "+.3f")

@@ -1,6 +1,6 @@
 """The result of a comparison."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -30,6 +30,8 @@ class Comparison:
         gains: a table of the differences from the plain model on the given tags. Its `outcome` is
             "better", "worse" or "no measurable difference".
         training_rows, scored_rows: the numbers of rows that the models were trained and scored on.
+        left_out: how many rows weren't trained on, as they are of `other_splits`, or are `copies`
+            (the scored rows themselves too), `near_copies` or `group_mates` of scored rows.
         added, removed: the numbers of tags that the mending added and removed.
         test_may_be_noisy: whether the test tags look no cleaner than the training tags.
     """
@@ -41,6 +43,7 @@ class Comparison:
     added: int
     removed: int
     test_may_be_noisy: bool
+    left_out: dict[str, int] = field(default_factory=dict)
 
     @classmethod
     def _of(cls, draws: dict[str, Array], **facts: Any) -> Self:

@@ -19,7 +19,9 @@ from tagmend.curating.scope import Scope, TagChoice
 from tagmend.curating.steps import with_review_rules
 from tagmend.data.dataset import Dataset, as_dataset, features_of, labels_of, name_of, reading_of
 from tagmend.data.features import Features
+from tagmend.data.fingerprints import Fingerprints
 from tagmend.data.labels import Labels
+from tagmend.data.splits import scored_rows, take, training_rows
 from tagmend.data.training import TrainingLabels
 from tagmend.decisions.lines import paths_among
 from tagmend.decisions.matching import match_decisions
@@ -63,36 +65,34 @@ def compare(
 
     The training rows are audited, and mended as by `fix(auto=True)`. Three models are then
     scored: a plain one trained on the given tags, a plain one trained on the mended tags, and the
-    noise-aware one. Pass either `test` or `checked`. The other arguments are those of `audit`
-    and `fix`.
+    noise-aware one. Pass either `test` or `checked`, unless the data has a split of test rows. The
+    other arguments are those of `audit` and `fix`.
 
     Args:
         test: rows with true tags to score on, as a `Dataset`, a file's path or a pair `(X, y)`.
         checked: the table from `sample_to_check` with `true_tags` filled in, or its path.
     """
+    data = _dataset(X, y, decisions)
+    if test is None and checked is None and len(scored_rows(data)) < len(data):
+        test = data
     if (test is None) == (checked is None):
         raise InputError(
             "Give either --test or --checked to score on. With no clean tags at hand, draw rows "
             "to check: --sample 200 --out check.csv."
         )
-    data = _dataset(X, y, decisions)
     options = AutoFixOptions(only, min_probability, keep_one)
     fitting = {"encoder": encoder, "n_jobs": n_jobs, "random_state": random_state}
     model = as_estimator(configured(method, **fitting))
-    scored = _scored_rows(data, test, checked)
+    scored = _to_score_on(data, test, checked)
     own_names = data.label_names
     data = with_definitions(data, definitions)
     rules_in_force = with_review_rules(rules, paths_among(decisions))
     answers = match_decisions(data, decisions, rules_in_force, undecided_too=False)
-    kept = _unrelated_rows(data, features_of(scored))
-    scope = replace(answers.scope, whole=_some_rows(answers.scope.whole, kept)).limited(
-        tags, min_count
-    )
+    kept, left_out = _rows_to_train_on(data, features_of(scored))
+    scope = replace(answers.scope, whole=take(answers.scope.whole, kept)).limited(tags, min_count)
     truth = _truth(scored, own_names, answers.data.label_names, scope)
 
-    people = {"groups": data.groups, "annotators": data.annotators}
-    people = {name: values and [values[row] for row in kept] for name, values in people.items()}
-    fit = Fit.prepare(model, scope, answers.accepted()[kept], **people)
+    fit = Fit.prepare(model, scope, answers.accepted()[kept])
     audit = run_audit(fit, scope, answers.verified()[kept], refit=True)
     model = audit.model
     margins = {NOISE_AWARE: model.decision_function(scored)}
@@ -101,7 +101,7 @@ def compare(
     mended = audit._auto_fixed(options)
     seed = int(np.random.default_rng(random_state).integers(2**32))
     with parallel.threads(model.n_jobs):
-        plain, own = _plain_models(model, training, mended, scored, people["groups"], seed)
+        plain, own = _plain_models(model, training, mended, scored, seed)
     draws = {name: resampled(truth, values, seed) for name, values in (plain | margins).items()}
 
     on_own_tags = resampled(_cells(labels_of(training)), own, seed, resamples=0)[0, 1]
@@ -116,6 +116,7 @@ def compare(
         draws,
         training_rows=len(kept),
         scored_rows=len(scored),
+        left_out=left_out,
         added=(mended > training.Y).nnz,
         removed=(mended < training.Y).nnz,
         test_may_be_noisy=bool(noisy),
@@ -141,10 +142,10 @@ def _pair(test: Any, n_labels: int) -> Dataset:
     return as_dataset(X, y)
 
 
-def _scored_rows(data: Dataset, test: Any, checked: Any) -> Dataset:
+def _to_score_on(data: Dataset, test: Any, checked: Any) -> Dataset:
     if checked is not None:
         rows, truth = read_checked(data, checked)
-        scored = Dataset(features_of(_some_rows(data, rows)), truth)
+        scored = Dataset(features_of(data).take(rows), truth)
     elif isinstance(test, Dataset):
         scored = test
     elif isinstance(test, str | os.PathLike):
@@ -152,6 +153,7 @@ def _scored_rows(data: Dataset, test: Any, checked: Any) -> Dataset:
         scored = read_with(test, training.merged({}))
     else:
         scored = _pair(test, len(data.label_names))
+    scored = take(scored, scored_rows(scored))
     if len(scored) < _FEWEST_SCORED_ROWS:
         raise InputError(
             f"Only {counted(len(scored), 'row')} to score on. Give {_FEWEST_SCORED_ROWS} at the "
@@ -160,28 +162,30 @@ def _scored_rows(data: Dataset, test: Any, checked: Any) -> Dataset:
     return scored
 
 
-def _unrelated_rows(data: Dataset, scored: Features) -> Array:
-    """The rows that are neither scored, nor a copy or a group mate of a scored row."""
+def _rows_to_train_on(data: Dataset, scored: Features) -> tuple[Array, dict[str, int]]:
+    """The rows that give away nothing about the scored ones, and how many do for each reason."""
     features = features_of(data)
-    digests = set(scored.digests())
-    families = TrainingLabels.from_labels(labels_of(data), groups=data.groups).held_out_together(
-        features
-    )
-    is_scored = np.array([digest in digests for digest in features.digests()], bool)
-    kept = np.flatnonzero(~np.isin(families, families[is_scored]))
-    if len(kept) < len(data) / 4:
+    copies = Fingerprints.of(scored).copies_among(features)
+    is_copy = copies.of >= 0
+    cells = TrainingLabels.from_labels(labels_of(data), groups=data.groups)
+    families = cells.held_out_together(features)
+    reasons = {
+        "other_splits": ~np.isin(np.arange(len(data)), training_rows(data)),
+        "copies": copies.is_exact,
+        "near_copies": is_copy,
+        "group_mates": np.isin(families, families[is_copy]),
+    }
+    is_kept = np.ones(len(data), bool)
+    left_out = {}
+    for reason, applies in reasons.items():
+        left_out[reason] = int((is_kept & applies).sum())
+        is_kept &= ~applies
+    if is_kept.sum() < len(training_rows(data)) / 4:
         raise InputError(
             f"Most rows of {name_of(data)} are among the scored rows, or their copies, which "
             "leaves too few to train on. Score on other rows, and never on a mended copy."
         )
-    return kept
-
-
-def _some_rows(data: Dataset, rows: Array) -> Dataset:
-    labels = Labels(data.Y[rows], data.unassessed[rows], data.label_names)
-    beliefs = None if data.probabilities is None else data.probabilities[rows]
-    features = features_of(data).take(rows)
-    return Dataset(features, labels, probabilities=beliefs, _definitions=data._definitions)
+    return np.flatnonzero(is_kept), left_out
 
 
 def _truth(scored: Dataset, own: list[str], names: list[str], scope: Scope) -> Array:
@@ -211,14 +215,14 @@ def _cells(labels: Labels) -> Array:
 
 
 def _plain_models(
-    model: TagClassifier, data: Dataset, mended: Sparse, scored: Dataset, groups: Any, seed: int
+    model: TagClassifier, data: Dataset, mended: Sparse, scored: Dataset, seed: int
 ) -> tuple[dict[str, Array], Array]:
     """Both models' margins for the scored rows, and the first one's for its training rows."""
     features = features_of(data)
     labels = labels_of(data)
     values = model._features_like_training(scored).values
     views = [(rows, view.transform(values)) for view, rows in fit_views(features, model.encoder)]
-    cells = TrainingLabels.from_labels(labels, groups=groups)
+    cells = TrainingLabels.from_labels(labels, groups=data.groups)
     folds = assign_folds(cells.held_out_together(features), np.random.RandomState(seed))
     margins, own = plain_margins(views, cells, folds)
     if not (mended != data.Y).nnz:

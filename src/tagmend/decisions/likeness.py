@@ -1,11 +1,12 @@
 """Whether a row's text is an edit of an earlier one, or another text that has got its id."""
 
+import re
 from functools import cached_property
 
 from tagmend.data.dataset import Dataset
 from tagmend.data.features import caption_of
 
-COMPARED_CHARACTERS = 300
+_COMPARED_CHARACTERS = 300
 _LEAST_OVERLAP = 0.5  # That of a text and its first third.
 _NEAR_COPY_FROM = 0.75
 _N_RIVALS = 40
@@ -44,13 +45,9 @@ class Likeness:
         return {row: _trigrams(self.text_of(row)) for row in rows}
 
 
-def start_of(text: str) -> str:
-    """As much of a text as is compared, whatever a spreadsheet has done to its white space."""
-    return " ".join(text[:COMPARED_CHARACTERS].split())
-
-
 def _trigrams(text: str) -> set[str]:
-    padded = f" {start_of(text).casefold()} "
+    words = re.findall(r"\w+", text[:_COMPARED_CHARACTERS].casefold())
+    padded = f" {' '.join(words)} "
     return {padded[start : start + 3] for start in range(len(padded) - 2)}
 
 

@@ -24,6 +24,7 @@ from tagmend.decisions.mistakes import (
     check_same_column,
     check_same_rows,
     check_same_vocabulary,
+    check_tags_still_exist,
     check_typed_positions,
     reused_ids,
 )
@@ -211,6 +212,12 @@ def match_decisions(
         if not file.readings:
             check_same_column(file.name, data, outcome.found)
         check_same_vocabulary(file.name, index, [fact for _, fact in outcome.found])
+        check_tags_still_exist(matched.scope, outcome.found)
+        if file.lines and not outcome.found and not any(line.fact.key for line in file.lines):
+            raise InputError(
+                f"{file.name} was made for other data, or spells its ids otherwise: it has "
+                f"{file.lines[0].fact.id!r}, and {name_of(data)} has ids like {data.ids[0]!r}."
+            )
         if file.lines and not outcome.n_matched:
             raise InputError(
                 f"{file.name} was made for other data: none of its lines matches a row and a label "

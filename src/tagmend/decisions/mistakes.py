@@ -3,14 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import compress, islice
 
+from tagmend.arrays import row_entries
+from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset, name_of, reading_of
+from tagmend.data.labels import tag_key
 from tagmend.decisions.facts import Fact
 from tagmend.decisions.keys import has_ids, parse_key
 from tagmend.decisions.row_index import RowIndex, tag_set
 from tagmend.decisions.table import present_tags
-from tagmend.errors import InputError
+from tagmend.errors import InputError, warn
 from tagmend.sources.formats.matrix_table import MatrixTable
 from tagmend.sources.formats.table import cell_text
 from tagmend.sources.source import excerpt_of, source_of
@@ -52,6 +55,33 @@ def check_same_vocabulary(origin: object, index: RowIndex, facts: Iterable[Fact]
             f"{origin} is about other tags, such as {listed(sorted(seen[0]), 3)}, none of which "
             f"{name_of(index.data)} has. Name their column with --labels."
         )
+
+
+def check_tags_still_exist(scope: Scope, placed: Sequence[tuple[int, Fact]]) -> None:
+    """Answers made before a rename, or under rules that aren't given now, name other tags."""
+    names = scope.whole.label_names
+    in_use = {tag_key(name) for name, uses in zip(names, scope.uses, strict=True) if uses}
+    unused = {tag_key(name) for name in compress(names, scope.chosen)} - in_use
+    mentioned: defaultdict[int, set[str]] = defaultdict(set)
+    for row, fact in placed:
+        mentioned[row].add(tag_key(fact.label))
+    seen = {tag for row, fact in placed for tag in tag_set(fact.tags or "") - mentioned[row]}
+    for row, fact in placed:
+        label = tag_key(fact.label)
+        if not (fact.key and fact.accepted and fact.tags is not None):
+            continue
+        if fact.has_tag and label in unused & seen:
+            raise InputError(
+                f"{fact.place} adds the tag {fact.label!r}, which other rows had then, and none "
+                "has now. If it was renamed, or the audit had rules, give those as --rules."
+            )
+        present = {tag_key(names[column]) for column in row_entries(scope.whole.Y, row)}
+        unseen = present - tag_set(fact.tags) - mentioned[row]
+        if not fact.has_tag and label not in present and unseen and scope.rules.text is None:
+            warn(
+                f"{fact.place} removes {fact.label!r}, but its row has {listed(sorted(unseen))} "
+                "instead, which stays. If rules make them one tag, give those as --rules."
+            )
 
 
 def check_same_column(origin: object, data: Dataset, placed: Iterable[tuple[int, Fact]]) -> None:

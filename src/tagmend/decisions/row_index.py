@@ -7,13 +7,13 @@ from typing import TypeVar
 from tagmend.arrays import row_entries
 from tagmend.data.dataset import Dataset
 from tagmend.data.labels import tag_key
-from tagmend.decisions.keys import row_digests, row_keys
+from tagmend.decisions.keys import row_keys
 from tagmend.decisions.label_matching import as_number
-from tagmend.decisions.likeness import Likeness, start_of
+from tagmend.decisions.likeness import Likeness
+from tagmend.decisions.moved_pages import MovedPages
 from tagmend.sources.source import as_read_earlier
 
 _Value = TypeVar("_Value")
-_OPENING_CHARACTERS = 100
 
 
 class RowIndex:
@@ -42,15 +42,12 @@ class RowIndex:
         return _grouped(map(as_number, self.data.ids))
 
     @cached_property
-    def digests(self) -> list[bytes]:
-        return row_digests(self.data, range(len(self.data)))
-
-    @cached_property
     def tag_keys(self) -> set[str]:
         return {tag_key(name) for data in self._versions for name in data.label_names}
 
-    def starting_like(self, text: str) -> list[int]:
-        return self._by_opening.get(_opening(text), [])
+    @cached_property
+    def moved_pages(self) -> MovedPages:
+        return MovedPages(self.data)
 
     def has_tags(self, row: int, tags: str | None, apart_from: frozenset[str]) -> bool:
         """Whether a row's tags are those in a line's cell `tags`, apart from some labels."""
@@ -62,18 +59,10 @@ class RowIndex:
                 return True
         return False
 
-    @cached_property
-    def _by_opening(self) -> dict[str, list[int]]:
-        return _grouped(_opening(self.likeness.text_of(row)) for row in range(len(self.data)))
-
 
 @lru_cache(maxsize=10_000)
 def tag_set(tags: str) -> frozenset[str]:
     return frozenset(tag_key(tag) for tag in tags.split("; ") if tag)
-
-
-def _opening(text: str) -> str:
-    return start_of(text)[:_OPENING_CHARACTERS]
 
 
 def _grouped(values: Iterable[_Value]) -> dict[_Value, list[int]]:

@@ -4,25 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import compress
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from tagmend.data.dataset import Dataset, positions_of, rows_at
 from tagmend.decisions.facts import Fact
-from tagmend.decisions.keys import has_ids, key_of, other_columns, parse_key, row_keys
+from tagmend.decisions.keys import has_ids, key_of, other_columns, parse_key, row_digests, row_keys
 from tagmend.decisions.label_matching import as_number
 from tagmend.decisions.lines import Line
 from tagmend.decisions.row_index import RowIndex, tag_set
 from tagmend.decisions.table import present_tags
-from tagmend.sources.folders.table import FolderTable
-from tagmend.sources.source import excerpt_of, source_of
+from tagmend.sources.source import excerpt_of
 from tagmend.wording import listed
 
 _MAX_HASHES = 1_000_000
 _MAX_EDITED_COPIES = 4
-_MAX_NAMESAKES = 50
-_MAX_UNDECIDED_WITNESSES = 200
-_MOST_REWRITTEN = 0.25  # Of the rows of a file.
 _LEAST_WITH_SAME_TAGS = 0.8  # Of the changed rows, where there is no text to know them by.
 
 
@@ -81,7 +76,8 @@ def _match_together(index: RowIndex, lines: Sequence[Line]) -> list[RowMatch]:
         if target not in found:
             found[target] = file.by_key(fact) if fact.key else _by_id(index, fact.id)
         matches.append(found[target])
-    changed = _changed_rows(lines, matches)
+    pairs = list(zip((line.fact for line in lines), matches, strict=True))
+    changed = list({f.key: (f, m.rows[0]) for f, m in pairs if m.has_changed and m.rows}.values())
     if not changed:
         return matches
     if file.are_renumbered(changed):
@@ -90,26 +86,8 @@ def _match_together(index: RowIndex, lines: Sequence[Line]) -> list[RowMatch]:
             "file that was audited, or empty the line's key if its id is right"
         )
         return [RowMatch(doubt=doubt) if m.has_changed and m.rows else m for m in matches]
-    n_unchanged = len({match.rows[0] for match in matches if match.rows and not match.has_changed})
-    same = file.recognised(changed, n_unchanged)
-    if len(same) > len(changed) / 2:  # The rows that weren't examined go with most of the others.
-        same |= {line.fact.key for line in lines} - {fact.key for fact, _ in changed}
-    return [
-        RowMatch() if match.has_changed and match.rows and line.fact.key not in same else match
-        for line, match in zip(lines, matches, strict=True)
-    ]
-
-
-def _changed_rows(lines: Sequence[Line], matches: list[RowMatch]) -> list[tuple[Fact, int]]:
-    """A fact for each row that only its id has found. Undecided lines are mere witnesses."""
-    changed: dict[str, tuple[Fact, int]] = {}
-    n_undecided = 0
-    for line, match in zip(lines, matches, strict=True):
-        if match.has_changed and match.rows and line.fact.key not in changed:
-            n_undecided += not line.is_decided
-            if line.is_decided or n_undecided <= _MAX_UNDECIDED_WITNESSES:
-                changed[line.fact.key] = line.fact, match.rows[0]
-    return list(changed.values())
+    strangers = file.strangers(changed)
+    return [RowMatch() if fact.key in strangers else match for fact, match in pairs]
 
 
 class _File:
@@ -117,7 +95,6 @@ class _File:
         self._index = index
         self._data = index.data
         self._lines = lines
-        self._hashes_left = _MAX_HASHES
         positions = {line.fact.row for line in lines}
         rows = [row for row in positions if row is not None and row < len(self._data)]
         self._key_at: dict[int | None, str] = dict(
@@ -147,33 +124,22 @@ class _File:
             return False
         return not has_ids(self._data) or fact.id in ("", self._data.ids[fact.row])
 
-    def recognised(self, changed: list[tuple[Fact, int]], n_unchanged: int) -> set[str]:
-        """The keys of those changed rows that are still the same rows, and don't just reuse an id.
+    def strangers(self, changed: list[tuple[Fact, int]]) -> set[str]:
+        """The keys of those changed rows that may be other rows, which only reuse an id.
 
-        An edited text resembles the old one. Other rows have only their tags to show, which may
-        fit by chance, so those must be borne out by the rest of the file.
+        An edited text resembles the old one. Without a text, a row has only its tags to show,
+        which may fit by chance, so those of most such rows must fit.
         """
         likeness = self._index.likeness
-        edited = set()
-        textless: dict[str, bool] = {}
-        rewritten: dict[str, bool] = {}
+        strangers = set()
+        has_its_tags = {}
         for fact, row in changed:
-            if likeness.is_edit(row, fact.text):
-                edited.add(fact.key)
-            elif fact.tags is not None and not likeness.can_tell(fact.text):
-                textless[fact.key] = bool(self._fit(fact, [row]))
-            else:
-                rewritten[fact.key] = bool(self._fit(fact, [row]))
-
-        n_rows = n_unchanged + len(changed)
-        if len(rewritten) > n_rows / 2:
-            return set()  # Among so many strangers, a likeness is chance.
-        same = edited
-        if sum(textless.values()) >= _LEAST_WITH_SAME_TAGS * len(textless):
-            same |= {key for key, fits in textless.items() if fits}
-        if all(rewritten.values()) and len(rewritten) <= _MOST_REWRITTEN * n_rows:
-            same |= rewritten.keys()
-        return same
+            if not likeness.can_tell(fact.text):
+                has_its_tags[fact.key] = fact.tags is not None and bool(self._fit(fact, [row]))
+            elif not likeness.is_edit(row, fact.text):
+                strangers.add(fact.key)
+        most_fit = sum(has_its_tags.values()) >= _LEAST_WITH_SAME_TAGS * len(has_its_tags)
+        return strangers | {key for key, fits in has_its_tags.items() if not (fits and most_fit)}
 
     def are_renumbered(self, changed: list[tuple[Fact, int]]) -> bool:
         """Whether what these rows held is still in the data, but under other ids.
@@ -182,7 +148,10 @@ class _File:
         like its copy, and few rows are affected.
         """
         likeness = self._index.likeness
-        holders = {digest: row for row, digest in enumerate(self._index.digests)}
+        holders = {
+            digest: row
+            for row, digest in enumerate(row_digests(self._data, range(len(self._data))))
+        }
         excerpt = excerpt_of(self._data)
         n_rows = len(holders) if excerpt is None else excerpt.whole.n_rows
         tested = changed[: n_tested_for_renumbering(n_rows)]
@@ -214,30 +183,11 @@ class _File:
         return _labels_by_row(self._lines)
 
     def _moved_or_changed(self, fact: Fact) -> RowMatch:
-        """A page's id is its path, so a page that has moved is known by its contents alone."""
         by_id = _by_id(self._index, fact.id)._replace(has_changed=True)
-        source = source_of(self._data)
-        if source is None or not isinstance(source.table, FolderTable):
-            return by_id
         if by_id.rows and self._index.likeness.is_edit(by_id.rows[0], fact.text):
             return by_id
-        rows: Sequence[int] = range(len(self._data))
-        if self._index.likeness.can_tell(fact.text):
-            rows = self._index.starting_like(fact.text)
-        if len(rows) > max(self._hashes_left, _MAX_NAMESAKES):
-            rows = self._by_file_name[PurePosixPath(fact.id).name][:_MAX_NAMESAKES]
-        self._hashes_left -= len(rows)
-        same = [row for row in rows if key_of(self._index.digests[row], fact.id) == fact.key]
-        if len(same) > 1:
-            same = sorted({*same} & {*self._by_file_name[PurePosixPath(fact.id).name]})
-        return RowMatch(same) if len(same) == 1 and self._fit(fact, same) else by_id
-
-    @cached_property
-    def _by_file_name(self) -> defaultdict[str, list[int]]:
-        rows = defaultdict(list)
-        for row, path in enumerate(self._data.ids):
-            rows[PurePosixPath(path).name].append(row)
-        return rows
+        moved = self._fit(fact, self._index.moved_pages.find(fact))
+        return RowMatch(moved) if len(moved) == 1 else by_id
 
     def _is_in_place(self, fact: Fact) -> bool:
         row = fact.row
