@@ -17,6 +17,7 @@ _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _ACCENT = re.compile("(?<=[A-Za-z])[\u0300-\u036f]+")
 _FILLERS = frozenset(("a", "an", "and", "as", "by", "for", "in", "of", "on", "the", "to", "with"))
 _VOWEL = re.compile("[aeiouy]")
+_VERB_ENDING = re.compile(r"(?<=...)(?:ing|ed|ment|(?<=iz)ation|ion|e)$")
 _IRREGULAR = {
     "analyses": "analysis",
     "buses": "bus",
@@ -114,6 +115,12 @@ def american(word: str) -> str:
 @lru_cache(_CACHED)
 def stem(word: str) -> str:
     return _STEMMER.stemWord(word)
+
+
+def verb_of(word: str) -> str:
+    """One form for `tag` and `tagging`, or for `animate`, `animated` and `animation`."""
+    bare = _VERB_ENDING.sub("", word)
+    return re.sub(r"(.)\1$", r"\1", bare)
 
 
 def one_letter_less(form: str) -> set[str]:

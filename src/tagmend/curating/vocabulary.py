@@ -8,8 +8,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from tagmend.arrays import Array, Sparse, cells_to_matrix
+from tagmend.curating.merges.finding import find_links
 from tagmend.curating.merges.groups import Merges, grouped
-from tagmend.curating.merges.links import Link, find_links
+from tagmend.curating.merges.links import Link
 from tagmend.curating.merges.usage import Usage
 from tagmend.curating.rules import Rules
 from tagmend.curating.spellings import Spellings
