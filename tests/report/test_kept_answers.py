@@ -1,5 +1,6 @@
 """What becomes of the offline report's answers when the data changes, or is other data."""
 
+import re
 import shutil
 
 import polars as pl
@@ -98,3 +99,21 @@ def test_firefox_keeps_the_answers_through_a_new_report_and_a_restart(tmp_path):
         assert firefox.text("last-step") == "Accepted: Add bread (r0)"
         firefox.press("u")
         assert firefox.text("tally") == "No answers yet"
+
+
+def test_duplicates_keep_their_answers_without_a_hash_of_their_other_columns(
+    open_report, download, tmp_path
+):
+    rows = [(f"{words} {n}", tag, "") for n, (tag, words) in enumerate([*TOPICS.items()] * 30)]
+    rows += [("flour yeast", tags, f"pin {n}") for n, tags in enumerate(["", "", "bread", "soup"])]
+    table = pl.DataFrame(rows, ["text", "tags", "secret"], orient="row")
+    table.write_csv(path := tmp_path / "food.csv")
+    tagmend.audit(tagmend.read(path, text="text")).to_html(tmp_path / "report.html")
+    assert not re.search("k[0-9a-f]{16}-[0-9a-f]", (tmp_path / "report.html").read_text())
+    page = open_report(tmp_path / "report.html", "row?n=90")
+    press(page, "a")
+    decisions = download(page)
+    for version, mended in ((table, [90, 91]), (table.reverse(), [2, 3])):
+        version.write_csv(path)
+        data = tagmend.read(path, text="text")
+        assert (tagmend.fix(data, decisions).Y != data.Y).nonzero()[0].tolist() == mended

@@ -145,4 +145,4 @@ def test_a_merge_in_the_opposite_direction_is_refused(tickets, tickets_audit, ho
     status, text = merge("second", "login", "bug")
     assert status == 409
     assert text.startswith("first settled this in the meantime: bug to login")
-    assert "bug" not in server.ask("status")["labels"]
+    assert server.ask("status")["gone_labels"] == ["bug"]

@@ -101,6 +101,13 @@ class RowViews:
             "columns": [*self._numbers(row, changes), *columns],
         }
 
+    def distinct(self, rows: Sequence[int]) -> list[int]:
+        """The first of the rows with each text, so that a card doesn't quote one three times."""
+        firsts: dict[bytes, int] = {}
+        for row, digest in zip(rows, self._features.digests(rows), strict=True):
+            firsts.setdefault(digest, row)
+        return list(firsts.values())
+
     def tags(self, row: int) -> list[str]:
         return [self.data.label_names[n] for n in sorted(row_entries(self.data.Y, row).tolist())]
 

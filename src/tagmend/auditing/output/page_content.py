@@ -2,6 +2,7 @@
 
 import hashlib
 import heapq
+import re
 import string
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -67,6 +68,12 @@ def page_content(
             one["row"] = int(positions_of(data, one["row"]))
         for row in rows:
             row["similar"] = positions_of(data, row["similar"]).tolist()
+    lines = carried.to_dicts()
+    if holdings.columns_left_out:
+        for row in rows:
+            row["key"] = _without_other_columns(row["key"])
+        for line in lines:
+            line["key"] = _without_other_columns(line["key"])
     shown = [change["rank"] for row in rows for change in row["changes"]]
     left_out = undecided.filter(~pl.col("index").is_in(shown))["probability"].to_numpy()
     return Content(
@@ -82,7 +89,7 @@ def page_content(
             "rows": rows,
             "excerpts": excerpts,
             "pictures": inline_pictures(views.pictures, [row["row"] for row in rows], excerpts),
-            "carried": carried.to_dicts(),
+            "carried": lines,
             "format": format_cell(data),
             "label_checksums": {label: label_checksum(label) for label in data.label_names},
             "coming_along": COMING_ALONG,
@@ -136,7 +143,7 @@ def _rows_that_fit(
         change: ListedChange = {**changes.of(line), "rank": line, "auto": auto}
         added: list[Any] = [change]
         if row not in rows:
-            similar = list(suggestions.reasons[line].similar)
+            similar = views.distinct(suggestions.reasons[line].similar)
             new = {other: views.excerpt(other, {}) for other in similar if other not in excerpts}
             whole = views.whole(row, {}, [change])
             rows[row] = {
@@ -187,6 +194,14 @@ def _source_name(data: Dataset) -> str:
     source = source_of(data)
     name = str(source.path.resolve()) if source else "\n".join(data.label_names)
     return hashlib.blake2b(name.encode(errors="replace"), digest_size=8).hexdigest()
+
+
+def _without_other_columns(key: str) -> str:
+    """The key of a duplicate ends in a hash of its other columns, which could confirm a guess.
+
+    Without that, `fix` tells the duplicates apart by their positions and their tags.
+    """
+    return re.sub(r"(k[0-9a-f]{16})-[0-9a-f]{6}(-[0-9]+)?", r"\1-x", key)
 
 
 def _sketch(data: Dataset) -> list[str]:

@@ -55,7 +55,7 @@ export class FileStore {
       found: lines.filter((line) => line.decision === "accept").length,
       open: this.#report.rows.reduce((sum, row) => sum + openChanges(row, {}).length, 0),
       last_step: last ? { number: steps.length, summary: last.summary } : null,
-      labels: [...new Set([...this.#labels, ...used])],
+      new_labels: [...new Set(used)].filter((label) => !this.#labels.has(label)),
       problem: isWorking ? null : UNSAVED,
     };
   }

@@ -3,15 +3,18 @@
 
 /** @import { Kept, Line, Report, ReportRow } from "./types.d.ts" */
 
+/** @typedef {{ key: string, row: number | null, tags?: string }} Keyed */
+
 /**
- * What a key is known by, the surest first. Duplicates share its start, and decisions/keys.py adds
- * what tells them apart. Where nothing does, only their position is left.
- * @param {{ key: string, row: number | null }} line
+ * What a row is known by, the surest first. Duplicates share the start of their keys, and are
+ * told apart by their tags, or else by their positions.
+ * @param {Keyed} line
  */
-function namesOf({ key, row }) {
+function namesOf({ key, row, tags }) {
   const [own] = key.split(" ");
-  const [start, , alike] = own.split("-");
-  return alike ? [`${start} ${row}`] : [own, `${start} ${row}`];
+  const [start, other] = own.split("-");
+  const inPlace = `${start} ${row}`;
+  return other ? [`${inPlace} ${tags}`, `${start} tags ${tags}`, inPlace] : [own, inPlace];
 }
 
 /** @param {{ key: string }} line */
@@ -37,7 +40,7 @@ export class ReportRows {
     return row;
   }
 
-  /** @param {{ key: string, row: number | null }} line */
+  /** @param {Keyed} line */
   withKeyOf(line) {
     return namesOf(line)
       .map((name) => this.#named.get(name))
@@ -79,7 +82,8 @@ export class ReportRows {
   /** @type {(row: ReportRow, position: number | null) => void} */
   #add(row, position) {
     this.all.set(row.row, row);
-    for (const name of namesOf({ key: row.key, row: position })) this.#named.set(name, row);
+    const names = namesOf({ key: row.key, row: position, tags: row.tags.join("; ") });
+    for (const name of names) this.#named.set(name, row);
     if (this.#hasIds && hasOwnId(row)) this.#named.set(`id ${row.id}`, row);
   }
 }

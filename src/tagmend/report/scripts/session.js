@@ -105,7 +105,8 @@ export function showLabels(labels) {
 function showStatus(status) {
   latest.status = status;
   showProblem(failure || status.problem);
-  showLabels(status.labels);
+  const gone = new Set(status.gone_labels);
+  showLabels([...page.labels.filter((label) => !gone.has(label)), ...status.new_labels]);
   const tally = !status.answered
     ? "No answers yet"
     : `${counted(status.found, "error")} found in ${counted(status.answered, "answer")}`;

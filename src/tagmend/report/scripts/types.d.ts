@@ -117,8 +117,9 @@ export interface Status {
   answered: number;
   found: number;
   last_step: { number: number; summary: string } | null;
-  /** Those in use, as the answers leave them. */
-  labels: string[];
+  /** How the answers have changed the page's `labels`. */
+  new_labels: string[];
+  gone_labels?: string[];
   problem: string | null;
   /** Only the offline report has a list of fixed length. */
   open?: number;

@@ -57,6 +57,7 @@ class ReviewApi:
         self.problem: str | None = None
         self.note: str | None = None
         self._show = show
+        self._first_labels = set(self.session.scope.whole.label_names)  # As on the page.
         self._scope: Scope | None = None
         self._held: dict[str, tuple[int, float]] = {}  # A reviewer's row, and until when.
         self._waiting: set[str] = set()  # Those for whom nothing is left but what others hold.
@@ -116,6 +117,7 @@ class ReviewApi:
         if reviewer in self._held:
             self._hold(reviewer, self._held[reviewer][0])
         last = self.session.last_step(reviewer)
+        labels = set(_labels_in_use(standing))
         return {
             "answered": standing.account["answered"],
             "found": standing.account["found"],
@@ -123,7 +125,9 @@ class ReviewApi:
             "disagreements": len(standing.answers.disputed),
             "is_waiting": reviewer in self._waiting,
             "last_step": last and {"number": last[0], "summary": last[1].step.summary},
-            "labels": _labels_in_use(standing),
+            # There may be thousands of labels, so the page is told only how they have changed.
+            "new_labels": sorted(labels - self._first_labels),
+            "gone_labels": sorted(self._first_labels - labels),
             "groups_to_settle": self.tags.n_to_settle(),
             "problem": self.problem,
             "note": self.note,

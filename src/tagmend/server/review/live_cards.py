@@ -65,10 +65,11 @@ class LiveCards:
         chosen = np.array(list(cells), int)
         changes = list(map(ChangeViews(standing.suggestions(chosen)).of, range(len(chosen))))
         closest = standing.state.scores.explainer.closest[row]
+        similar = self.views.distinct(closest[closest >= 0].tolist())
         return {
             **self.views.whole(row, self.decided({row}), changes),  # type: ignore[typeddict-item]
             "changes": changes,
-            "similar": self.excerpts(closest[closest >= 0][:_SIMILAR_ROWS].tolist()),
+            "similar": self.excerpts(similar[:_SIMILAR_ROWS]),
             "copies": len(standing.state.copies.of(row)),
             "is_item": standing.state.copies.are_items,
         }
