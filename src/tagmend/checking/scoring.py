@@ -2,14 +2,14 @@
 
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
 
 from tagmend import devices, parallel, progress
 from tagmend.arrays import Array, Sparse, row_entries, values_at
+from tagmend.auditing.replacements import other_halves
 from tagmend.checking.findings import Finding
 from tagmend.checking.opinions import SecondLook
 from tagmend.data.dataset import Dataset, name_of
@@ -49,6 +49,12 @@ def detector_of(model: ChannelMethod, name: str = "The model") -> Detector:
             f"needs. Train it again on the same data: {_TRAIN}."
         )
     return model._detector
+
+
+class _Offers(NamedTuple):
+    candidates: CandidateCells
+    offered: Array
+    probabilities: Array
 
 
 @dataclass(frozen=True)
@@ -151,11 +157,15 @@ class ScoredRows:
             )
             for cell, reason in zip(chosen.tolist(), reasons, strict=True)
         ]
-        for place, (old, new) in enumerate(pairwise(list(findings))):
-            if (old.row, old.action, new.action) == (new.row, "remove", "add"):
-                start = f"replace '{old.label}' with '{new.label}'; "
-                findings[place] = old._replace(reason=start + old.reason)
-                findings[place + 1] = new._replace(reason=start + new.reason)
+        offered = np.zeros(len(cells.rows), bool)
+        offered[chosen] = True
+        detector = detector_of(self.model)
+        partners = other_halves(_Offers(cells, offered, cells.p_error), chosen, detector.meetings)
+        for place in np.flatnonzero(partners[:-1] == chosen[1:]).tolist():
+            old, new = findings[place : place + 2]
+            start = f"replace '{old.label}' with '{new.label}'; "
+            findings[place] = old._replace(reason=start + old.reason)
+            findings[place + 1] = new._replace(reason=start + new.reason)
         return findings
 
     def _reasons(self, chosen: Array) -> list[str]:

@@ -103,6 +103,11 @@ class Detector:
         )
         return detector, replace(errors, fit_explainer=partial(Explainer.around, surrogate, inputs))
 
+    @property
+    def meetings(self) -> tuple[Sparse, int] | None:
+        """How often each two labels were given together, and the number of training rows."""
+        return None if self.misfit is None else (self.misfit.company.together, self.weights.n_rows)
+
     def score(
         self,
         evidence: Evidence,
