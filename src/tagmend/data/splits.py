@@ -45,6 +45,8 @@ def training_part(data: Dataset, cells: TrainingLabels) -> tuple[Dataset, Traini
 
 def take(data: Dataset, rows: Array) -> Dataset:
     """Some rows, which keep their ids and places in the file, but can't be written back."""
+    if np.array_equal(rows, np.arange(len(data))):
+        return data
     origin = origin_of(data)
     part = origin and _Part(origin, rows, positions_of(data, rows))
     return replace(
