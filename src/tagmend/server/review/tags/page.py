@@ -82,7 +82,7 @@ class TagsPage:
         text = self._text()
         if text == self._fitted_to or not self._is_whole:
             return
-        scope = Scope.of(session.data, text, warns=False)
+        scope = self._listing().scope
         options = self._copy.options
         session.rescope(scope.limited(options.get("tags"), options.get("min_count", 0)))
         self._fitted_to = text
