@@ -17,7 +17,7 @@ from tagmend.data.tag_cells import NO_TAGS
 from tagmend.decisions.facts import Fact
 from tagmend.decisions.label_matching import as_number, is_shortest
 from tagmend.decisions.lines import Line
-from tagmend.decisions.mistakes import check_same_column
+from tagmend.decisions.mistakes import check_meant_for
 from tagmend.decisions.row_index import RowIndex
 from tagmend.decisions.row_matching import match_rows
 from tagmend.decisions.table import present_tags, row_details
@@ -63,9 +63,11 @@ def read_checked(data: Dataset, checked: Any) -> tuple[Array, Labels]:
     is_file = isinstance(checked, str | os.PathLike)
     name = str(checked) if is_file else "The checked table"
     lines = _lines(name, checked)
-    matches = match_rows(RowIndex(data, data), [Line(line.about) for line in lines])
+    index = RowIndex(data, data)
+    matches = match_rows(index, [Line(line.about) for line in lines])
     pairs = list(zip(lines, matches, strict=True))
-    check_same_column(name, data, [(one.rows[0], line.about) for line, one in pairs if one.rows])
+    placed = [(match.rows[0], line.about) for line, match in pairs if match.rows]
+    check_meant_for(index, name, [], placed, [], "")
     known = {tag_key(label) for label in data.label_names}
     rows = []
     tags = []

@@ -1,6 +1,6 @@
 """Matches people's decisions to the cells of a data set, and keeps those that match none."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -21,21 +21,19 @@ from tagmend.decisions.label_matching import LabelMatch, match_labels
 from tagmend.decisions.lines import DecisionsFile, Line, read_decisions
 from tagmend.decisions.mistakes import (
     check_copied_lines,
-    check_same_column,
-    check_same_rows,
-    check_same_vocabulary,
+    check_meant_for,
     check_tags_still_exist,
     check_typed_positions,
-    reused_ids,
 )
+from tagmend.decisions.outcome import Outcome
 from tagmend.decisions.row_index import RowIndex
 from tagmend.decisions.row_matching import RowMatch, match_rows
 from tagmend.decisions.table import answers_table, row_details
 from tagmend.errors import InputError, warn
-from tagmend.sources.stored_reading import StoredReading
 from tagmend.wording import counted, did_you_mean, listed, shortened
 
 Cell: TypeAlias = tuple[int, int]
+_SAME_DATA = "Use the data that was audited, with the same --text, --images and --id."
 _LEAST_PROBABILITY = 1e-9  # A sparse matrix would drop an allowed line whose probability reads 0.
 
 
@@ -197,32 +195,18 @@ def match_decisions(
 ) -> Decisions:
     """`decisions` is a path, a data frame, a list of those, or None for no decisions."""
     files = read_decisions(decisions, undecided_too=undecided_too)
-    for file in files:
-        for record in file.readings:
-            StoredReading(record, file.name, is_binding=True).check_same_tags(data)
     matched, outcomes, index = _match(data, files, rules)
     if matched.doubts:
         _refuse(matched.doubts, f"{len(matched.doubts):,} decisions can't be placed.")
     for file, outcome in zip(files, outcomes, strict=True):
         check_typed_positions(data, [line.fact for line in file.lines])
         check_copied_lines(data, [fact for _, fact in outcome.found])
-        remedy = "Use the file that was audited. If the rows were only rewritten, empty their keys."
-        n_found = len({row for row, _ in outcome.found})
-        check_same_rows(file.name, index, n_found, outcome.lost, remedy)
-        if not file.readings:
-            check_same_column(file.name, data, outcome.found)
-        check_same_vocabulary(file.name, index, [fact for _, fact in outcome.found])
+        check_meant_for(index, file.name, file.readings, outcome.found, outcome.lost, _SAME_DATA)
         check_tags_still_exist(matched.scope, outcome.found)
-        if file.lines and not outcome.found and not any(line.fact.key for line in file.lines):
-            raise InputError(
-                f"{file.name} was made for other data, or spells its ids otherwise: it has "
-                f"{file.lines[0].fact.id!r}, and {name_of(data)} has ids like {data.ids[0]!r}."
-            )
         if file.lines and not outcome.n_matched:
             raise InputError(
                 f"{file.name} was made for other data: none of its lines matches a row and a label "
-                f"of {name_of(data)}. Use the file that was audited, with the same --text, "
-                "--images and --id."
+                f"of {name_of(data)}. {_SAME_DATA}"
             )
     if matched.conflicts:
         _refuse(
@@ -241,57 +225,9 @@ def match_decisions(
     return matched
 
 
-@dataclass
-class _Outcome:
-    """What became of the lines of one file."""
-
-    n_matched: int = 0
-    found: list[tuple[int, Fact]] = field(default_factory=list)  # With the row of each.
-    lost: list[Fact] = field(default_factory=list)
-    without_row: Counter[bool] = field(default_factory=Counter)  # By whether they are decided.
-    without_label: list[str] = field(default_factory=list)
-    changed_ids: list[str] = field(default_factory=list)
-    altered: dict[str, str] = field(default_factory=dict)
-    n_spread: int = 0
-    has_typed_ids: bool = False
-
-    def notes(self, index: RowIndex) -> Iterator[str]:
-        if n_lines := self.without_row.total():
-            n_decided = self.without_row[True]
-            decided = f" ({n_decided:,} decided)" if n_decided else ""
-            note = f"left out {counted(n_lines, 'line')}{decided} for rows that the data lacks."
-            if ids := reused_ids(index, self.lost):
-                note += (
-                    f" The rows with the ids {listed(ids)} hold something else now. If a line "
-                    "applies all the same, empty its key."
-                )
-            yield note
-        if self.without_label:
-            yield (
-                f"left out {counted(len(self.without_label), 'line')} for tags that the data "
-                f"lacks: {listed(sorted(set(self.without_label)))}. If a spreadsheet has altered "
-                "them, restore them."
-            )
-        if ids := list(dict.fromkeys(self.changed_ids)):
-            yield (
-                f"matched {counted(len(ids), 'row')} by id, since the row has changed after it was "
-                f"decided: {listed(ids)}. Check that the decisions still hold."
-            )
-        if self.altered:
-            pairs = ", ".join(f"{typed!r} as {name!r}" for typed, name in self.altered.items())
-            yield f"read {pairs}, since a spreadsheet seems to have altered the tags."
-        if self.n_spread:
-            yield (
-                f"applied {counted(self.n_spread, 'decision')} to several rows each, which have "
-                "the same features and tags, and can't be told apart."
-            )
-        if self.has_typed_ids and not has_ids(index.data):
-            yield "the data has no id column, so the ids are taken as positions, counted from 0."
-
-
 def _match(
     data: Dataset, files: Sequence[DecisionsFile], rules: RulesSource
-) -> tuple[Decisions, list[_Outcome], RowIndex]:
+) -> tuple[Decisions, list[Outcome], RowIndex]:
     if label_of := labels_by_number(data):
         files = [f._replace(lines=[_by_name(line, label_of) for line in f.lines]) for f in files]
     labels = [match_labels(data.label_names, file.lines) for file in files]
@@ -339,12 +275,10 @@ def _with_new_tags(data: Dataset, lines: list[Line]) -> Dataset:
 
 def _place(
     matched: Decisions, lines: list[Line], labels: list[LabelMatch], found: list[RowMatch]
-) -> _Outcome:
-    outcome = _Outcome()
+) -> Outcome:
+    outcome = Outcome()
     spread: set[tuple[object, ...]] = set()
-    n_lines_about: defaultdict[tuple[str, str], int] = defaultdict(int)
-    for line in lines:
-        n_lines_about[line.fact.key, line.fact.label] += 1
+    n_lines_about = Counter((line.fact.key, line.fact.label) for line in lines)
     for line, label, match in zip(lines, labels, found, strict=True):
         fact = line.fact
         doubt = label.doubt or match.doubt

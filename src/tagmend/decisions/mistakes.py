@@ -4,11 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import compress, islice
+from pathlib import Path
 
 from tagmend.arrays import row_entries
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset, name_of, reading_of
 from tagmend.data.labels import tag_key
+from tagmend.data.reading_record import ReadingRecord
 from tagmend.decisions.facts import Fact
 from tagmend.decisions.keys import has_ids, parse_key
 from tagmend.decisions.row_index import RowIndex, tag_set
@@ -17,7 +19,8 @@ from tagmend.errors import InputError, warn
 from tagmend.sources.formats.matrix_table import MatrixTable
 from tagmend.sources.formats.table import cell_text
 from tagmend.sources.source import excerpt_of, source_of
-from tagmend.wording import listed
+from tagmend.sources.stored_reading import StoredReading
+from tagmend.wording import counted, listed
 
 _COMPARED_ROWS = 200
 _FEWEST_TELLING_LINES = 3
@@ -33,20 +36,42 @@ def reused_ids(index: RowIndex, unplaced: Iterable[Fact]) -> list[str]:
     return [one for one in dict.fromkeys(ids) if one in index.by_id]
 
 
-def check_same_rows(
-    origin: object, index: RowIndex, n_found: int, unplaced: Iterable[Fact], remedy: str
+def check_meant_for(
+    index: RowIndex,
+    origin: str | Path,
+    readings: Sequence[ReadingRecord],
+    placed: Sequence[tuple[int, Fact]],
+    unplaced: Sequence[Fact],
+    remedy: str,
 ) -> None:
-    """Another month's export may well have the same ids, and even a few of the same rows."""
-    # A line without a position was known to have lost its row when it was written.
+    """Refuse the answers of a file or a review, `origin`, if they are about other rows or tags.
+
+    `remedy` is the one for other rows.
+    """
+    data = index.data
+    for record in readings:
+        StoredReading(record, origin, is_binding=True).check_same_tags(data)
+    if all(record == ReadingRecord() for record in readings):
+        _check_same_column(origin, data, placed)
+    _check_same_vocabulary(origin, index, [fact for _, fact in placed])
+
+    # Another month's export may well have the same ids, and even a few of the same rows.
+    # A fact without a position was known to have lost its row when it was written.
     ids = reused_ids(index, (fact for fact in unplaced if fact.row is not None))
+    n_found = len({row for row, _ in placed})
     if len(ids) > n_found:
-        raise InputError(
-            f"{origin} was made for other data: in {name_of(index.data)}, {len(ids):,} of its "
-            f"{len(ids) + n_found:,} ids belong to other rows ({listed(ids, 3)}). {remedy}"
-        )
+        n_ids = len(ids) + n_found
+        problem = f"{len(ids):,} of its {n_ids:,} ids now belong to other rows ({listed(ids, 3)})"
+    elif unplaced and not placed:
+        problem = "the data has none of its rows"
+        if not unplaced[0].key:
+            problem = f"its ids look like {unplaced[0].id!r}, and the data's like {data.ids[0]!r}"
+    else:
+        return
+    raise InputError(f"{origin} was made for other data: {problem}. {remedy}")
 
 
-def check_same_vocabulary(origin: object, index: RowIndex, facts: Iterable[Fact]) -> None:
+def _check_same_vocabulary(origin: object, index: RowIndex, facts: Iterable[Fact]) -> None:
     """Answers on a column that the data no longer has must not pass to another."""
     seen = [tag_set(fact.tags) - tag_set(fact.label) for fact in facts if fact.tags]
     seen = [tags for tags in seen if tags]
@@ -66,9 +91,10 @@ def check_tags_still_exist(scope: Scope, placed: Sequence[tuple[int, Fact]]) -> 
     for row, fact in placed:
         mentioned[row].add(tag_key(fact.label))
     seen = {tag for row, fact in placed for tag in tag_set(fact.tags or "") - mentioned[row]}
+    missed = []
     for row, fact in placed:
         label = tag_key(fact.label)
-        if not (fact.key and fact.accepted and fact.tags is not None):
+        if not (fact.key and fact.accepted and fact.tags is not None) or fact.is_for_copy:
             continue
         if fact.has_tag and label in unused & seen:
             raise InputError(
@@ -78,13 +104,16 @@ def check_tags_still_exist(scope: Scope, placed: Sequence[tuple[int, Fact]]) -> 
         present = {tag_key(names[column]) for column in row_entries(scope.whole.Y, row)}
         unseen = present - tag_set(fact.tags) - mentioned[row]
         if not fact.has_tag and label not in present and unseen and scope.rules.text is None:
-            warn(
+            missed.append(
                 f"{fact.place} removes {fact.label!r}, but its row has {listed(sorted(unseen))} "
-                "instead, which stays. If rules make them one tag, give those as --rules."
+                "instead, which stays."
             )
+    if missed:
+        count = counted(len(missed), "such line")
+        warn(f"{missed[0]} If rules make them one tag, give those as --rules ({count}).")
 
 
-def check_same_column(origin: object, data: Dataset, placed: Iterable[tuple[int, Fact]]) -> None:
+def _check_same_column(origin: object, data: Dataset, placed: Iterable[tuple[int, Fact]]) -> None:
     """For answers that don't record their column: the tags that they saw may show another."""
     source = source_of(data)
     if source is None or isinstance(source.table, MatrixTable):

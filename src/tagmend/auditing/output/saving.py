@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ from tagmend.errors import warn
 from tagmend.report.content import Holdings
 from tagmend.report.rendering import page_html
 from tagmend.sources.source import source_of
+from tagmend.storage.names import free_names
 
 SUGGESTIONS_FILE = "suggestions.csv"
 SUMMARY_FILE = "summary.json"
@@ -61,8 +61,7 @@ def write_lists(
 ) -> None:
     """Writes all `contents`. Each of the `lists` that a person has typed into is kept as a copy."""
     edited = [folder / name for name in lists if holds_typing(folder / name)]
-    names = (folder / f"decisions-{number}.csv" for number in count(1))
-    copies = dict(zip(edited, (name for name in names if not name.exists()), strict=False))
+    copies = dict(zip(edited, free_names(folder, "decisions", ".csv"), strict=False))
     kept = {copy: earlier.read_bytes() for earlier, copy in copies.items()}
     storage.write_files(kept | contents, access)
     for earlier, copy in copies.items():

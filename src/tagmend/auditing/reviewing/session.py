@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 from tagmend import storage
@@ -15,23 +14,26 @@ from tagmend.auditing.output.saving import check_target
 from tagmend.auditing.reviewing.standing import Standing
 from tagmend.auditing.state import AuditState, UnansweredAudit
 from tagmend.curating.scope import Scope
+from tagmend.curating.steps import with_review_rules
 from tagmend.data.access import access_of
-from tagmend.data.dataset import Dataset, name_of, positions_of, reading_of
+from tagmend.data.dataset import Dataset, positions_of, reading_of
 from tagmend.data.labels import tag_key
 from tagmend.data.reading_record import ReadingRecord
 from tagmend.decisions.facts import Fact
 from tagmend.decisions.journal import Entry, Journal, Kind, Step, edited_content
-from tagmend.decisions.keys import parse_key
+from tagmend.decisions.keys import parse_key, row_keys
 from tagmend.decisions.matching import Carried, Decisions, match_decisions
-from tagmend.decisions.mistakes import check_same_column, check_same_rows, check_same_vocabulary
+from tagmend.decisions.mistakes import (
+    check_meant_for,
+)
 from tagmend.decisions.review_folder import DECISIONS_FILE, JOURNAL_FILE
 from tagmend.decisions.row_index import RowIndex
 from tagmend.decisions.table import row_details, to_csv
 from tagmend.decisions.tally import Claim, PlacedStep, Tally, claims_of, in_force, place_steps
 from tagmend.detection.answers.opinions import Opinions
-from tagmend.errors import InputError, warn
-from tagmend.sources.stored_reading import StoredReading
+from tagmend.errors import warn
 from tagmend.storage.files import failure_explained
+from tagmend.storage.names import free_names
 from tagmend.wording import counted, listed
 
 
@@ -196,8 +198,7 @@ class Session:
             content = to_csv(standing.table)
             files = {path: content}
             if (edited := edited_content(path, self._journal)) is not None:
-                names = (self.folder / f"decisions-{number}.csv" for number in count(1))
-                copy = next(name for name in names if not name.exists())
+                copy = next(free_names(self.folder, "decisions", ".csv"))
                 files = {copy: edited, **files}
             self._journal.note_export(content)
             storage.write_files(files, self._access)
@@ -210,35 +211,24 @@ class Session:
         if self.folder is None:
             return
         tally = self.standing().answers
-        stored = StoredReading(self._journal.reading(), self.folder, is_binding=True)
-        stored.check_same_tags(self.data)
-        if stored.record == ReadingRecord():
-            placed = [(row, fact) for (row, _), fact in tally.agreed.items()]
-            check_same_column(self.folder, self.data, placed)
-        check_same_vocabulary(self.folder, self._index, tally.agreed.values())
-        n_found = len({row for row, _ in [*tally.agreed, *tally.disputed]})
-        check_same_rows(self.folder, self._index, n_found, tally.unplaced, "Choose another --out.")
-        if tally.unplaced and not tally.agreed and not tally.disputed:
-            raise InputError(
-                f"{self.folder} holds a review of other data: none of its answers matches a row of "
-                f"{name_of(self.data)}. Choose another --out, or use the same --text, --images "
-                "and --id."
-            )
+        placed = [(row, fact) for (row, _), fact in tally.agreed.items()]
+        placed += [(row, facts[0]) for (row, _), facts in tally.disputed.items()]
+        readings = [self._journal.reading()]
+        remedy = "For a review of other data, choose another --out. Or check --text and --id."
+        check_meant_for(self._index, self.folder, readings, placed, tally.unplaced, remedy)
         if tally.unplaced:
             warn(
                 f"{self.folder}: the data no longer has the rows of "
                 f"{counted(len(tally.unplaced), 'answer')}. They are kept, in case those return."
             )
-        whole = self.scope.whole
-        facts = list(tally.agreed.items())
-        keys = row_details(whole, [row for (row, _), _ in facts])["key"]
-        pairs = zip(facts, keys, strict=True)
-        if edited := {
+        keys = row_keys(self.data, [row for row, _ in placed])
+        edited = {
             row
-            for ((row, _), fact), key in pairs
-            if parse_key(fact.key).row_key != parse_key(key).row_key and fact.id == whole.ids[row]
-        }:
-            ids = listed(whole.ids[row] for row in sorted(edited))
+            for (row, fact), key in zip(placed, keys, strict=True)
+            if parse_key(fact.key).row_key != key and fact.id == self.data.ids[row]
+        }
+        if edited:
+            ids = listed(self.data.ids[row] for row in sorted(edited))
             warn(
                 f"{self.folder}: matched {counted(len(edited), 'row')} by id, since the row has "
                 f"changed after it was decided: {ids}. Check that the decisions still hold."
@@ -268,7 +258,8 @@ class Session:
         path = self.folder / DECISIONS_FILE
         if edited_content(path, self._journal) is None:
             return
-        edited = match_decisions(self.data, path, self.scope.rules.text, undecided_too=False)
+        rules = with_review_rules(None, [path]) or self.scope.rules.text
+        edited = match_decisions(self.data, path, rules, undecided_too=False)
         standing = {_claim(one) for one in self.standing().decisions.carried()}
         held = claims_of(self._steps.values())
         imported = claims_of(one for one in self._steps.values() if one.step.kind == "import")

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +24,7 @@ from tagmend.sources.pieces.large_data import LargeData
 from tagmend.sources.source import source_of
 from tagmend.sources.writing import check_retagged_target, written_files
 from tagmend.storage.files import failure_explained
+from tagmend.storage.names import free_names
 from tagmend.storage.own_folders import check_replaceable_folder
 
 
@@ -116,8 +116,7 @@ def _set_aside(paths: list[Path]) -> Iterator[list[Path]]:
 def _free_name(path: Path) -> Path:
     """As tickets.mended-1.csv is for tickets.mended.csv."""
     before, word, after = path.name.rpartition("mended")
-    names = (path.with_name(f"{before}{word}-{number}{after}") for number in count(1))
-    return next(name for name in names if not name.exists())
+    return next(free_names(path.parent, before + word, after))
 
 
 def _checksum(path: Path) -> bytes:
