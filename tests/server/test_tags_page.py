@@ -73,7 +73,8 @@ def test_steps_are_rules_that_can_be_undone_and_outlast_the_review(garden):
     assert counts(ask) == after
     assert ask("status")["groups_to_settle"] == [0, 0]
     ask("save", auto=False)
-    assert set(ask("status")["labels"]) == set(after)
+    status = ask("status")
+    assert set(before) - set(status["gone_labels"]) | set(status["new_labels"]) == set(after)
     assert tags_in(garden.parent / "review" / "d.mended.csv") == set(after)
 
     rules = garden.parent / "review" / "tag-rules.txt"
@@ -132,7 +133,7 @@ def test_a_tag_that_a_reader_proposes_is_offered_here_alone(garden):
     ask("tag_rows", tag="slugs")
     ask("save", auto=False)
     assert tags_in(garden.parent / "review" / "d.mended.csv") & {"molluscs", "slugs"} == {"slugs"}
-    assert set(ask("status")["labels"]) & {"molluscs", "slugs"} == {"slugs"}
+    assert ask("status")["new_labels"] == ["slugs"]
 
 
 @pytest.mark.slow
