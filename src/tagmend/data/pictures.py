@@ -50,8 +50,11 @@ class Picture:
         except UnreadableError:
             return ""
 
-    def pixels(self, edge: int) -> "Image":
-        """Upright and in RGB. A large JPEG comes smaller, but with no edge under twice `edge`."""
+    def pixels(self, edge: int, most: int | None = None) -> "Image":
+        """Upright and in RGB. A large JPEG comes smaller, but with no edge under twice `edge`.
+
+        One that would have over `most` pixels is refused before it is unpacked.
+        """
         check_pillow()
         from PIL import Image, ImageOps, UnidentifiedImageError
 
@@ -59,6 +62,8 @@ class Picture:
             try:
                 image = _header(file)
                 image.draft(None, (2 * edge, 2 * edge))
+                if most is not None and image.width * image.height > most:
+                    raise Image.DecompressionBombError
                 image.load()
                 ImageOps.exif_transpose(image, in_place=True)
                 return _in_rgb(image)
