@@ -25,7 +25,7 @@ Outcome: TypeAlias = Literal["open", "passed", "failed", "used up"]
 
 def check_precision(precision: Any) -> None:
     # Below one half, the changes would make more errors than they remove.
-    if not isinstance(precision, Real) or not 0.5 <= precision <= 0.99:
+    if not isinstance(precision, Real) or not 0.5 <= float(precision) <= 0.99:
         raise InputError(
             f"--precision can't be {precision!r}. Give a share from 0.5 to 0.99, such as 0.8."
         )
