@@ -19,9 +19,11 @@ from tagmend.auditing.spot_check import check_precision
 from tagmend.auditing.state import AuditState, UnansweredAudit
 from tagmend.curating.rules import RulesPath
 from tagmend.curating.scope import Scope, TagChoice
+from tagmend.curating.steps import with_review_rules
 from tagmend.data.dataset import Dataset, as_dataset, definitions_of, with_untagged
 from tagmend.data.labels import Untagged
 from tagmend.data.probabilities import as_probabilities
+from tagmend.decisions.lines import paths_among
 from tagmend.decisions.matching import Decisions, match_decisions
 from tagmend.decisions.review_folder import reading_options
 from tagmend.encoders.views import AUTO, EncoderChoice
@@ -122,7 +124,8 @@ def audit(
         p_true = as_probabilities(probabilities, data.label_names, len(data))
         data = replace(data, probabilities=p_true)
     data = with_definitions(data, definitions)
-    answers = match_decisions(data, decisions, rules, undecided_too=False)
+    all_rules = with_review_rules(rules, paths_among(decisions))
+    answers = match_decisions(data, decisions, all_rules, undecided_too=False)
     scope, verified = answers.scope.limited(tags, min_count), answers.verified()
     readings = None if opinions is None else given_opinions(opinions, scope)
     fit = Fit.prepare(model, scope, answers.accepted(), groups, annotators)

@@ -16,6 +16,8 @@ from tagmend.auditing.duplicates import ExactCopies
 from tagmend.curating.rule_file import RulesText
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset, features_of, unread_rows, with_tags
+from tagmend.data.fingerprints import Fingerprints
+from tagmend.data.splits import training_part, training_rows
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.answers.votes import with_votes
 from tagmend.detection.in_sample import refuse_in_sample
@@ -89,9 +91,20 @@ class Fit:
             return self
         return replace(self, cells=replace(self.cells, verified=verified))
 
+    def for_training(self) -> Self:
+        """An audit judges every row, but a model must not learn from validation or test rows."""
+        data, cells = training_part(self.data, self.cells)
+        if data is self.data:
+            return self
+        blank = np.flatnonzero(np.isin(training_rows(self.data), self.blank_rows))
+        digest = cache.digest_of(features_of(data))
+        return replace(self, data=data, cells=cells, digest=digest, blank_rows=blank)
+
     @cached_property
     def model(self) -> "TagClassifier":
-        return as_estimator(self._result[0])
+        model = as_estimator(self._result[0])
+        model._fingerprints = Fingerprints.of(features_of(self.data))
+        return model
 
     @property
     def seed(self) -> int:

@@ -67,7 +67,7 @@ class Audit:
 
         If the audit had decisions, or reused earlier evidence, it is fitted on first use.
         """
-        return self._fit.with_answers(self._state.cells.verified).model
+        return self._fit.with_answers(self._state.cells.verified).for_training().model
 
     @property
     def label_names(self) -> list[str]:

@@ -6,6 +6,7 @@ from cyclopts import Parameter, validators
 from tagmend.cli.auto import DEFAULT_PRECISION, Precision, precision_flags, say_what_auto_may_do
 from tagmend.cli.describing import say_how_read
 from tagmend.cli.large_data import SampleRows, read_to_audit
+from tagmend.cli.leaks import say_leaks
 from tagmend.cli.options.common import Json
 from tagmend.cli.options.curating import DEFAULT_VOCABULARY, Vocabulary
 from tagmend.cli.options.fitting import DEFAULT_FITTING, Fitting
@@ -154,6 +155,7 @@ def _say_caveats(summary: dict[str, Any], dataset: "Dataset") -> None:
 
     if note := untagged_note(dataset):
         say(f"  {note}")
+    say_leaks(summary["leaks"])
     if names := summary["unpredictable_labels"]:
         source = "text" if summary["features"] is None else "features"
         source = "pictures" if summary["file"]["image_column"] else source

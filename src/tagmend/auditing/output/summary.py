@@ -10,6 +10,7 @@ from tagmend.auditing import estimates
 from tagmend.auditing.output.confusions import likeliest_confusions
 from tagmend.auditing.policy import Permission
 from tagmend.curating import advice
+from tagmend.data.leaks import leaks_of
 from tagmend.settings import SPOT_CHECK
 
 
@@ -41,6 +42,7 @@ def summary_of(
         "annotators": [] if annotators is None else _rounded(annotators, 3),
         "labels_left_out": int((~scope.chosen).sum()),
         "rows_breaking_rules": len(scope.rules.rows_in_breach(scope.whole.Y)),
+        "leaks": leaks_of(scope.whole),
         "rules": advice.found_rules(scope.whole),
         "lookalikes": advice.found_lookalikes(scope, scores.explainer.rows),
         **({} if state.opinions is None else {"reader": state.opinions.summary()}),
