@@ -85,7 +85,7 @@ def audit(
     pages = result._save(out, review, only, show)
     summary = result.summary()
     if json:
-        say_json(summary)
+        say_json(summary | {"pages": {path.name: held._asdict() for path, held in pages.items()}})
         return
 
     say_how_read(dataset.summary(), dataset)
