@@ -89,19 +89,27 @@ class Batcher:
             return None
         if not all(type(tag) in (str, int) and str(tag) in self._known_tags for tag in tags):
             return None
-        options = {name: value for name, value in request.items() if name not in _ROW_FIELDS}
+        options, _ = _split(request)
         if any(isinstance(value, list | dict) for value in options.values()):
             return None
         return json.dumps(options, sort_keys=True)
 
-    def _together(self, rows: list[Json]) -> list[Json | Exception]:
+    def _together(self, requests: list[Json]) -> list[Json | Exception]:
         """A batch that fails is halved, until each fault reaches only its own request."""
         try:
-            if len(rows) == 1:
-                return [self._operation(rows[0])]
-            return list(self._operation({**rows[0], "rows": rows})["rows"])
+            if len(requests) == 1:
+                return [self._operation(requests[0])]
+            options, rows = zip(*map(_split, requests), strict=True)
+            return list(self._operation({**options[0], "rows": list(rows)})["rows"])
         except Exception as error:
-            if len(rows) == 1:
+            if len(requests) == 1:
                 return [error]
-        half = len(rows) // 2
-        return [*self._together(rows[:half]), *self._together(rows[half:])]
+        half = len(requests) // 2
+        return [*self._together(requests[:half]), *self._together(requests[half:])]
+
+
+def _split(request: Json) -> tuple[Json, Json]:
+    """A single row's request, as its options and its row."""
+    options = {name: value for name, value in request.items() if name not in _ROW_FIELDS}
+    row = {name: value for name, value in request.items() if name in _ROW_FIELDS}
+    return options, row
