@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 import uvicorn
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import PlainTextResponse
+from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tagmend.errors import InputError
@@ -182,10 +182,16 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        refusal = self._refusal(HTTPConnection(scope))
+        request = HTTPConnection(scope)
+        refusal = self._refusal(request)
         app = PlainTextResponse(*refusal) if refusal else self.app
         if self.listener.public:
             scope = {**scope, "path": self.listener.public.within(scope["path"])}
+        # A load balancer's probe has no token. It learns that the server is up, and nothing else.
+        is_probe = scope["path"] == "/health" and scope["method"] in ("GET", "HEAD")
+        is_probe &= self.listener.accepts_host(request.headers.get("host", ""))
+        if is_probe and not self._has_token(request):
+            app = JSONResponse({"status": "ok"})
         await app(scope, receive, send_with_headers)
 
     def _refusal(self, request: HTTPConnection) -> tuple[str, HTTPStatus] | None:
