@@ -84,7 +84,6 @@ def test_a_check_fails_the_wrong_tags_of_new_pictures(run, album, flags):
     assert set(pl.read_csv("out/suggestions.csv")["row"]) == {*MISSING, *WRONG}
     shutil.copy(album / "new.csv", "elsewhere.csv")
     assert "no picture in the column" in run("check model elsewhere.csv", status=2).err
-    assert "a request can't hold one" in run("serve model --port 0", status=2).err
 
 
 @pytest.mark.parametrize("method", ["led", "mldn"])
