@@ -15,7 +15,10 @@ from tagmend.curating.model_rules import rules_in_force
 from tagmend.curating.rules import Rules, RulesPath
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import Dataset, as_dataset
+from tagmend.data.fingerprints import Copies
 from tagmend.data.labels import tag_lists
+from tagmend.data.leaks import described, in_words
+from tagmend.data.splits import scored_rows, take
 from tagmend.errors import InputError, warn
 from tagmend.methods.base import TagClassifier
 from tagmend.wording import counted
@@ -91,15 +94,22 @@ def warn_of_too_few(rows_with: Counter[int], least: int) -> None:
 def score_labels(model: TagClassifier, X: Any, y: Any = None) -> pl.DataFrame:
     """A row a label: `true` and `predicted` tags, `precision`, `recall`, `f1`, `average_precision`.
 
-    A measure that isn't defined for a label is null.
+    A measure that isn't defined for a label is null. Of data with splits, the test rows are scored.
     """
-    return Evaluation.of(model, as_dataset(X, y)).label_table()
+    scored = Evaluation.of(model, as_dataset(X, y))
+    if scored.copies is not None and (copies := described(scored.data, scored.copies)):
+        warn(
+            f"{len(copies):,} of the {counted(len(scored.data), 'row')} are copies of training "
+            f"rows ({in_words(copies)}), and flatter the model. Leave them out."
+        )
+    return scored.label_table()
 
 
 class Evaluation(NamedTuple):
     """Trusted tags beside a model's predictions, both under the model's rules.
 
     The arrays have the model's columns. `truth` is NaN where nobody assessed a cell.
+    `copies` are those of training rows, unless the model is too old to know.
     """
 
     data: Dataset
@@ -107,15 +117,22 @@ class Evaluation(NamedTuple):
     truth: Array
     predicted: Array
     margins: Array
+    copies: Copies | None
 
     @classmethod
     def of(cls, model: TagClassifier, data: Dataset) -> "Evaluation":
         data = Scope.of(data, rules_in_force(model._rules), warns=False).whole
+        data = take(data, scored_rows(data))
         truth = model.true_cells(data)
         margins = model.decision_function(data)
         rules = rules_for(model)
         predicted = dense(chosen_cells(margins, rules, 0, None))[:, rules.targets]
-        return cls(data, model.label_names_, truth, predicted, margins)
+        trained = model._fingerprints
+        copies = trained and trained.copies_among(model._features_like_training(data))
+        return cls(data, model.label_names_, truth, predicted, margins, copies)
+
+    def measures(self, rows: Array | slice = slice(None)) -> dict[str, float]:
+        return metrics.evaluate(self.truth[rows], self.predicted[rows], self.margins[rows])
 
     def label_table(self) -> pl.DataFrame:
         is_true = self.truth == 1

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from tagmend.cli.describing import say_how_read
+from tagmend.cli.leaks import say_copies, say_split_used
 from tagmend.cli.options.common import Cluster, Device, Jobs, Json, Model, MovedEncoder
 from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
 from tagmend.cli.terminal import say, say_json, say_table
@@ -40,9 +41,9 @@ def evaluate(
     by_label
         Show the scores of every label, instead of only the ten commonest.
     """
-    from tagmend import metrics
     from tagmend.cli.model_input import read_for, say_rules_used
     from tagmend.data.dataset import labels_by_number, labels_of
+    from tagmend.data.leaks import described
     from tagmend.methods.registry import load
     from tagmend.predicting import Evaluation
 
@@ -50,7 +51,10 @@ def evaluate(
     dataset = read_for(classifier, data, reading, origin=model)
     say_rules_used(classifier, model)
     scored = Evaluation.of(classifier, dataset)
-    measures = metrics.evaluate(scored.truth, scored.predicted, scored.margins)
+    scores = {"score": scored.measures()}
+    copies = scored.copies and described(scored.data, scored.copies)
+    if scored.copies and 0 < len(scored.copies.rows) < len(scored.data):
+        scores["without copies"] = scored.measures(scored.copies.of < 0)
     table = scored.label_table()
     labels = table.sort("true", descending=True, maintain_order=True).to_dicts()
 
@@ -59,15 +63,21 @@ def evaluate(
     unseen = labels_of(scored.data).outside([label_of.get(n, n) for n in classifier.label_names_])
     unseen_tags = {label: summary["label_counts"][label] for label in unseen}
     if json:
-        defined = {name: None if math.isnan(value) else value for name, value in measures.items()}
-        more = {"rows": len(dataset), "by_label": labels, "unseen": unseen_tags}
-        say_json({**defined, **more, "file": summary["file"]})
+        defined = {title: _without_nan(measures) for title, measures in scores.items()}
+        more = {"rows": len(scored.data), "by_label": labels, "unseen": unseen_tags}
+        leaked = {"copies": copies, "without_copies": defined.get("without copies")}
+        say_json({**defined["score"], **more, **leaked, "file": summary["file"]})
         return
-    say_how_read(summary)
+    say_how_read(dataset.summary())
     say()
     say("Scores against the file's tags, which are taken to be true", heading=True)
-    lines = [(f"{measures[name]:.3f}", title) for name, title in _TITLES.items()]
-    say_table(("score", "measure"), lines, right=(0,))
+    lines = [
+        (*(f"{measures[name]:.3f}" for measures in scores.values()), title)
+        for name, title in _TITLES.items()
+    ]
+    say_table((*scores, "measure"), lines, right=range(len(scores)))
+    say_split_used("Scored:", scored.data, dataset)
+    say_copies(copies, len(scored.data))
     if unseen:
         left_out = counted(sum(unseen_tags.values()), "tag")
         say(f"  Left out: {left_out} of {counted(len(unseen), 'label')} that the model never saw.")
@@ -75,6 +85,10 @@ def evaluate(
     _say_labels(labels if by_label else labels[:_TOP_LABELS])
     if not by_label and len(labels) > _TOP_LABELS:
         say(f"  and {len(labels) - _TOP_LABELS:,} more, which --by-label lists")
+
+
+def _without_nan(measures: dict[str, float]) -> dict[str, float | None]:
+    return {name: None if math.isnan(value) else value for name, value in measures.items()}
 
 
 def _say_labels(labels: list[dict[str, Any]]) -> None:

@@ -4,6 +4,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from tagmend.cli.describing import say_how_read
+from tagmend.cli.leaks import say_split_used
 from tagmend.cli.options.common import Json
 from tagmend.cli.options.curating import DEFAULT_VOCABULARY, Vocabulary
 from tagmend.cli.options.fitting import DEFAULT_FITTING, Fitting
@@ -56,6 +57,7 @@ def train(
     verified = answers.verified()
     accepted = answers.accepted()
     fit = Fit.prepare(estimator, scope, accepted).with_answers(verified[:, scope.columns])
+    fit = fit.for_training()
     model = fit.model
     if not model.is_main_process_:
         return
@@ -72,6 +74,7 @@ def train(
         say(f"  {note}")
     say()
     say(f"Saved the model in {out}", heading=True)
+    say_split_used("It has learnt from", fit.data, dataset)
     say(f"  It predicts the tags whose probability is above {model.cutoff_:.2f}.")
     if vocabulary.rules:
         say(f"  It keeps the rules of {vocabulary.rules}, and later commands follow them.")

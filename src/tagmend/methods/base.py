@@ -18,12 +18,15 @@ from tagmend.arrays import Array, dense
 from tagmend.data.dataset import (
     Dataset,
     as_dataset,
+    features_of,
     labels_by_number,
     labels_of,
     name_of,
 )
 from tagmend.data.definitions import defined_by, of_dict
+from tagmend.data.fingerprints import Fingerprints
 from tagmend.data.labels import tag_lists
+from tagmend.data.splits import scored_rows, take, training_part
 from tagmend.data.training import TrainingLabels
 from tagmend.encoders.views import view_to_state
 from tagmend.encoders.vision.readable import blank_rows, without_blank_rows
@@ -50,7 +53,8 @@ class TagClassifier(ClassifierMixin, BaseEstimator, Method):
         """Learn the true tags from noisy ones.
 
         Args:
-            X: texts, a matrix, a data frame, or a `Dataset` (then leave `y` out).
+            X: texts, a matrix, a data frame, or a `Dataset` (then leave `y` out). Of a `Dataset`
+                with splits, only the training rows are used.
             y: each row's tags, or a 0/1 matrix in which NaN means "not assessed".
             verified: a person's answers, shaped like y: +1 true, -1 not true, 0 unchecked.
             groups: a value for each row; rows that share one are never each other's evidence.
@@ -68,7 +72,9 @@ class TagClassifier(ClassifierMixin, BaseEstimator, Method):
             cells.verified.resize(data.Y.shape)
             people = {"groups": groups, "annotators": annotators}
             cells = TrainingLabels.from_dataset(data, cells.verified, **people)
+        data, cells = training_part(data, cells)
         self._fit_dataset(data, cells)
+        self._fingerprints = Fingerprints.of(features_of(data))
         return self
 
     def _parameters_by_name(self) -> dict[str, Any]:
@@ -99,6 +105,7 @@ class TagClassifier(ClassifierMixin, BaseEstimator, Method):
         `sample_weight` says how much each row counts. By default they all count the same.
         """
         data = as_dataset(X, y)
+        data = take(data, scored_rows(data))
         truth = self.true_cells(data)
         predicted = self.predict(data)
         if sample_weight is None:
@@ -148,6 +155,7 @@ class TagClassifier(ClassifierMixin, BaseEstimator, Method):
             "feature_names": self._feature_names(),
             "reading": self._reading.to_json(),
             "rules": self._rules,
+            "fingerprints": self._fingerprints and vars(self._fingerprints),
             "defined_tags": self._defined_tags,
             "cutoff": self.cutoff_,
             "views": [view_to_state(view) for view in self.views_],

@@ -18,6 +18,7 @@ from tagmend.data.dataset import (
 )
 from tagmend.data.definitions import glossary_of
 from tagmend.data.features import Features, has_pictures
+from tagmend.data.fingerprints import Fingerprints
 from tagmend.data.limits import check_job_fits
 from tagmend.data.reading_record import ReadingRecord
 from tagmend.data.training import TrainingLabels
@@ -44,6 +45,7 @@ class Method(ModelInput, ABC):
     _reading: ReadingRecord  # How the training data was read.
     _rules: str | None  # The text of the rules file that it was trained with.
     _defined_tags: list[str] | None  # Its controlled vocabulary, if it had definitions.
+    _fingerprints: Fingerprints | None = None  # Of the training rows, to tell their copies by.
     _access: Access  # Who may read the training data, and so the model.
 
     @abstractmethod
@@ -82,6 +84,8 @@ class Method(ModelInput, ABC):
             raise TypeError("the rules are no text")
         defined = state.get("defined_tags")
         model._defined_tags = None if defined is None else list(map(str, defined))
+        stored = state.get("fingerprints")
+        model._fingerprints = stored and Fingerprints(**stored)
         model._restore_fitted_state(state["fitted"])
         model._remember(state["label_names"], state["n_features"], state["feature_names"])
         return model
