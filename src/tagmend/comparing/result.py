@@ -8,6 +8,7 @@ import polars as pl
 
 from tagmend.arrays import Array
 from tagmend.comparing.bootstrap import MEASURES
+from tagmend.report.notebook import result_html
 
 GIVEN, MENDED, NOISE_AWARE = "plain_given", "plain_mended", "noise_aware"
 NO_DIFFERENCE = "no measurable difference"
@@ -56,6 +57,9 @@ class Comparison:
     def verdict(self) -> str:
         """The outcomes in plain words, with one line for each."""
         return "\n".join(map(self._in_words, self.gains.to_dicts()))
+
+    def _repr_html_(self) -> str:
+        return result_html("tagmend compare", self.verdict, self.scores)
 
     def summary(self) -> dict[str, Any]:
         """Return everything as plain data, as `compare --json` prints it."""

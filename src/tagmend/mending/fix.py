@@ -27,6 +27,7 @@ from tagmend.mending.by_hand import what_is_made
 from tagmend.mending.changes import AutoFixOptions, Only, apply_changes
 from tagmend.mending.patching import write_in_place
 from tagmend.mending.renaming import FileChange, file_change
+from tagmend.report.notebook import result_html
 from tagmend.sources.mended_frames import is_in_memory, mended_frame
 from tagmend.sources.reading import is_readable, read_with
 from tagmend.sources.side_files.definitions import Definitions, with_definitions
@@ -66,6 +67,11 @@ class Mending:
     held_to_keep_one: int
     unmatched: int
     _change: FileChange = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        counts = f"Added {self.added:,}, removed {self.removed:,} and renamed {self.renamed:,} tags"
+        sentence = f"{counts}, in {counted(self.rows_changed, 'row')}."
+        return result_html("tagmend fix", sentence, self.by_label)
 
     @cached_property
     def table(self) -> Any:
