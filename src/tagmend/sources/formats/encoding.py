@@ -65,16 +65,17 @@ def find_encoding(path: Path, chunks: Iterable[bytes], named: str | None) -> Enc
 
 
 def decoded(path: Path, chunks: Iterable[bytes], encoding: str, mark: bytes) -> Iterator[str]:
-    feeds = 0
+    feeds = returns = 0
     try:
         for text in codecs.iterdecode(_after(chunks, len(mark)), encoding):
             feeds += text.count("\n")
+            returns += text.count("\r")
             yield text
     except UnicodeError as error:
-        if isinstance(error, UnicodeDecodeError):
-            feeds += error.object[: error.start].count(b"\n")
+        before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+        line = 1 + max(feeds + before.count(b"\n"), returns + before.count(b"\r"))
         remedy = "Mend that line, or name the file's encoding with --encoding."
-        raise error_at(path, feeds + 1, f"these bytes aren't valid {encoding}. {remedy}") from None
+        raise error_at(path, line, f"these bytes aren't valid {encoding}. {remedy}") from None
 
 
 def _sample_unless_utf8(chunks: Iterable[bytes]) -> bytes | None:
