@@ -259,3 +259,39 @@ def test_inspect_shows_the_first_row_and_each_close_call(write, capsys):
     assert "first: 'Kit 0 the pipe number 0 leaks' has 'a', 'b'" in said
     assert "--labels tags,topics" in said
     assert "--text title,body,reply" in said
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_a_mapping_from_names_to_their_tags(write, suffix):
+    def saved(*tags):
+        return WRITERS[suffix](dict(zip(["kite", "wren", "lark"], map(list, tags), strict=True)))
+
+    path = write(f"d.{suffix}", saved("ab", "b", "a"))
+    assert tagmend.read(path).X == ["kite", "wren", "lark"]
+    assert retagged(path, [[0, 1], [1, 1], [1, 0]]).read_text() == saved("b", "ba", "a")
+
+
+def test_a_lone_flag_among_other_columns_is_not_taken_in_silence():
+    frame = pl.DataFrame({"text": TEXTS, "site": "web", "isNSFW": [True, None] * 3})
+    with pytest.warns(TagmendWarning, match="yes or no of 'isNSFW'"):
+        tagmend.read(frame)
+
+
+@pytest.mark.parametrize("parallel", [len, lambda tags: list(map(ord, tags))])
+def test_a_field_that_follows_the_tags_is_named_when_they_change(write, parallel):
+    rows = [row | {"echo": parallel(row["tags"])} for row in rows_with(TAGS)]
+    with pytest.warns(TagmendWarning, match="json: 'echo' counts each row's tags"):
+        retagged(write("d.json", json.dumps(rows)), [[1, 1, 1]] * 6)
+
+
+def test_an_error_value_is_not_written_over(write):
+    path = write("d.csv", "text,tags\nx,a;b\ny,#N/A\n")
+    with pytest.warns(TagmendWarning), pytest.raises(InputError, match="never written over"):
+        retagged(path, [[1, 1], [1, 0]])
+
+
+def test_only_a_detail_may_stand_twice_in_an_object(write):
+    row = '{"text": "x", "tags": ["a"], "license": "mit", "license": "bsd"}'
+    assert tags_of(tagmend.read(write("d.json", f"[{row}]"))) == [["a"]]
+    with pytest.raises(InputError, match="'k' occurs twice"):
+        tagmend.read(write("d.json", f'{{\n"k": {row}, "k": {row}\n}}'))

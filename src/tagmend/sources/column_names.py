@@ -53,10 +53,12 @@ TEXT = re.compile(
 HEADING = re.compile(r"title|subject|headline")
 SUMMARY = re.compile(r"summary")
 NAME = re.compile(r"name")
-DESCRIPTION = re.compile(r"(short_|long_)?desc(r|ription)?|summary|abstract|tagline|about")
+DESCRIPTION = re.compile(
+    r"(short_|long_)?desc(r|ription)?|summary|abstract|tagline|about|instructions|directions"
+)
 NOT_TEXT = re.compile(
     r"(.*_)?(author|editor|creator|actor|director|writer|artist|assignee|reporter|owner|user"
-    r"|annotator|address|url|link|path|email|date|time|cast)s?(_.*)?|.*_at|(.*_)?by"
+    r"|annotator|address|place|url|link|path|email|date|time|cast)s?(_.*)?|.*_at|(.*_)?by"
 )
 TEXT_IN_PARTS = re.compile(r"tokens|words|sentences|sents|paragraphs")
 RATER = re.compile(r"(rater|worker|coder|labell?er|judge|reviewer|user)(_id)?")

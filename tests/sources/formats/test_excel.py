@@ -115,7 +115,7 @@ def test_a_formula_that_was_never_computed_is_no_tag(write, result):
 def test_an_error_value_is_named_and_its_row_is_not_assessed(write, name):
     rows = [["text", "tags"], ["x", "#N/A"], ["y", "a;#b"], ["z", "#REF!"]]
     path = write(name, as_excel(rows) if name == "d.xlsx" else as_csv(rows))
-    with pytest.warns(TagmendWarning, match=r"2: column 'tags' .* \('#N/A', '#REF!'\) in 2 rows"):
+    with pytest.warns(TagmendWarning, match=r"2: column 'tags' .* error value \('#N/A'\)"):
         data = tagmend.read(path)
     assert (tags_of(data), data.unassessed.sum(axis=1).A1.tolist()) == (
         [[], ["#b", "a"], []],

@@ -18,7 +18,7 @@ def other_tags(survey: Survey, unused: list[str], tags: list[str]) -> list[str]:
 
     def holds_tags(column: str) -> bool:
         is_named = bool(named(names.TAG_LIKE, [column]))
-        if not is_named and survey.holds_objects(column):
+        if survey.holds_numbers(column) or (not is_named and survey.holds_objects(column)):
             return False
         most = survey.tags_a_row(column, is_named=is_named)
         return most > 1 or (most == 1 and (is_named or survey.holds_lists(column)))

@@ -134,6 +134,11 @@ def assign_roles(survey: Survey, choices: Choices) -> ColumnRoles:
     if tags is None:
         has_features = bool(texts or roles.numbers or roles.images)
         tags = free.take(guess_flags(survey, free, beside_text=has_features))
+        if (len(tags) == 1 or tags == named(names.STATUS, tags)) and texts and free.guessable():
+            roles.doubts.append(
+                f"Found no list of tags, so took the yes or no of {listed(tags)} for labels. If "
+                "that is meant, or if the tags are elsewhere, name their column with --labels."
+            )
     if not texts and not roles.images and choices.numbers is None:
         roles.numbers = _without_gaps(table, free.take(guess_numbers(survey, free)), roles)
 
@@ -246,6 +251,7 @@ def read_tags(
         else:
             separator = choices.separator or roles.separator
             tags = ListColumns(table, columns, separator, roles.offered, key)
+    tags.unread = {**tags.unread, **roles.unread}
     is_empty = not tags.labels.given.nnz and not tags.labels.unassessed.nnz
     if is_empty and like is None and not choices.may_lack_tags:
         for message in tags.unread.values():

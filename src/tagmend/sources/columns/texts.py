@@ -72,8 +72,10 @@ def guess_texts(survey: Survey, free: FreeColumns, flags: list[str]) -> list[str
         if not texts and not named(names.SUMMARY, others):
             problem = f"the header repeats {listed(sorted(repeated))}. To join those, add --text."
             raise survey.table.refusal(problem)
+    key = survey.table.roles.key
+    key_as_name = [key] if key and survey.holds_names(key) else []
     if not texts:
-        return _short_texts(survey, others)
+        return _short_texts(survey, others) or key_as_name
 
     # A name or a title alone says little beside a passage, whatever that is called.
     if texts == named(names.HEADING, texts) + named(names.NAME, texts):
@@ -97,10 +99,7 @@ def guess_texts(survey: Survey, free: FreeColumns, flags: list[str]) -> list[str
     if not has_heading:
         texts += filter(survey.holds_distinct_words, headings)
     texts = [column for column in free.names if column in texts]
-    key = survey.table.roles.key
-    if key and texts == named(names.DESCRIPTION, texts) and survey.holds_names(key):
-        return [key, *texts]
-    return texts
+    return key_as_name + texts if texts == named(names.DESCRIPTION, texts) else texts
 
 
 def _short_texts(survey: Survey, columns: list[str]) -> list[str]:

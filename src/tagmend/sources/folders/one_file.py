@@ -51,7 +51,7 @@ class TreeTable(JsonTable):
                 if value is None or (flag_share([value]) and flag_share(self.columns[column])):
                     problem = f"says yes or no. In {self.format}, only listed tags are written."
                     raise self.error(row, column, problem)
-                route = (*self.row_routes[row], *self._route(column))
+                route = (*self.row_routes[row], *self.route_of(column))
                 values[route] = value
                 cell_at[route] = row, column
         text = self.file.text
@@ -170,7 +170,7 @@ def _mark_hidden_tags(table: TreeTable, entries: Mapping[Route, Entry]) -> None:
     text = table.file.text
     for column in named(TAG_LIKE, list(table.columns)):
         for row, route in enumerate(table.row_routes):
-            entry = entries.get((*route, *table.routes[column]))
+            entry = entries.get((*route, *table.route_of(column)))
             if entry and hides_tags(text, entry):
                 typed = text[entry.key[1] : entry.end + 60].partition("#")[2].split(None, 1)[0]
                 table.columns[column][row] = Unreadable(f"#{typed}", _HIDDEN)

@@ -30,13 +30,14 @@ class JsonTable(TextTable):
     holds_lists = True
 
     routes: dict[str, Route] = field(default_factory=dict)
+    rows_are_lists: bool = False  # Whether a row is nothing but its list of tags.
     is_one_list: bool = True  # Whether the rows follow each other, with nothing between them.
     _lists: dict[tuple[str, ...], list[str]] = field(default_factory=dict, repr=False)
     _layouts: dict[Route, list[ListLayout]] = field(default_factory=dict, repr=False)
 
     def _patched(self, record: str, cells: Mapping[str, Cell]) -> str:
         for column, value in cells.items():
-            route = self._route(column)
+            route = self.route_of(column)
             if value is None and column in self.roles.label_names:
                 # This file denies a label by leaving its key out, and spaCy can't read a null.
                 route, flags = route[:1], json.loads(record)[route[0]]
@@ -51,6 +52,9 @@ class JsonTable(TextTable):
         self.notes += found.notes()
         self.is_one_list = found.key_column is None and len({r[:-1] for r, _ in place.rows}) == 1
         self.roles.key = found.key_column
+        if place.is_of_lists:
+            self.rows_are_lists = True
+            self.has_room = False
         if found.key_column is not None:
             self.roles.refusals[found.key_column] = (
                 f"{self.file.path}: {found.key_column!r} holds the rows' keys, which aren't tags."
@@ -59,8 +63,10 @@ class JsonTable(TextTable):
     def can_replace_rows(self) -> bool:
         return self.is_one_list and super().can_replace_rows()
 
-    def _route(self, column: str) -> Route:
+    def route_of(self, column: str) -> Route:
         """A key that this file lacks, but another shard has, goes into its object here too."""
+        if self.rows_are_lists:
+            return ()
         outer, dot, key = column.partition(".")
         if column not in self.routes and dot and any(r[0] == outer for r in self.routes.values()):
             return outer, key

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from tagmend.data import limits
 from tagmend.errors import error_at
+from tagmend.sources.column_names import TAG_LIKE, is_usual, named
 from tagmend.sources.formats.file import format_suffix
 from tagmend.sources.formats.layout import Layout
 from tagmend.sources.formats.places import Span
@@ -116,7 +117,10 @@ def _decoded(file: TextFile, text: str, start: int, line: int, remedy: str) -> t
     except json.JSONDecodeError as error:
         line += text.count("\n", start, error.pos)
         problem = f"invalid JSON was found at character {error.colno} ({error.msg}). {remedy}"
-        problem = CONFLICT if text.startswith(CONFLICT_MARK, error.pos) else problem
+        if text.startswith(CONFLICT_MARK, error.pos):
+            problem = CONFLICT
+        elif text[error.pos :][:1] in ("]", "}") and text[: error.pos].rstrip().endswith(","):
+            problem = "invalid JSON was found: a comma stands before this bracket. Delete it."
     except RecursionError:
         problem = f"{limits.TOO_DEEP}. Mend this object."
     except ValueError as error:
@@ -172,8 +176,13 @@ def after_gap(text: str, position: int, gap: re.Pattern[str] = _GAP) -> int:
 def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record = dict(pairs)
     if len(record) < len(pairs):
-        key, _ = Counter(key for key, _ in pairs).most_common(1)[0]
-        raise ValueError(f"the key {key!r} occurs twice in one object")
+        uses = Counter(key for key, _ in pairs)
+        for key, value in pairs:
+            # Every program takes the last of two. That may hide a row or its tags, but no detail.
+            if uses[key] > 1 and (
+                type(value) is not str or is_usual(key) or named(TAG_LIKE, [key])
+            ):
+                raise ValueError(f"the key {key!r} occurs twice in one object")
     return record
 
 

@@ -39,6 +39,7 @@ class Roles:
     class_names: dict[str, dict[int, str]] = field(default_factory=dict)  # By column and number.
     key: str | None = None  # The column of the keys, where the rows are the values of a mapping.
     repeats: dict[str, list[str]] = field(default_factory=dict)  # All columns of a repeated name.
+    unread: dict[int, str] = field(default_factory=dict)  # As in `Tags`.
     refusals: dict[str, str] = field(default_factory=dict)  # Why a column can't be the tags.
 
 

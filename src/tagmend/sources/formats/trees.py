@@ -23,6 +23,7 @@ Node: TypeAlias = tuple[Route, Any]
 Record: TypeAlias = dict[str, Any]
 
 WHOLE_FILE = "."
+_OWN_TAGS = "tags"  # The column of rows that are nothing but a list.
 NAMED_TAGS, LIKELY_TAGS, NO_TAGS = 2, 1, 0  # The signs that rows have tags.
 
 _EVERY = "*"
@@ -49,7 +50,20 @@ class Place:
 
     @cached_property
     def rows(self) -> list[tuple[Route, Record]]:
+        if self.is_of_lists:
+            return [(route, {_OWN_TAGS: value}) for route, value in self.members]
         return [(route, value) for route, value in self.members if type(value) is dict]
+
+    @cached_property
+    def is_of_lists(self) -> bool:
+        """Whether each key is a row, and its value is the list of its tags."""
+        keys = [route[-1] for route, _ in self.members if isinstance(route[-1], str)]
+        lists = [value for _, value in self.members if type(value) is list]
+        if not len(self.members) == len(keys) == len(lists) > 1:
+            return False
+        are_columns = any(named(pattern, keys) for pattern in (*TAGS, TEXT))
+        are_columns &= len(keys) <= _FEW_LISTS or len(set(map(len, lists))) == 1
+        return not are_columns and all(type(tag) in (str, int) for tags in lists for tag in tags)
 
     @property
     def sample(self) -> list[Record]:
@@ -90,7 +104,9 @@ class FoundRows:
         place = self.place
         notes = []
         strays = [route for route, value in place.members if type(value) is not dict]
-        if strays:
+        if place.is_of_lists:
+            notes.append("Each key is taken for a row, and its list for that row's tags.")
+        elif strays:
             paths = listed((".".join(map(str, route)) for route in strays), 3)
             notes.append(f"Left out {counted(len(strays), 'value')} without keys: {paths}.")
         if self.tagged_folders:
@@ -133,6 +149,8 @@ def find_rows(
         _refuse_tags_in_another_table(path, place, places)
         if _recurs(place, places):
             place = _place_at(root, f"{_ANY_DEPTH}.{place.steps[-1]}")
+    elif (whole := _place_at(root, WHOLE_FILE)).is_of_lists:
+        place = whole
     else:
         return None
     taken = {route for route, _ in place.rows}

@@ -5,20 +5,21 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from copy import copy
 from functools import cached_property
 from itertools import chain, count
 
 import numpy as np
 
-from tagmend.arrays import Array
+from tagmend.arrays import Array, Sparse
 from tagmend.data import limits
 from tagmend.data.labels import UNKNOWN_TAG, from_tag_names, tag_key
 from tagmend.data.misreading import misreading
 from tagmend.data.tag_cells import ListStyle, find_style, name_of_separator
-from tagmend.errors import InputError
-from tagmend.sources.column_names import TAG_SLOT, named
-from tagmend.sources.formats.table import Cell, CellTable, cell_text
+from tagmend.errors import InputError, warn
+from tagmend.sources.column_names import REFERENCE, TAG_SLOT, named
+from tagmend.sources.formats.table import Cell, CellTable, Rewritten, cell_text
 from tagmend.sources.tags.base import TagColumns, Tags
 from tagmend.sources.tags.objects import (
     TagObject,
@@ -34,6 +35,8 @@ from tagmend.wording import counted, listed, shortened
 
 # Where more rows than this share can't be understood, the column as a whole is misread.
 _MOST_UNREAD = 0.1
+_FEWEST_TELLING_ROWS = 5
+_TELLING_ROWS = 200
 
 
 class ListColumns(TagColumns):
@@ -167,6 +170,34 @@ class ListColumns(TagColumns):
         wider.labels = self.labels.in_columns([*self.labels.names, name])
         wider._as_typed = self._as_typed | {name: named_object(self.key, tag) if self.key else tag}
         return wider
+
+    def rewritten(self, Y: Sparse, *, with_original: bool) -> Rewritten:
+        files = super().rewritten(Y, with_original=with_original)
+        if files and (parallel := self._parallel_columns()):
+            warn(
+                f"{self._table.file.path}: {listed(parallel)} counts each row's tags, or has an "
+                "entry for each, and isn't changed with them. Bring it up to date if it is used."
+            )
+        return files
+
+    def _parallel_columns(self) -> list[str]:
+        """Those such as `idLabels` and `totalCount`, whose size is always that of the tags."""
+        sizes = np.diff(self.labels.given.indptr)
+        rows = np.flatnonzero(sizes)[:_TELLING_ROWS].tolist()
+        if len(rows) < _FEWEST_TELLING_ROWS or len(set(sizes[rows])) < 2:
+            return []
+
+        def has_size(cell: Cell, size: int) -> bool:
+            with suppress(ValueError):
+                return cell_text(cell) == str(size) or len(self._style.parse(cell)) == size
+            return False
+
+        return [
+            name
+            for name, cells in self._table.columns.items()
+            if name not in self.columns and not named(REFERENCE, [name])
+            if all(has_size(cells[row], sizes[row]) for row in rows)
+        ]
 
     def _changed_cells(self, row: int, add: list[str], remove: list[str]) -> dict[str, Cell]:
         # A ? stays until the row is given a tag.

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from tagmend.errors import InputError
 from tagmend.sources.formats.exports import (
     argilla,
-    doccano,
     label_studio,
     predictions,
     prodigy,
+    separators,
     spacy,
 )
 from tagmend.sources.formats.exports.class_numbers import with_class_names
@@ -32,7 +32,8 @@ _EXPORTS = (
     Export(prodigy.has_answers, prodigy.read_answers, reads_pieces=False),
     Export(argilla.has_responses, argilla.read_responses, reads_pieces=False),
     Export(argilla.is_text_classification, argilla.read_text_classification, reads_pieces=True),
-    Export(doccano.is_csv_export, doccano.read_csv_export, reads_pieces=True),
+    Export(separators.is_doccano, separators.read_doccano, reads_pieces=True),
+    Export(separators.is_pinboard, separators.read_pinboard, reads_pieces=True),
     Export(label_studio.is_short_export, label_studio.read_short_export, reads_pieces=True),
     Export(spacy.has_object_of_flags, spacy.read_object_of_flags, reads_pieces=True),
     Export(predictions.is_prediction, predictions.read_prediction, reads_pieces=True),

@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 from itertools import chain
 
-from tagmend.errors import warn
 from tagmend.sources.formats.table import Cell, CellTable
 from tagmend.wording import counted, listed
 
@@ -13,6 +12,7 @@ _ERROR_VALUE = re.compile(
     r"#(N/A|N/D|NV|DIV/0!|GETTING_DATA|(NAME|NOM|NOME)\?|(REF|VALUE|NUM|NULL|SPILL|CALC|FIELD"
     r"|BLOCKED|CONNECT|BUSY|UNKNOWN|ERROR|BEZUG|WERT|VALEUR|VALOR)!)"
 )
+_ERROR = "holds a spreadsheet's error value ({!r}). Mend or clear the cell."
 _NUMBER = re.compile(r"\d+(\.0)?")
 _MINUS_ONE = (-1, "-1", "-1.0", [-1])
 
@@ -27,11 +27,12 @@ def without_placeholders(table: CellTable, columns: list[str]) -> CellTable:
         if len(columns) > 1:
             problem = f"holds a spreadsheet's error value ({values}). Mend or clear such cells."
             raise table.error(rows[0], column, problem)
-        warn(
-            f"{table.place(rows[0])}: column {column!r} holds a spreadsheet's error value "
-            f"({values}) in {counted(len(rows), 'row')}. Such rows are left out as not assessed."
-        )
+        unread = {
+            row: str(table.error(row, column, _ERROR.format(table.columns[column][row])))
+            for row in rows
+        }
         table = _unassessed(table, column, rows, f"with an error value ({values})")
+        table.roles.unread = unread
 
     if len(columns) > 1:  # Each is one label, so only its own cell is unknown.
         for column in filter(table.roles.class_names.__contains__, columns):
