@@ -24,13 +24,24 @@ def check_predictions_target(path: Path, *inputs: Path) -> None:
 
 
 def predicted_lines(
-    path: Path, rows: range, ids: Sequence[str], tags: Sequence[list[str]], names: Sequence[str]
+    path: Path,
+    rows: range,
+    ids: Sequence[str],
+    tags: Sequence[list[str]],
+    names: Sequence[str],
+    reasons: Sequence[dict[str, str]] | None = None,
 ) -> bytes:
     """The part of the file `path` for these rows. The header comes with row 0."""
     if _is_json(path):
-        return _json_lines(rows, ids, "tags", tags)
+        fields = {"tags": tags} if reasons is None else {"tags": tags, "reasons": reasons}
+        return _json_lines(rows, ids, fields)
     separator = safe_separator(names)
-    return _delimited(path, rows, ids, ["tags"], ([guarded(separator.join(row))] for row in tags))
+    cells = [[guarded(separator.join(row))] for row in tags]
+    if reasons is None:
+        return _delimited(path, rows, ids, ["tags"], cells)
+    for row, own in zip(cells, reasons, strict=True):
+        row.append(guarded(" | ".join(f"{tag} ({reason})" for tag, reason in own.items())))
+    return _delimited(path, rows, ids, ["tags", "reasons"], cells)
 
 
 def probability_lines(
@@ -40,7 +51,7 @@ def probability_lines(
     values = (row.tolist() for row in probabilities.round(_PLACES))
     if _is_json(path):
         named = (dict(zip(names, row, strict=True)) for row in values)
-        return _json_lines(rows, ids, "probabilities", named)
+        return _json_lines(rows, ids, {"probabilities": named})
     return _delimited(path, rows, ids, names, values)
 
 
@@ -48,13 +59,11 @@ def _is_json(path: Path) -> bool:
     return FORMAT_OF_SUFFIX[format_suffix(path)] == "JSON Lines"
 
 
-def _json_lines(rows: range, ids: Sequence[str], key: str, values: Iterable[Any]) -> bytes:
-    encode, entries = (
-        json.JSONEncoder(ensure_ascii=False).encode,
-        zip(rows, ids, values, strict=True),
-    )
-    lines = (encode({"row": row, "id": name, key: value}) + "\n" for row, name, value in entries)
-    return "".join(lines).encode()
+def _json_lines(rows: range, ids: Sequence[str], fields: dict[str, Iterable[Any]]) -> bytes:
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    keys = ["row", "id", *fields]
+    entries = zip(rows, ids, *fields.values(), strict=True)
+    return "".join(encode(dict(zip(keys, entry, strict=True))) + "\n" for entry in entries).encode()
 
 
 def _delimited(
