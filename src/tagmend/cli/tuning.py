@@ -46,6 +46,14 @@ def tune(
     model.tune(merged, precision=precision)
 
 
+def cutoffs_summary(model: "TagClassifier") -> dict[str, Any]:
+    """For --json. A tuned model has a cut-off for each label, by name."""
+    if isinstance(model.cutoff_, float):
+        return {"cutoff": model.cutoff_}
+    cutoffs = dict(zip(model.label_names_, model.cutoff_.tolist(), strict=True))
+    return {"cutoff": cutoffs, "tuning": model.tuning_}
+
+
 def say_cutoffs(model: "TagClassifier", dataset: "Dataset") -> None:
     report = model.tuning_
     if report is not None:
