@@ -79,9 +79,8 @@ def _say_tuning(report: dict[str, Any], n_labels: int) -> None:
     )
     if target is None:
         return
-    say(
-        f"  With the cut-offs for the best F1, the recall would be {report['recall_for_best_f1']:.2f}."
-    )
+    best = report["recall_for_best_f1"]
+    say(f"  With the cut-offs for the best F1, the recall would be {best:.2f}.")
     if short := report["labels_out_of_reach"]:
         say(
             f"  {len(short):,} of {counted(n_labels, 'label')} can't reach that precision, and "

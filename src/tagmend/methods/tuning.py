@@ -11,7 +11,6 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import betaincinv, expit, logit
 
-
 from tagmend.arrays import Array
 from tagmend.detection.cutoff import best_cutoff
 from tagmend.errors import InputError
