@@ -6,8 +6,9 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 unexport PYTHONDONTWRITEBYTECODE
 # Two test processes share the cores, so an idle thread should sleep rather than spin.
 NO_SPINNING := OMP_WAIT_POLICY=passive OPENBLAS_THREAD_TIMEOUT=4
+PYTEST := $(NO_SPINNING) $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: demo test lint pytest format docs
+.PHONY: demo test quick test-benchmarks lint pytest format docs
 
 demo: .venv/.installed
 	$(BIN)/tagmend audit examples/tickets.csv --out demo
@@ -24,7 +25,13 @@ lint: .venv/.installed-dev node_modules/.installed
 	node_modules/.bin/tsc
 
 pytest: .venv/.installed-dev
-	$(NO_SPINNING) $(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST) -m "not benchmark_script"
+
+quick: .venv/.installed-dev
+	$(PYTEST) --quick
+
+test-benchmarks: .venv/.installed-dev
+	$(PYTEST) -m benchmark_script
 
 format: .venv/.installed-dev node_modules/.installed
 	$(BIN)/ruff format .

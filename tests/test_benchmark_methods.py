@@ -45,6 +45,7 @@ def run(tmp_path, capsys, monkeypatch):
     return run
 
 
+@pytest.mark.benchmark_script
 def test_tables_plots_and_a_failure(tmp_path, write):
     save_set(tmp_path)
     own, page = write("own.py", OWN), write("page.md", "# Title\n")
@@ -62,6 +63,7 @@ def test_tables_plots_and_a_failure(tmp_path, write):
         assert (tmp_path / name).read_bytes() == (tmp_path / "images" / name).read_bytes()
 
 
+@pytest.mark.benchmark_script
 def test_only_what_is_new_is_run(run, tmp_path):
     assert run("blobs@given,extra:0.2") == 2
     tables = (tmp_path / "out/tables.md").read_text()
@@ -73,6 +75,7 @@ def test_only_what_is_new_is_run(run, tmp_path):
     assert run("blobs") == 1
 
 
+@pytest.mark.benchmark_script
 def test_failed_runs_and_edited_estimators_are_run_again(run, write):
     own = write("own.py", OWN)
     assert [run("blobs", methods=f"{own}:Near,{own}:Broken") for _ in range(2)] == [2, 1]
@@ -115,6 +118,7 @@ def test_noise_is_drawn_on_the_true_tags_that_were_assessed(kind, adds, removes)
     np.testing.assert_array_equal(np.isnan(tags), np.isnan(true))
 
 
+@pytest.mark.benchmark_script
 def test_a_method_for_texts_is_not_run_on_numbers(run, tmp_path):
     assert run("blobs", methods="ridge,HTTN") == 1
     tables = (tmp_path / "out/tables.md").read_text()
@@ -122,6 +126,7 @@ def test_a_method_for_texts_is_not_run_on_numbers(run, tmp_path):
     assert "failed" not in tables
 
 
+@pytest.mark.benchmark_script
 def test_the_plot_of_times_names_only_the_methods_that_it_shows():
     case = Case("blobs", "given", 0)
     ran = runs.Run("ridge", case, 0, {"micro_f1": 0.5, "seconds": 1.0})
@@ -129,6 +134,7 @@ def test_the_plot_of_times_names_only_the_methods_that_it_shows():
     assert [text.get_text() for text in figure.legends[0].get_texts()] == ["ridge"]
 
 
+@pytest.mark.benchmark_script
 def test_a_papers_comparison_at_both_sizes(tmp_path, capsys, monkeypatch, write):
     X, given, true = blobs(1500)
     np.savez(tmp_path / "scene.npz", X=X, Y=given, Y_true=true, is_test=np.arange(1500) % 5 == 0)
@@ -151,6 +157,7 @@ def test_a_papers_comparison_at_both_sizes(tmp_path, capsys, monkeypatch, write)
         papers.compare(tmp_path, "led", out=tmp_path / "out")
 
 
+@pytest.mark.benchmark_script
 def test_the_full_size_and_a_backbone_reach_only_their_methods():
     gce, ridge, lstm = (
         entrant_named(name, 1, full=True, backbone="bert") for name in ("GCE", "ridge", "LSFA")

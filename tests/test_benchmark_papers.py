@@ -23,6 +23,7 @@ def test_every_step_is_a_command_that_exists(tmp_path, full):
         assert bound.args[0] == tmp_path
 
 
+@pytest.mark.benchmark_script
 def test_a_missing_set_is_named_and_the_other_steps_are_made(tmp_path, capfd):
     X, given, true = blobs(50)
     np.savez(tmp_path / "rcv1_subset1.npz", X=X, Y=given, Y_true=true, is_test=np.arange(50) >= 40)

@@ -5,6 +5,7 @@ from benchmarks import scoring
 from benchmarks.__main__ import main
 from benchmarks.datasets import BenchmarkSet, load_named
 from benchmarks.everyday import with_everyday_noise
+from benchmarks.generated import generate
 from benchmarks.tables import END, START
 from tests.samples import blobs
 
@@ -16,6 +17,7 @@ def test_measures_worked_by_hand():
     assert scoring.errors_left(data, np.array([[True, False], [True, True]])) == 1.5
 
 
+@pytest.mark.benchmark_script
 def test_the_command_replaces_the_tables_of_a_page(tmp_path, write, own_cache):
     X, given, true = blobs()
     np.savez(tmp_path / "blobs.npz", X=X, Y=given, Y_true=true, is_test=np.arange(400) % 5 == 0)
@@ -44,6 +46,16 @@ def test_accuracy_on_public_data_holds(shared, name, least, most_errors_left):
     assert not {measure: scores[measure] for measure in least if scores[measure] < least[measure]}
     assert scores["errors_left"] <= most_errors_left
     assert scores["false_alarms"] <= 0.005
+
+
+def test_accuracy_on_generated_data_holds():
+    """It needs no folder of data sets, so it guards every checkout."""
+    data = generate(3000, 20)
+    given = data.given.toarray()
+    true = data.true.toarray()
+    scores = scoring.score_tagmend(BenchmarkSet(data.texts, given, true, [], true[:0]))
+    assert (scores["detection"] > 0.52, scores["top_100"] >= 88) == (True, True), scores
+    assert scores["errors_left"] <= 1
 
 
 def test_everyday_noise_has_its_rates_and_leaves_every_row_a_tag():

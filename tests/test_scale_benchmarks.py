@@ -17,6 +17,7 @@ def test_a_list_is_scored_by_hand():
     assert figures == pytest.approx({"detection": (1 + 2 / 3) / 4, "errors_left": 3 / 4})
 
 
+@pytest.mark.benchmark_script
 def test_a_case_is_run_once_and_set_against_a_tenth_of_its_rows(tmp_path):
     results, page = tmp_path / "results.json", tmp_path / "speed.md"
     small = {
@@ -41,6 +42,7 @@ def test_recall_by_hand():
     assert recall.agreement(found, best) == pytest.approx((2 / 3, 1.9 / 2))
 
 
+@pytest.mark.benchmark_script
 def test_the_recall_table_is_written(tmp_path):
     recall.main(tmp_path, sets="", rows="500", out=tmp_path / "speed.md")
     *_, line, _ = (tmp_path / "speed.md").read_text().splitlines()

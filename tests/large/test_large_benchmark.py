@@ -10,6 +10,7 @@ def test_an_error_without_a_score_counts_as_never_found():
     assert large._judged(scores, errors) == pytest.approx(((1 + 2 / 3) / 3, 2))
 
 
+@pytest.mark.benchmark_script
 def test_the_table_of_detection(tmp_path):
     large.detection(rows=1500, labels=(5,), samples=(300,), out=tmp_path / "page.md")
     lines = [line.split(" | ") for line in (tmp_path / "page.md").read_text().splitlines()[3:6]]

@@ -19,6 +19,7 @@ def folder(tmp_path):
     return tmp_path
 
 
+@pytest.mark.benchmark_script
 def test_a_second_run_fits_nothing_and_prints_the_same(folder, capsys, monkeypatch):
     bench = runs.Bench(seeds=1, results=folder / "results.json")
     commands.departures(folder, sets="blobs", bench=bench)
@@ -29,6 +30,7 @@ def test_a_second_run_fits_nothing_and_prints_the_same(folder, capsys, monkeypat
     assert first.count("| blobs |") == 11
 
 
+@pytest.mark.benchmark_script
 def test_bce_and_led_each_get_a_line_with_one_figure_a_cell(folder, capsys):
     commands.given(folder, sets="blobs", bench=runs.Bench(seeds=1))
     header, _, *lines = capsys.readouterr().out.strip().splitlines()
@@ -39,6 +41,7 @@ def test_bce_and_led_each_get_a_line_with_one_figure_a_cell(folder, capsys):
     assert all(0 <= float(cell) <= 100 for row in rows for cell in row[3:])
 
 
+@pytest.mark.benchmark_script
 def test_a_rival_gets_the_same_backbone_settings_on_a_published_set(tmp_path, capsys):
     (tmp_path / "mine.csv").write_bytes((EXAMPLES / "tickets.csv").read_bytes())
     bench = runs.Bench(seeds=1, encoder="auto", warmup_epochs=1, epochs=1, rows=40)
@@ -49,6 +52,7 @@ def test_a_rival_gets_the_same_backbone_settings_on_a_published_set(tmp_path, ca
         commands.rates(tmp_path, sets="mine", methods="GCF", bench=bench)
 
 
+@pytest.mark.benchmark_script
 def test_statistics(folder, capsys):
     commands.statistics(folder, sets="blobs")
     assert (
@@ -56,6 +60,7 @@ def test_statistics(folder, capsys):
     )
 
 
+@pytest.mark.benchmark_script
 def test_plots(folder):
     commands.plots(folder, out=folder / "images", name="blobs", label="2")
     assert len(list(folder.glob("images/led-*.png"))) == 6
@@ -63,6 +68,7 @@ def test_plots(folder):
         commands.plots(folder, out=folder / "images", name="blobs", label="x")
 
 
+@pytest.mark.benchmark_script
 def test_the_curves_show_noisy_cells_with_a_higher_loss():
     X, given, true = blobs(300, missing=0.2, wrong=0.05)
     data = BenchmarkSet(X[:200], given[:200], true[:200], X[200:], true[200:])

@@ -39,6 +39,7 @@ def test_a_set_in_its_published_form_gets_the_papers_noise(tmp_path, kind, sign)
     assert abs(changes).sum() / data.true.sum() == pytest.approx(0.2, abs=0.07)
 
 
+@pytest.mark.benchmark_script
 def test_the_timed_fit_is_the_classifiers(folder):
     data = split(folder / "blobs.npz", "extra", 0)
     chosen, scaled = MLDNClassifier().fit(data.X, data.given).penalties_, Scaled.of(data)
@@ -47,6 +48,7 @@ def test_the_timed_fit_is_the_classifiers(folder):
     np.testing.assert_allclose(scores, model.denoised_scores(data.test_X), atol=1e-4)
 
 
+@pytest.mark.benchmark_script
 def test_the_commands_keep_their_results_and_fill_a_page(folder, monkeypatch):
     monkeypatch.setattr(paper, "EURLEX_SHAPE", (60, 400))
     monkeypatch.setattr(paper, "EURLEX_LABELS", 4)
