@@ -5,7 +5,7 @@ is shown by a model that is merely much better than ours.
 """
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from tagmend.arrays import Array, column_sums, dense
 from tagmend.data.features import Features
@@ -14,14 +14,15 @@ from tagmend.encoders.views import AUTO, fit_views
 from tagmend.errors import InputError
 from tagmend.evidence.base import assign_folds
 from tagmend.evidence.ridge import Ridge
-from tagmend.logistic import ALPHA, fit_logistic
+from tagmend.logistic import fit_logistic
 
 _MAX_CELLS = 1_000_000
 _MIN_TAGS = 5
 _NEARLY_FLAWLESS = 0.001  # Of the pairs of a tagged and an untagged row, those in the wrong order.
 _USELESS = 0.45  # Out-of-fold scores without any skill lean against the tags by themselves.
-_LEAST_SIGMAS = 4
-_LEAST_RELATIVE_WEIGHT = 0.05
+# What our scores must add to the log-likelihood: four sigmas, and a share that matters.
+_LEAST_GAIN = 8
+_LEAST_SHARE = 0.02
 
 
 def refuse_in_sample(probabilities: Array, features: Features, cells: TrainingLabels) -> None:
@@ -69,7 +70,7 @@ def _has_learnt_the_tags(theirs: Array, ours: Array, given: Array, is_known: Arr
     """Whether our scores count against a tag, in a regression of the tags on both models' scores.
 
     A score in sample is about one out of sample plus a pull towards the row's own tag, which the
-    difference of the two reveals. Beside an honest model, ours can at worst add nothing.
+    difference of the two reveals. Beside an honest model, ours would count for a tag.
     """
     frequencies = (given.sum(axis=0) + 0.5) / (is_known.sum(axis=0) + 1)
     features = np.array(
@@ -80,10 +81,14 @@ def _has_learnt_the_tags(theirs: Array, ours: Array, given: Array, is_known: Arr
             np.ones(is_known.sum()),
         ]
     )
-    weights = fit_logistic(features, given[is_known], np.ones(is_known.sum()), drop=1e-6)
-    fitted = expit(weights @ features)
-    information = (features * (fitted * (1 - fitted))) @ features.T + ALPHA * np.eye(len(weights))
-    deviation = np.sqrt(np.linalg.inv(information)[1, 1])
-    their_weight, our_weight = weights[:2] * features[:2].std(axis=1)
-    is_significant = weights[1] < -_LEAST_SIGMAS * deviation
-    return bool(is_significant and our_weight < -_LEAST_RELATIVE_WEIGHT * their_weight)
+    weights, loss = _regression(features, given[is_known])
+    _, loss_without_ours = _regression(np.delete(features, 1, axis=0), given[is_known])
+    gain = loss_without_ours - loss
+    return bool(weights[1] < 0 and gain > max(_LEAST_GAIN, _LEAST_SHARE * loss_without_ours))
+
+
+def _regression(features: Array, tags: Array) -> tuple[Array, float]:
+    """The weights, and the negative log-likelihood."""
+    weights = fit_logistic(features, tags, np.ones(len(tags)), drop=1e-6)
+    log_odds = weights @ features
+    return weights, float(np.logaddexp(0, log_odds).sum() - log_odds @ tags)
