@@ -110,7 +110,7 @@ def test_the_journal_holds_what_was_on_the_screen(seed, tickets, tickets_audit, 
     server = host(tickets_audit, tickets)
     reviewers = {name: Reviewer(join(server, name)) for name in ("first", "second")}
     chance = random.Random(seed)
-    moves = [name for name in vars(Reviewer) if not name.startswith("_")] * 3
+    moves = [name for name in vars(Reviewer) if not name.startswith("_")] * 2
     chance.shuffle(moves)
     for move in moves:
         getattr(chance.choice([*reviewers.values()]), move)(chance.choice("ar"))

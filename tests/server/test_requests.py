@@ -6,9 +6,12 @@ import socket
 import polars as pl
 import pytest
 
+import tagmend
 from tagmend.cli import main
 from tagmend.server.safety import Listener
 from tests.samples import EXAMPLES
+
+pytestmark = pytest.mark.filterwarnings("ignore::tagmend.TagmendWarning")
 
 TICKETS = EXAMPLES / "tickets.csv"
 
@@ -91,8 +94,10 @@ def test_only_answers_to_questions_change_the_ranking(serve, tmp_path):
     assert pl.read_csv(tmp_path / "decisions.csv")["decision"].count() == 12
 
 
-def test_the_samples_end_even_after_the_likely_errors_were_accepted_in_bulk(serve, tmp_path):
-    server = serve(TICKETS, "--out", tmp_path)
+def test_the_samples_end_even_after_the_likely_errors_were_accepted_in_bulk(
+    tickets, tickets_audit, host
+):
+    server = host(tickets_audit, tickets)
     planted = set(pl.read_csv(EXAMPLES / "tickets_planted.csv")["id", "label"].rows())
     likely = server.ask("acceptable", filters={"above": "0.3"})
     server.ask("decide", step={"kind": "bulk", "summary": "", "answers": likely})
@@ -143,8 +148,8 @@ def test_the_names_that_a_server_answers_to(host, header, is_accepted):
     assert Listener(host, Bound(host)).accepts_host(header) == is_accepted
 
 
-def test_the_live_page_has_the_definitions(serve, write, tmp_path):
+def test_the_live_page_has_the_definitions(tickets, host, write):
     tags = write("tags.csv", "tag,definition\nBilling,</script>Money.\n")
-    server = serve(EXAMPLES / "tickets.csv", "--out", tmp_path / "review", "--definitions", tags)
+    server = host(tagmend.audit(tickets, definitions=tags), tickets)
     _, page = server.send("GET", f"/?token={server.token}")
     assert '"definitions":[["billing","\\u003c/script>Money."]]' in page

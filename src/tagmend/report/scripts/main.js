@@ -130,14 +130,13 @@ function askForName() {
   dialogById("name-dialog").showModal();
 }
 
-/** Where rows are waiting for their tags, that is the most useful work to start on. */
+/** The work starts with the tags' spellings, and goes on with the rows that wait for tags. */
 async function chooseFirstView() {
   const { account, groups_to_settle } = await store.status();
-  // Suggestions for rows are worth more once each tag has one spelling.
-  if (!location.hash && groups_to_settle?.[0]) history.replaceState(null, "", "#tags");
-  if (!location.hash && account?.untagged.are_apart && account.untagged.rows) {
-    history.replaceState(null, "", "#review?goal=untagged");
-  }
+  const rows = account?.untagged.are_apart && account.untagged.rows ? "#review?goal=untagged" : "";
+  if (rows) byId("to-rows").setAttribute("href", rows);
+  const first = groups_to_settle?.[0] ? "#tags" : rows;
+  if (first && !location.hash) history.replaceState(null, "", first);
 }
 
 function begin() {
