@@ -58,7 +58,7 @@ DESCRIPTION = re.compile(
 )
 NOT_TEXT = re.compile(
     r"(.*_)?(author|editor|creator|actor|director|writer|artist|assignee|reporter|owner|user"
-    r"|annotator|address|place|url|link|path|email|date|time|cast)s?(_.*)?|.*_at|(.*_)?by"
+    r"|annotator|address|place|created|updated|modified|url|link|path|email|date|time|cast)s?(_.*)?|.*_at|(.*_)?by"
 )
 TEXT_IN_PARTS = re.compile(r"tokens|words|sentences|sents|paragraphs")
 RATER = re.compile(r"(rater|worker|coder|labell?er|judge|reviewer|user)(_id)?")

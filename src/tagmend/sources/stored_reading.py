@@ -55,8 +55,8 @@ class StoredReading:
         if source is None:
             return
         names = source.column_names()
-        stored = set(_present("labels", self.record.labels, names))
-        own = set(_present("labels", reading_of(data).labels, names))
+        stored = set(_present(self.record.labels, names))
+        own = set(_present(reading_of(data).labels, names))
         if not (stored <= own or own <= stored):
             raise InputError(
                 f"{self.origin} is about the tags in {listed(self.record.labels or [])}, but those "
@@ -88,25 +88,13 @@ class StoredReading:
             elif (columns := self._columns(name, table, taken)) is not None:
                 filled[name] = columns[0] if name == "id" else columns
 
-        names = table.names()
-        if typed.get("split") is None and self.record.split in names:
+        if typed.get("split") is None and self.record.split in table.names():
             filled["split"] = self.record.split
+
+        # How tags are spelt holds only for the columns that they were in.
         tag_columns = _typed_columns("labels", (typed | filled).get("labels"), table)
-        has_same_tags = bool(tag_columns) and set(tag_columns) <= set(
-            _present("labels", self.record.labels, names)
-        )
-        for name in ("separator", "unassessed") if has_same_tags else ():
-            if name == "separator" and (sign := self._new_separator(tag_columns, table)):
-                if typed.get(name) is None:
-                    raise InputError(
-                        f"{self.origin} was made with --separator {self.record.separator!r}, but "
-                        f"the tags of {table.file.path} hold {sign!r} and never that. Say with "
-                        "--separator which of the two stands between them."
-                    )
-                continue
-            self._check_value(name, typed.get(name))
-            if typed.get(name) is None and self._suits(name, tag_columns, table):
-                filled[name] = getattr(self.record, name)
+        if tag_columns and set(tag_columns) <= set(_present(self.record.labels, table.names())):
+            filled |= self._spelling(typed, table, tag_columns)
 
         self._check_value("untagged", typed.get("untagged"))
         if typed.get("untagged") is None and self.record.untagged == "unknown":
@@ -117,7 +105,7 @@ class StoredReading:
         """The stored columns of a role, or None to leave that role to the guesses."""
         stored = _as_list(getattr(self.record, name))
         names = table.names()
-        present = [entry for entry in stored if _present(name, [entry], names)]
+        present = [entry for entry in stored if _present([entry], names)]
         if not stored or (name != "id" and taken.intersection(present)):
             return None
         if present == stored:
@@ -134,28 +122,33 @@ class StoredReading:
             )
         return present or None
 
-    def _new_separator(self, tag_columns: list[str], table: Table) -> str | None:
-        """The sign that seems to have taken the stored one's place, as in a new export."""
-        stored = separator_named(self.record.separator or "")
-        if not self.is_binding or not stored:
-            return None
-        cells = (cell for column in tag_columns for cell in table.columns.get(column, []))
-        texts = [cell for cell in cells if isinstance(cell, str)]
-        signs = (stored, *_USUAL_SEPARATORS)
-        shown = next((sign for sign in signs if any(sign in text for text in texts)), stored)
-        return None if shown == stored else shown
+    def _spelling(self, typed: Options, table: Table, tag_columns: list[str]) -> Options:
+        """The separator and the sign for "not assessed". Another file may well have others."""
 
-    def _suits(self, name: str, tag_columns: list[str], table: Table) -> bool:
-        """Whether the cells show the stored value. Another file may spell its tags otherwise."""
-        value = getattr(self.record, name)
-        if value is None:
-            return False
-        sign = separator_named(value) if name == "separator" else value
-        cells = (cell for column in tag_columns for cell in table.columns.get(column, []))
-        return self.is_binding or any(isinstance(cell, str) and sign in cell for cell in cells)
+        def shows(sign: str) -> bool:
+            cells = (cell for column in tag_columns for cell in table.columns.get(column, []))
+            return any(isinstance(cell, str) and sign in cell for cell in cells)
+
+        stored = {"separator": self.record.separator, "unassessed": self.record.unassessed}
+        old = separator_named(self.record.separator or "")
+        new = old and not shows(old) and next(filter(shows, _USUAL_SEPARATORS), None)
+        if self.is_binding and new:  # As in a new export of the same data.
+            if typed.get("separator") is None:
+                raise InputError(
+                    f"{self.origin} was made with --separator {self.record.separator!r}, but the "
+                    f"tags of {table.file.path} hold {new!r} and never that. Say with --separator "
+                    "which of the two stands between them."
+                )
+            del stored["separator"]
+        filled = {}
+        for name, value in stored.items():
+            self._check_value(name, typed.get(name))
+            if value and name not in typed and (self.is_binding or shows(separator_named(value))):
+                filled[name] = value
+        return filled
 
     def _check_columns(self, name: str, selection: Any, table: Table) -> None:
-        stored = _present(name, _as_list(getattr(self.record, name)), table.names())
+        stored = _present(_as_list(getattr(self.record, name)), table.names())
         typed = _typed_columns(name, selection, table)
         if self.is_binding and stored and typed and set(table.with_repeats(stored)) != set(typed):
             raise self._contradiction(name)
@@ -202,9 +195,9 @@ def _typed_columns(name: str, selection: Any, table: Table) -> list[str]:
         return []
 
 
-def _present(name: str, stored: list[str] | None, names: list[str]) -> list[str]:
+def _present(stored: list[str] | None, names: list[str]) -> list[str]:
     """Those of the stored columns that exist. `labels.name` stands for the column `labels`."""
-    selection = column_and_key(stored, names)[0] if name == "labels" else stored
+    selection = column_and_key(stored, names)[0]
     known = set(names)
     return [column for column in _as_list(selection) if column in known]
 

@@ -122,9 +122,9 @@ def test_an_error_value_is_named_and_its_row_is_not_assessed(write, name):
         [2, 0, 2],
     )
     with pytest.warns(TagmendWarning, match="error value"):
-        out = retagged(path, [[0, 1], [1, 1], [0, 0]])
-    with pytest.warns(TagmendWarning, match=r"\('#REF!'\) in 1 row"):
-        assert tags_of(tagmend.read(out))[0] == ["a"]
+        out = retagged(path, [[0, 0], [0, 1], [0, 0]])
+    with pytest.warns(TagmendWarning, match=r"2 rows aren't understood"):
+        assert tags_of(tagmend.read(out)) == [[], ["a"], []]
 
 
 def test_an_error_value_among_several_tag_columns_is_refused(write):

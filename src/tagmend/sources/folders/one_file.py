@@ -19,15 +19,8 @@ from tagmend.sources.formats.json_table import JsonTable, shape_of
 from tagmend.sources.formats.layout import Layout
 from tagmend.sources.formats.table import Cell, Changes, Rewritten
 from tagmend.sources.formats.text_file import CONFLICT, CONFLICT_MARK, TextFile, read_text_file
-from tagmend.sources.formats.trees import (
-    NAMED_TAGS,
-    Place,
-    Route,
-    find_rows,
-    holds_rows,
-    refuse_without_rows,
-    sign_of_tags,
-)
+from tagmend.sources.formats.tree_places import NAMED_TAGS, Place, Route, sign_of_tags
+from tagmend.sources.formats.trees import find_rows, holds_rows, refuse_without_rows
 from tagmend.sources.tags.flag_columns import flag_share
 
 _SYNTAX_OF_SUFFIX = {".yaml": YAML, ".yml": YAML, ".toml": TOML}

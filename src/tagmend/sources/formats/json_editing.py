@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from tagmend.sources.formats.json_text import after_gap, member_spans
-from tagmend.sources.formats.trees import Route
+from tagmend.sources.formats.tree_places import Route
 
 _LAST_LINE_START = re.compile(r"\r?\n[ \t]*+\Z")
 _FIRST_LINE_START = re.compile(r"\r?\n[ \t]*+")

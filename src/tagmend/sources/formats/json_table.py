@@ -14,7 +14,8 @@ from tagmend.sources.formats.json_text import Found
 from tagmend.sources.formats.pieces import in_batches
 from tagmend.sources.formats.table import Cell, Changes, TextTable
 from tagmend.sources.formats.text_file import TextFile
-from tagmend.sources.formats.trees import FoundRows, Route
+from tagmend.sources.formats.tree_places import Route
+from tagmend.sources.formats.trees import FoundRows
 
 # For each key, the shape of the objects under it; None if it holds anything else.
 Shape: TypeAlias = dict[str, "Shape | None"]

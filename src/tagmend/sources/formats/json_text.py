@@ -15,13 +15,8 @@ from tagmend.sources.formats.file import format_suffix
 from tagmend.sources.formats.layout import Layout
 from tagmend.sources.formats.places import Span
 from tagmend.sources.formats.text_file import CONFLICT, CONFLICT_MARK, TextFile
-from tagmend.sources.formats.trees import (
-    FoundRows,
-    Route,
-    find_rows,
-    holds_rows,
-    refuse_without_rows,
-)
+from tagmend.sources.formats.tree_places import Route
+from tagmend.sources.formats.trees import FoundRows, find_rows, holds_rows, refuse_without_rows
 
 Found: TypeAlias = tuple[dict[str, Any], int, Span]  # An object, with its line.
 

@@ -1,100 +1,47 @@
-"""Finds the rows among the values of a JSON, YAML or TOML file.
-
-A *place* is the path to a list or a mapping whose members are rows, such as `data.projects`. In
-it, `*` stands for every member on the way, and `.` alone is the whole file. `**.children` is every
-list under that key, at any depth, as in folders within folders.
-"""
+"""Chooses the rows of a JSON, YAML or TOML file, and tells what that leaves out."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn
 
-from tagmend.data import limits
 from tagmend.errors import InputError
-from tagmend.sources.column_names import SINGLE_TAG, TAGS, TEXT, named, plain
+from tagmend.sources.column_names import plain
+from tagmend.sources.formats.tree_places import (
+    ANY_DEPTH,
+    EVERY,
+    NAMED_TAGS,
+    WHOLE_FILE,
+    Place,
+    Record,
+    Route,
+    place_at,
+    places_in,
+    sign_of_tags,
+)
 from tagmend.wording import counted, listed
 
-Route: TypeAlias = tuple[str | int, ...]  # The keys and positions that lead to a value.
-Node: TypeAlias = tuple[Route, Any]
-Record: TypeAlias = dict[str, Any]
-
-WHOLE_FILE = "."
-_OWN_TAGS = "tags"  # The column of rows that are nothing but a list.
-NAMED_TAGS, LIKELY_TAGS, NO_TAGS = 2, 1, 0  # The signs that rows have tags.
-
-_EVERY = "*"
-_ANY_DEPTH = "**"
-_USUAL_KEYS = ("data", "rows", "records", "items", "examples", "results")
-_WEIGHTS = {NAMED_TAGS: 1.0, LIKELY_TAGS: 0.1, NO_TAGS: 0.01}
-_MOSTLY = 0.8
 _MOST_NOTES = 4
-_FEW_LISTS = 6
-_MOST_DEPTH = 10
-_SAMPLED_ROWS = 200
-_MOST_CHARACTERS = 300  # Of one string, when the rows' texts are measured.
 _TAG_ID = re.compile(r"(tag|label|category|topic|term|keyword)_ids?")
 
 
 @dataclass(frozen=True)
-class Place:
-    steps: tuple[str, ...]
-    members: list[Node]
-
-    @property
-    def path(self) -> str:
-        return ".".join(self.steps) or WHOLE_FILE
-
-    @cached_property
-    def rows(self) -> list[tuple[Route, Record]]:
-        if self.is_of_lists:
-            return [(route, {_OWN_TAGS: value}) for route, value in self.members]
-        return [(route, value) for route, value in self.members if type(value) is dict]
-
-    @cached_property
-    def is_of_lists(self) -> bool:
-        """Whether each key is a row, and its value is the list of its tags."""
-        keys = [route[-1] for route, _ in self.members if isinstance(route[-1], str)]
-        lists = [value for _, value in self.members if type(value) is list]
-        if not len(self.members) == len(keys) == len(lists) > 1:
-            return False
-        are_columns = any(named(pattern, keys) for pattern in (*TAGS, TEXT))
-        are_columns &= len(keys) <= _FEW_LISTS or len(set(map(len, lists))) == 1
-        return not are_columns and all(type(tag) in (str, int) for tags in lists for tag in tags)
-
-    @property
-    def sample(self) -> list[Record]:
-        return [record for _, record in self.rows[:: 1 + len(self.rows) // _SAMPLED_ROWS]]
-
-    @cached_property
-    def sign_of_tags(self) -> int:
-        return max(map(sign_of_tags, self.sample), default=NO_TAGS)
-
-    @cached_property
-    def merit(self) -> float:
-        """How much text the rows have. It counts for far less where they show no tags."""
-        sample = self.sample
-        size = sum(1 + _text_size(record) for record in sample) * len(self.rows) / len(sample)
-        is_usual = len(self.steps) == 1 and self.steps[0] in _USUAL_KEYS
-        return size * _WEIGHTS[max(self.sign_of_tags, LIKELY_TAGS if is_usual else NO_TAGS)]
-
-
-@dataclass(frozen=True)
 class FoundRows:
-    """
-    Attributes:
-        key_column: the column that holds the keys, where the rows are the values of a mapping.
-        others: the other places that could hold rows, the likeliest first.
-        tagged_folders: the entries that have tags, but aren't rows since they hold rows.
-    """
-
     place: Place
-    key_column: str | None
-    others: list[Place]
-    tagged_folders: list[Route]
+    places: list[Place]  # All that could hold rows, the likeliest first.
+
+    @cached_property
+    def key_column(self) -> str | None:
+        """The name for the rows' keys, where they are the values of a mapping."""
+        if not all(isinstance(route[-1], str) for route, _ in self.place.rows):
+            return None
+        taken = {key for _, record in self.place.rows for key in record}
+        name = "key"
+        while name in taken:
+            name = f"_{name}"
+        return name
 
     def records(self) -> Iterator[tuple[Route, Record]]:
         for route, record in self.place.rows:
@@ -102,67 +49,47 @@ class FoundRows:
 
     def notes(self) -> list[str]:
         place = self.place
-        notes = []
-        strays = [route for route, value in place.members if type(value) is not dict]
         if place.is_of_lists:
-            notes.append("Each key is taken for a row, and its list for that row's tags.")
-        elif strays:
+            return ["Each key is taken for a row, and its list for that row's tags."]
+        notes = []
+        if strays := [route for route, value in place.members if type(value) is not dict]:
             paths = listed((".".join(map(str, route)) for route in strays), 3)
             notes.append(f"Left out {counted(len(strays), 'value')} without keys: {paths}.")
-        if self.tagged_folders:
-            paths = listed((".".join(map(str, route)) for route in self.tagged_folders), 3)
-            notes.append(f"Left out the entries that hold others, though some have tags: {paths}.")
-        is_tagged = (other for other in self.others if other.sign_of_tags == NAMED_TAGS)
-        for other in is_tagged:
-            notes.append(
-                f"There are also tags in {counted(len(other.rows), 'row')} at {other.path!r}. "
-                f"To read those, add --rows {other.path!r}."
-            )
+
+        taken = {route for route, _ in place.rows}
         keys = {key for record in place.sample for key in record}
-        for other in self.others:
-            is_beside = other.steps[:-1] == place.steps[:-1] and other.sign_of_tags < NAMED_TAGS
-            if is_beside and all(record.keys() <= keys for record in other.sample):
-                rows = counted(len(other.rows), "similar row")
-                notes.append(f"Left out {rows} without tags at {other.path!r}.")
+        for other in self.places:
+            left = Place(other.steps, [row for row in other.rows if row[0] not in taken])
+            rows = f"{counted(len(left.rows), 'row')} at {left.path!r}"
+            is_beside = left.rows and left.steps[:-1] == place.steps[:-1]
+            if left.sign_of_tags == NAMED_TAGS:
+                notes.append(
+                    f"There are also tags in {rows}. To read those, add --rows {left.path!r}."
+                )
+            elif is_beside and all(record.keys() <= keys for record in left.sample):
+                notes.append(f"Left out {rows}, which look alike but have no tags.")
         return notes[:_MOST_NOTES]
 
 
 def find_rows(
     path: Path, root: Any, chosen: str | None = None, usual: str | None = None
 ) -> FoundRows | None:
-    """The rows at the `chosen` place, or at the `usual` one, or else at the likeliest.
-
-    None if there are none.
-    """
-    places = sorted(_places([((), root)], ()), key=lambda place: -place.merit)
+    """The rows at the `chosen` place, or at the `usual` one, or else at the likeliest, if any."""
+    places = places_in(root)
+    if (wanted := usual if chosen is None else chosen) is not None:
+        place = place_at(root, wanted)
+        if place.rows:
+            return FoundRows(place, places)
     if chosen is not None:
-        place = _chosen_place(path, root, chosen, places)
-    elif usual is not None and (there := _place_at(root, usual)).rows:
-        place = there
-    elif places:
-        place = places[0]
-        whole = next((other for other in places if not other.steps), None)
-        # The entries of a list are the rows, unless they are only groups of tagged entries.
-        is_groups = place.sign_of_tags == NAMED_TAGS
-        if type(root) is list and whole and (whole.sign_of_tags == NAMED_TAGS or not is_groups):
-            place = whole
-        _refuse_tags_in_another_table(path, place, places)
-        if _recurs(place, places):
-            place = _place_at(root, f"{_ANY_DEPTH}.{place.steps[-1]}")
-    elif (whole := _place_at(root, WHOLE_FILE)).is_of_lists:
-        place = whole
-    else:
-        return None
-    taken = {route for route, _ in place.rows}
-    others = [other for other in places if not any(route in taken for route, _ in other.rows)]
-    folders = [
-        route
-        for other in places
-        if place.steps[:1] == (_ANY_DEPTH,) and other.steps[-1:] == place.steps[-1:]
-        for route, record in other.rows
-        if route not in taken and sign_of_tags(record, 1) == NAMED_TAGS
-    ]
-    return FoundRows(place, _key_column(place), others, folders)
+        found = f" There are rows at {listed(place.path for place in places)}." if places else ""
+        raise InputError(f"{path}: --rows {chosen!r} leads to no list or mapping of rows.{found}")
+    if not places:
+        whole = place_at(root, WHOLE_FILE)
+        return FoundRows(whole, places) if whole.is_of_lists else None
+    place = _likeliest(root, places)
+    if place.sign_of_tags < NAMED_TAGS:
+        _refuse_tags_in_another_table(path, places)
+    return FoundRows(place, places)
 
 
 def holds_rows(path: Path, root: Any) -> bool:
@@ -191,190 +118,39 @@ def refuse_without_rows(path: Path, root: Any) -> NoReturn:
     )
 
 
-def sign_of_tags(record: Record, depth: int = 2) -> int:
-    sign = NO_TAGS
-    for key, value in record.items():
-        is_named = value and any(pattern.fullmatch(plain(key)) for pattern in TAGS)
-        if is_named and not _is_groups(value):
-            is_one = type(value) is not list and SINGLE_TAG.fullmatch(plain(key))
-            sign = max(sign, LIKELY_TAGS if is_one else NAMED_TAGS)
-        elif type(value) is list and value and type(value[0]) is str:
-            sign = max(sign, LIKELY_TAGS)
-        elif type(value) is dict and depth > 1:
-            sign = max(sign, sign_of_tags(value, depth - 1))
-    return sign
-
-
-def _recurs(place: Place, places: list[Place]) -> bool:
-    """Whether tagged rows stand under one key at several depths."""
-    if not place.steps or place.steps[-1] == _EVERY:
-        return False
-    key = place.steps[-1]
+def _likeliest(root: Any, places: list[Place]) -> Place:
+    best = places[0]
+    whole = next((place for place in places if not place.steps), None)
+    # The entries of a list are the rows, unless they are only groups of tagged entries.
+    if (
+        type(root) is list
+        and whole
+        and (whole.sign_of_tags == NAMED_TAGS or best.sign_of_tags < NAMED_TAGS)
+    ):
+        return whole
+    # In folders within folders, tagged rows stand under one key at several depths.
+    key = best.steps[-1] if best.steps else EVERY
     tagged = [p for p in places if p.steps[-1:] == (key,) and p.sign_of_tags == NAMED_TAGS]
-    return len(tagged) > 1 and any(other.steps.count(key) > 1 for other in tagged)
+    if key != EVERY and len(tagged) > 1 and any(place.steps.count(key) > 1 for place in tagged):
+        return place_at(root, f"{ANY_DEPTH}.{key}")
+    return best
 
 
-def _is_groups(value: Any) -> bool:
-    """As `categories` does where each category lists its entries."""
-    first = value[0] if type(value) is list else None
-    return type(first) is dict and any(
-        type(inner) is list and inner and type(inner[0]) is dict for inner in first.values()
-    )
-
-
-def _places(nodes: list[Node], steps: tuple[str, ...]) -> Iterator[Place]:
-    """`nodes` are all the values that `steps` lead to."""
-    if len(steps) > _MOST_DEPTH:
-        return
-    lists = [node for node in nodes if type(node[1]) is list]
-    mappings = [node for node in nodes if type(node[1]) is dict]
-    collections = lists
-    if _are_keyed_by_name([mapping for _, mapping in mappings]):
-        collections = [node for node in nodes if type(node[1]) in (list, dict)]
-    else:
-        by_key: dict[str, list[Node]] = {}
-        for route, value in _members(mappings):
-            if type(value) in (list, dict):
-                by_key.setdefault(str(route[-1]), []).append((route, value))
-        for key, inner in by_key.items():
-            yield from _places(inner, (*steps, key))
-
-    if members := _members(collections):
-        place = Place(steps, members)
-        are_rows = (
-            len(place.rows) >= _MOSTLY * len(members) or len(place.rows) == len(members) - 1 > 1
-        )
-        if are_rows and not _are_keyed_by_name(place.sample):
-            yield place
-        yield from _places(members, (*steps, _EVERY))
-
-
-def _members(nodes: Sequence[Node]) -> list[Node]:
-    members: list[Node] = []
-    for route, value in nodes:
-        if type(value) in (list, dict):
-            pairs = value.items() if type(value) is dict else enumerate(value)
-            members += [((*route, step), member) for step, member in pairs]
-    return members
-
-
-def _are_keyed_by_name(mappings: list[Record], depth: int = 2) -> bool:
-    """Whether the keys name things of one kind, and aren't the fields of a record."""
-    values = [value for mapping in mappings for value in mapping.values()]
-    shapes = list(filter(None, map(_keys_within, values)))
-    if len(shapes) < 2 or (len(shapes) < _MOSTLY * len(values) and len(values) > len(shapes) + 1):
-        return False
-    names = {key for mapping in mappings for key, value in mapping.items() if _keys_within(value)}
-    if len(names) < 2 or 2 * len(names) <= len(shapes) or _are_columns(names, shapes):
-        return False
-    # Things of one kind share their commonest key, and a good part of their others.
-    uses = Counter(key for shape in shapes for key in shape)
-    n_usual = sum(2 * sum(uses[key] > 1 for key in shape) >= len(shape) for shape in shapes)
-    is_alike = min(max(uses.values()), n_usual) >= _MOSTLY * len(shapes)
-    # An export's few other lists, such as its folders, may share an id and a title with the rows.
-    if len(shapes) <= _FEW_LISTS and list in map(type, values):
-        n_tagged = sum(any(named(pattern, list(shape)) for pattern in TAGS) for shape in shapes)
-        is_alike &= n_tagged == 0 or 2 * n_tagged > len(shapes)
-    if is_alike or not depth:
-        return is_alike
-    return all(type(value) is dict for value in values) and _are_keyed_by_name(values, depth - 1)
-
-
-def _keys_within(value: Any) -> set[str]:
-    """Those of a mapping, or of the first mappings of a list. A `-` tells the two apart."""
-    if type(value) is list:
-        return {f"-{key}" for item in value[:50] if type(item) is dict for key in item}
-    return set(value) if type(value) is dict else set()
-
-
-def _are_columns(names: set[str], shapes: list[set[str]]) -> bool:
-    """pandas saves a frame as {column: {row: cell}}, unless it is told otherwise."""
-    has_usual_name = any(named(pattern, list(names)) for pattern in (TAGS[0], TEXT))
-    has_fields = any(named(pattern, list(shapes[0])) for pattern in (*TAGS, TEXT))
-    return has_usual_name and not has_fields and all(shape == shapes[0] for shape in shapes)
-
-
-def _text_size(record: Record, depth: int = 2) -> int:
-    size = 0
-    for value in record.values():
-        if type(value) is str:
-            size += min(len(value), _MOST_CHARACTERS)
-        elif type(value) is dict and depth > 1 and not _are_keyed_by_name([value]):
-            size += _text_size(value, depth - 1) // 2  # So that rows beat what only wraps them.
-    return size
-
-
-def _chosen_place(path: Path, root: Any, chosen: str, places: list[Place]) -> Place:
-    place = _place_at(root, chosen)
-    if not place.rows:
-        found = f"There are rows at {listed(p.path for p in places)}." if places else ""
-        raise InputError(
-            f"{path}: --rows {chosen!r} leads to no list or mapping of rows. {found}".strip()
-        )
-    return place
-
-
-def _place_at(root: Any, path: str) -> Place:
-    steps = () if path.strip() in ("", WHOLE_FILE) else tuple(path.split("."))
-    if len(steps) == 2 and steps[0] == _ANY_DEPTH:
-        return Place(steps, list(_leaves(((), root), steps[1])))
-    return Place(steps, _members(list(_followed(((), root), steps))))
-
-
-def _leaves(node: Node, key: str) -> Iterator[Node]:
-    """The members of every list under `key`, but for the folders, which have such a list too."""
-    for route, value in _members([node]) if len(node[0]) < limits.MOST_NESTING else ():
-        is_folder = type(value) is dict and type(value.get(key)) is list and value[key]
-        if type(node[1]) is list and node[0][-1:] == (key,) and not is_folder:
-            yield route, value
-        else:
-            yield from _leaves((route, value), key)
-
-
-def _followed(node: Node, steps: tuple[str, ...]) -> Iterator[Node]:
-    if not steps:
-        yield node
-        return
-    for route, value in _members([node]):
-        own = tuple(str(route[-1]).split("."))  # A key may have dots itself.
-        if steps[: len(own)] == own:
-            yield from _followed((route, value), steps[len(own) :])
-        elif steps[0] == _EVERY:
-            yield from _followed((route, value), steps[1:])
-
-
-def _key_column(place: Place) -> str | None:
-    if not all(isinstance(route[-1], str) for route, _ in place.rows):
-        return None
-    taken = {key for _, record in place.rows for key in record}
-    name = "key"
-    while name in taken:
-        name = f"_{name}"
-    return name
-
-
-def _refuse_tags_in_another_table(path: Path, rows: Place, places: list[Place]) -> None:
+def _refuse_tags_in_another_table(path: Path, places: list[Place]) -> None:
     """As in the exports of Ghost and of COCO, where a third list links the rows to their tags."""
-    if rows.sign_of_tags == NAMED_TAGS:
-        return
     for links in places:
-        keys = [plain(key) for key in links.sample[0]]
-        ids = [key for key in keys if key.endswith("_id")]
-        lists = {
-            other.steps[-1]
-            for other in places
-            if other.steps[:-1] == links.steps[:-1] and other.steps
-        }
+        ids = [key for key in map(plain, links.sample[0]) if key.endswith("_id")]
+        lists = {p.steps[-1] for p in places if p.steps and p.steps[:-1] == links.steps[:-1]}
         if len(ids) < 2 or len(lists) < 3 or not any(map(_TAG_ID.fullmatch, ids)):
             continue
-        if lists >= {"images", "annotations", "categories"}:
+        kind = "an export of several tables"
+        remedy = "Export one list of rows that each name their tags, as CSV or JSON."
+        if "posts_tags" in lists:
+            kind = "a Ghost export"
+        elif lists >= {"images", "annotations", "categories"}:
             kind = "a COCO file"
-            remedy = "Save a CSV file with a row for each picture, its path and its categories"
-        else:
-            kind = "a Ghost export" if "posts_tags" in lists else "an export of several tables"
-            remedy = "Export one list of rows that each name their tags, as CSV or JSON"
-            remedy += ", or the posts as Markdown files" if "posts_tags" in lists else ""
+            remedy = "Save a CSV file with a row for each picture, its path and its categories."
         raise InputError(
             f"{path}: this is {kind}, whose tags are in a separate table ({links.path!r}). "
-            f"tagmend doesn't join tables. {remedy}."
+            f"tagmend doesn't join tables. {remedy}"
         )

@@ -19,7 +19,7 @@ from tagmend.sources.formats.exports.view import ColumnView, tag_questions
 from tagmend.sources.formats.json_table import JsonTable, shape_of
 from tagmend.sources.formats.json_text import Found
 from tagmend.sources.formats.table import Cell, CellTable, Changes
-from tagmend.sources.formats.trees import Route
+from tagmend.sources.formats.tree_places import Route
 from tagmend.wording import counted
 
 _ANNOTATIONS = ("annotations", "completions")  # The second is from versions before 1.0.
