@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +59,7 @@ def _is_json(path: Path) -> bool:
     return FORMAT_OF_SUFFIX[format_suffix(path)] == "JSON Lines"
 
 
-def _json_lines(rows: range, ids: Sequence[str], fields: dict[str, Iterable[Any]]) -> bytes:
+def _json_lines(rows: range, ids: Sequence[str], fields: Mapping[str, Iterable[Any]]) -> bytes:
     encode = json.JSONEncoder(ensure_ascii=False).encode
     keys = ["row", "id", *fields]
     entries = zip(rows, ids, *fields.values(), strict=True)
