@@ -29,6 +29,7 @@ def serve(
     new_tags: NewTags = None,
     rules: Path | None = None,
     encoder: MovedEncoder = None,
+    image_encoder: str | None = None,
     device: Device = None,
     jobs: Jobs = None,
 ) -> None:
@@ -51,6 +52,8 @@ def serve(
     rules
         A rules file, which predictions respect and checks enforce. By default it is the one that
         the model was trained with.
+    image_encoder
+        The model's vision model, if it has moved or is new to this machine.
     """
     from tagmend.cli.model_input import say_rules_used
     from tagmend.methods.registry import load
@@ -70,7 +73,7 @@ def serve(
     listener = replace(listener, token=token) if token else listener
     with listener.socket:
         classifier = load(model, encoder=encoder).set_params(n_jobs=jobs, device=device)
-        api = ModelApi(classifier, min_tags, max_tags, threshold, new_tags, rules)
+        api = ModelApi(classifier, min_tags, max_tags, threshold, new_tags, rules, image_encoder)
         api.warm_up()
         say_rules_used(classifier, model, rules)
         say(f"Serving {model} at this address:", heading=True)

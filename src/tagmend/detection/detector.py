@@ -122,12 +122,12 @@ class Detector:
         `n_unknown` counts each row's tags that the training data didn't have. Misfits are
         looked for only with `named`, which says where a text holds a label's name.
         """
-        sources = evidence.predict(features, views)
+        nearest = {view: voter.nearest(views[view]) for view, voter in _voters(evidence)}
+        sources = evidence.predict(features, views, nearest)
         copies = folds = np.full(len(features), -1)
         neighbours = np.full((len(features), 1), -1)
         no_cells = own_tags = sp.csr_matrix(cells.given.shape, dtype=np.float32)
         if own := self.own_copies:
-            nearest = {view: voter.nearest(views[view]) for view, voter in _voters(evidence)}
             same = edited = own.find(features)
             if isinstance(features.values, list) and 0 in nearest:  # The first view is TF-IDF.
                 positions, cosines = (part[:, 0] for part in nearest[0])

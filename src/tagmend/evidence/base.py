@@ -23,6 +23,7 @@ class Rows(NamedTuple):
 
     features: Features
     view: Matrix
+    neighbours: tuple[Array, Array] | None = None  # As `KNeighbors.nearest` gives them, if known.
 
 
 @dataclass(frozen=True)

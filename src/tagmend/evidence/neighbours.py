@@ -56,7 +56,7 @@ class KNeighbors:
         return model, model._votes(*data.neighbours)
 
     def predict(self, rows: Rows) -> Scores:
-        return self._votes(*self.nearest(rows.view))
+        return self._votes(*(rows.neighbours or self.nearest(rows.view)))
 
     def nearest(self, view: Matrix) -> tuple[Array, Array]:
         """The positions of the training rows that are most like these, and their cosines."""

@@ -1,10 +1,10 @@
 """The table of the sources of evidence, and the fitted sources of one model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
-from tagmend.arrays import Matrix
+from tagmend.arrays import Array, Matrix
 from tagmend.data.features import Features
 from tagmend.evidence.base import EvidenceSource, Rows, Scores, TrainingData
 from tagmend.evidence.external import ExternalProbabilities
@@ -50,8 +50,18 @@ class Evidence:
     sources: list[FittedSource]
     _of_empty_text: dict[Any, list[Scores]] = field(default_factory=dict, init=False, repr=False)
 
-    def predict(self, features: Features, views: Sequence[Matrix]) -> list[Scores]:
-        return [source.predict(Rows(features, views[view])) for source, view in self.sources]
+    def predict(
+        self,
+        features: Features,
+        views: Sequence[Matrix],
+        neighbours: Mapping[int, tuple[Array, Array]] | None = None,
+    ) -> list[Scores]:
+        """`neighbours` are by view, where the caller has searched for them already."""
+        known = neighbours or {}
+        return [
+            source.predict(Rows(features, views[view], known.get(view)))
+            for source, view in self.sources
+        ]
 
     def without_evidence(self, views: Sequence[Matrix]) -> list[Scores]:
         """The scores of a text that has nothing in common with any training row."""

@@ -12,12 +12,14 @@ from tagmend.checking.findings import Finding
 from tagmend.checking.scoring import able_to_check
 from tagmend.curating.enforcing import tag_probabilities
 from tagmend.data.dataset import Dataset
-from tagmend.data.features import Features, as_features, joined_texts
+from tagmend.data.features import Features, as_features, joined_texts, with_pictures
 from tagmend.data.labels import from_tag_names, no_labels
+from tagmend.data.pictures import Picture, PictureColumn
 from tagmend.encoders.vision.view import picture_column_of
 from tagmend.errors import InputError
 from tagmend.methods.base import TagClassifier
 from tagmend.predicting import check_limits, choose_tags, rules_for
+from tagmend.server.model.sent_pictures import blank_image, sent_picture
 from tagmend.wording import listed
 
 MAX_BYTES = 4_000_000
@@ -40,13 +42,10 @@ class ModelApi:
     threshold: float | None = None
     new_tags: bool | None = None
     rules: Path | None = None
+    image_encoder: str | None = None
 
     def warm_up(self) -> None:
         """Refuses bad options, and does the work that would slow the first request."""
-        if picture_column_of(self.model.views_) is not None:
-            raise InputError(
-                "The model reads pictures, and a request can't hold one. Use predict or check."
-            )
         check_limits(self.min_tags, self.max_tags)
         check_threshold(self.threshold)
         if self.n_features:
@@ -55,6 +54,8 @@ class ModelApi:
             row = {"text": dict.fromkeys(self.columns, "")}
         else:
             row = {"text": "<h>a</h> <t>b</t>"}  # A model of relations takes nothing less.
+        if self.picture_column:
+            row["image"] = blank_image()
         self.predict(row)
         if not self.why_not_check:
             self.check(row | {"tags": self.model.label_names_[:1]})
@@ -66,6 +67,11 @@ class ModelApi:
     @cached_property
     def columns(self) -> list[str]:
         return list(getattr(self.model, "feature_names_in_", []))
+
+    @cached_property
+    def picture_column(self) -> PictureColumn | None:
+        name = picture_column_of(self.model.views_)
+        return None if name is None else PictureColumn(name, self.image_encoder)
 
     @cached_property
     def why_not_check(self) -> str | None:
@@ -128,7 +134,14 @@ class ModelApi:
     def _features(self, rows: list[Json]) -> Features:
         if self.n_features:
             return as_features([self._numbers(row, place) for place, row in enumerate(rows)])
-        return Features([self._text(row, place) for place, row in enumerate(rows)])
+        if self.picture_column is None:
+            return Features([self._text(row, place) for place, row in enumerate(rows)])
+        texts = []
+        pictures: list[Picture] = []
+        for place, row in enumerate(rows):
+            texts.append(self._text({"text": {}, **row}, place) if self.columns else "")
+            pictures.append(sent_picture(row.get("image"), self.picture_column, place))
+        return with_pictures(Features(texts, self.columns), pictures)
 
     def _text(self, row: Json, place: int) -> str:
         text = row.get("text")

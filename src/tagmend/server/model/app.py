@@ -1,6 +1,5 @@
 """The routes of `tagmend serve`."""
 
-import asyncio
 import json
 import warnings
 from collections.abc import Awaitable, Callable
@@ -15,24 +14,27 @@ from starlette.routing import Route
 
 from tagmend.errors import InputError, TagmendError, TagmendWarning
 from tagmend.server.model.api import MAX_BYTES, Json, ModelApi, TooLargeError
+from tagmend.server.model.batching import Batcher
 from tagmend.server.model.openapi import description
 from tagmend.server.safety import Listener
 
 
 def serve_model(api: ModelApi, listener: Listener) -> None:
-    """The model works on one request at a time, in a thread that leaves /health free to answer."""
+    """The model works in a thread that leaves /health free to answer."""
     worker = ThreadPoolExecutor(1)
     described = description(api)
     if listener.public:
         described["servers"] = [{"url": listener.url.rstrip("/")}]
 
     def posted_to(operation: Callable[[Any], Json]) -> Callable[[Request], Awaitable[Response]]:
+        batcher = Batcher(operation, api.model.label_names_, worker)
+
         async def answer(request: Request) -> Response:
             try:
                 body = await request.body()
             except ClientDisconnect:
                 return Response(status_code=HTTPStatus.BAD_REQUEST)
-            return await asyncio.wrap_future(worker.submit(_reply, operation, body))
+            return await _reply(batcher, body)
 
         return answer
 
@@ -51,13 +53,13 @@ def serve_model(api: ModelApi, listener: Listener) -> None:
         worker.shutdown(cancel_futures=True)
 
 
-def _reply(operation: Callable[[Any], Json], body: bytes) -> Response:
+async def _reply(batcher: Batcher, body: bytes) -> Response:
     try:
         try:
             request = json.loads(body)
         except (ValueError, RecursionError):
             raise InputError("The request isn't JSON.") from None
-        return _as_json(operation(request))
+        return _as_json(await batcher.answer(request, len(body)))
     except TagmendError as error:
         is_large = isinstance(error, TooLargeError)
         status = HTTPStatus.REQUEST_ENTITY_TOO_LARGE if is_large else HTTPStatus.BAD_REQUEST

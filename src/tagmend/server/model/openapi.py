@@ -72,7 +72,11 @@ def _row(api: ModelApi) -> Json:
         return {"features": {"anyOf": [*forms, by_name] if api.columns else forms}}
     cells = {name: {"type": ["string", "number", "boolean", "null"]} for name in api.columns}
     by_name = {"type": "object", "properties": cells, "additionalProperties": False}
-    return {"text": {"anyOf": [_STRING, by_name] if api.columns else [_STRING]}}
+    text = {"text": {"anyOf": [_STRING, by_name] if api.columns else [_STRING]}}
+    if api.picture_column is None:
+        return text
+    image = {"image": _STRING | {"contentEncoding": "base64"}}
+    return image | text if api.columns else image
 
 
 def _post(name: str, summary: str, row: Json, replies: tuple[Json, Json]) -> Json:
