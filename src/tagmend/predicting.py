@@ -1,12 +1,12 @@
 """`tagmend.predict` and `tagmend.score_labels`: a fitted model's tags, within limits."""
 
 from collections import Counter
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 import scipy.sparse as sp
+from scipy.special import logit
 
 from tagmend import metrics
 from tagmend.arrays import Array, Sparse, dense
@@ -19,8 +19,9 @@ from tagmend.data.fingerprints import Copies
 from tagmend.data.labels import tag_lists
 from tagmend.data.leaks import described, in_words
 from tagmend.data.splits import scored_rows, take
-from tagmend.errors import InputError, warn
+from tagmend.errors import warn
 from tagmend.methods.base import TagClassifier
+from tagmend.methods.choice import Choice
 from tagmend.wording import counted
 
 
@@ -30,6 +31,8 @@ def predict(
     *,
     min_tags: int = 0,
     max_tags: int | None = None,
+    threshold: float | None = None,
+    top_k: int | None = None,
     rules: RulesPath = None,
 ) -> list[list[str]]:
     """Each row's tags, as `model.predict_tags` gives them, but within limits and rules.
@@ -37,12 +40,14 @@ def predict(
     Args:
         min_tags: a row with fewer gets its next likeliest tags.
         max_tags: a row with more keeps its likeliest. Implied tags count.
+        threshold: one cut-off for all labels, in place of the model's own.
+        top_k: each row's k likeliest tags; with `threshold`, those of them that are above it.
         rules: a rules file. A tag brings those that it implies, and the likelier rival wins.
             By default they are the rules that the model was trained with.
     """
-    check_limits(min_tags, max_tags)
-    margins = model.decision_function(X)
-    tags = choose_tags(margins, rules_for(model, rules), min_tags, max_tags)
+    choice = Choice(min_tags, max_tags, threshold, top_k)
+    scores = choice.scores(model.decision_function(X), model.cutoff_)
+    tags = choose_tags(scores, rules_for(model, rules), *choice.limits)
     warn_of_too_few(Counter(map(len, tags)), min_tags)
     return tags
 
@@ -53,13 +58,6 @@ def rules_for(model: TagClassifier, given: RulesPath = None) -> Rules:
         return Rules.read(given, model.label_names_)
     # The tags that they have merged are rightly gone, so there is nothing to warn of.
     return Rules.read(rules_in_force(model._rules), model.label_names_, warns=False)
-
-
-def check_limits(min_tags: int, max_tags: int | None) -> None:
-    if not isinstance(min_tags, Integral) or min_tags < 0:
-        raise InputError(f"--min-tags can't be {min_tags!r}. Give a whole number from 0.")
-    if max_tags is not None and not (isinstance(max_tags, Integral) and max_tags >= min_tags):
-        raise InputError(f"--max-tags can't be {max_tags!r}. Give a whole number from {min_tags}.")
 
 
 def choose_tags(margins: Array, rules: Rules, least: int, most: int | None) -> list[list[str]]:
@@ -126,7 +124,9 @@ class Evaluation(NamedTuple):
         truth = model.true_cells(data)
         margins = model.decision_function(data)
         rules = rules_for(model)
-        predicted = dense(chosen_cells(margins, rules, 0, None))[:, rules.targets]
+        scores = Choice().scores(margins, model.cutoff_)
+        predicted = dense(chosen_cells(scores, rules, 0, None))[:, rules.targets]
+        margins = margins + logit(model.cutoff_)  # Each label may have a cut-off of its own.
         trained = model._fingerprints
         copies = trained and trained.copies_among(model._features_like_training(data))
         return cls(data, model.label_names_, truth, predicted, margins, copies)

@@ -20,6 +20,7 @@ from tagmend.data.labels import tag_key
 from tagmend.decisions.matching import Decisions
 from tagmend.decisions.table import list_table, row_details, to_csv
 from tagmend.mending.changes import AutoFixOptions, Only
+from tagmend.report.notebook import result_html
 
 _OF_A_WARNING = ("row", "label", "action", "probability", "reason")
 
@@ -239,6 +240,12 @@ class Check:
 
     def _is_answered(self, row: int, label: str) -> bool:
         return (row, tag_key(label)) in self._answers.placed
+
+    def _repr_html_(self) -> str:
+        summary = self.summary()
+        sentence = f"{summary['rows_failed']:,} of {summary['rows_checked']:,} rows failed."
+        lines = self.suggestions().select("id", "action", "label", "probability", "reason")
+        return result_html("tagmend check", sentence, lines)
 
     def __repr__(self) -> str:
         summary = self.summary()

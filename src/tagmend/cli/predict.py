@@ -16,6 +16,7 @@ from tagmend.wording import STANDARD_INPUT, counted
 if TYPE_CHECKING:
     from tagmend.curating.rules import Rules
     from tagmend.methods.base import TagClassifier
+    from tagmend.methods.choice import Choice
 
 Flag = Annotated[bool, Parameter(show_default=False)]
 
@@ -37,6 +38,9 @@ def predict(
     diff: Flag = False,
     min_tags: int = 0,
     max_tags: int | None = None,
+    threshold: float | None = None,
+    top_k: int | None = None,
+    reasons: Flag = False,
     rules: Path | None = None,
     write_probabilities: Path | None = None,
     encoder: MovedEncoder = None,
@@ -63,6 +67,12 @@ def predict(
         Give each row at least this many tags, by adding its next likeliest ones.
     max_tags
         Give each row at most this many tags, by keeping its likeliest ones.
+    threshold
+        Give the tags whose probability is above this, in place of the model's own cut-offs.
+    top_k
+        Give each row its k likeliest tags. With `--threshold`, only those that are above it.
+    reasons
+        Also write why each tag was given: the words for and against it, and the similar rows.
     rules
         A rules file that the predicted tags must respect. By default it is the one that the
         model was trained with.
@@ -72,20 +82,22 @@ def predict(
     from scipy.special import expit, logit
 
     from tagmend import progress, storage
+    from tagmend.checking.predicted_reasons import able_to_give_reasons, reasons_for
     from tagmend.cli.model_input import margins_of, say_rules_used, stream_for
+    from tagmend.methods.choice import Choice
     from tagmend.methods.registry import load
-    from tagmend.predicting import check_limits, choose_tags, rules_for, warn_of_too_few
+    from tagmend.predicting import choose_tags, rules_for, warn_of_too_few
     from tagmend.sources.side_files.predictions import (
         check_predictions_target,
         predicted_lines,
         probability_lines,
     )
 
-    check_limits(min_tags, max_tags)
+    choice = Choice(min_tags, max_tags, threshold, top_k)
     is_mending = in_place or diff
     if in_place + diff + (out != DASH) > 1:
         raise InputError("Choose one of --out, --in-place and --diff.")
-    if is_mending and (data == DASH or write_probabilities):
+    if is_mending and (data == DASH or write_probabilities or reasons):
         raise InputError("--in-place and --diff need a file or a folder, and no other output.")
     if out == DASH and json and not in_place:
         raise InputError("The tags and --json can't both go to standard output. Add --out.")
@@ -102,9 +114,10 @@ def predict(
     in_force = rules_for(classifier, rules)
     say_rules_used(classifier, model, rules)
     if is_mending:
-        limits = min_tags, max_tags
-        _tag_source(classifier, model, data, reading, in_force, limits, diff=diff, json=json)
+        _tag_source(classifier, model, data, reading, in_force, choice, diff=diff, json=json)
         return
+    if reasons:
+        able_to_give_reasons(classifier)
     names = classifier.label_names_
     rows_with = Counter[int]()
     with as_file(data) as file, ExitStack() as stack:
@@ -121,10 +134,15 @@ def predict(
         kind = Path("tags.jsonl") if out == DASH else out
         for piece in stream:
             margins = margins_of(classifier, piece)
-            tags = choose_tags(margins, in_force, min_tags, max_tags)
-            write(predicted_lines(kind, piece.rows, piece.ids, tags, in_force.names))
-            if path := write_probabilities:
+            scores = choice.scores(margins, classifier.cutoff_)
+            tags = choose_tags(scores, in_force, *choice.limits)
+            why = None
+            if reasons or write_probabilities:
                 beliefs = expit(margins + logit(classifier.cutoff_))
+            if reasons:
+                why = reasons_for(classifier, piece.data, tags, beliefs, in_force)
+            write(predicted_lines(kind, piece.rows, piece.ids, tags, in_force.names, why))
+            if path := write_probabilities:
                 append[path](probability_lines(path, piece.rows, piece.ids, beliefs, names))
             rows_with.update(map(len, tags))
             advance()
@@ -153,7 +171,7 @@ def _tag_source(
     data: Path,
     reading: Reading,
     rules: "Rules",
-    limits: tuple[int, int | None],
+    choice: "Choice",
     *,
     diff: bool,
     json: bool,
@@ -163,8 +181,8 @@ def _tag_source(
     from tagmend.predicting import warn_of_too_few
 
     dataset = read_to_tag(classifier, data, reading, model)
-    target, Y, n_new_tags = tag_untagged(classifier, dataset, rules, *limits)
-    warn_of_too_few(Counter(n_new_tags.tolist()), limits[0])
+    target, Y, n_new_tags = tag_untagged(classifier, dataset, rules, choice)
+    warn_of_too_few(Counter(n_new_tags.tolist()), choice.min_tags)
     n_tags = int(n_new_tags.sum())
     n_left = int((n_new_tags == 0).sum())
     outcome = (
@@ -185,5 +203,5 @@ def _tag_source(
     say()
     say(f"Tagged {data}" if n_tags else "Nothing was written", heading=True)
     say(f"  {outcome}")
-    if n_left and not limits[0]:
+    if n_left and not choice.min_tags and choice.top_k is None:
         say("  To give each of those its likeliest tag, add --min-tags 1.")

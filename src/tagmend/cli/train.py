@@ -11,6 +11,7 @@ from tagmend.cli.options.fitting import DEFAULT_FITTING, Fitting
 from tagmend.cli.options.reading import DEFAULT_READING, Data, Reading
 from tagmend.cli.review_rules import with_rules_of
 from tagmend.cli.terminal import say, say_command, say_json, show_notice
+from tagmend.cli.tuning import check_tuning, cutoffs_summary, say_cutoffs, tune
 from tagmend.errors import InputError, warn
 
 
@@ -19,6 +20,8 @@ def train(
     /,
     *,
     out: Path,
+    validation: Path | None = None,
+    target_precision: float | None = None,
     keep_rows: Annotated[bool | None, Parameter(negative="--no-keep-rows")] = None,
     vocabulary: Vocabulary = DEFAULT_VOCABULARY,
     fitting: Fitting = DEFAULT_FITTING,
@@ -31,6 +34,11 @@ def train(
     ----------
     out
         The model's folder.
+    validation
+        Other rows, whose tags you trust. They calibrate the probabilities, and give each label
+        the cut-off for its best F1. Of data with splits, the validation rows are used.
+    target_precision
+        Set the cut-offs for the most recall at this precision instead, such as 0.8.
     keep_rows
         Keep the training rows' features in the model, to find similar rows (the default).
     """
@@ -51,6 +59,7 @@ def train(
     vocabulary = with_rules_of(fitting.decisions, vocabulary)
     how = reading_options(reading.keywords(), fitting.decisions, say=show_notice)
     dataset = read_with(data, how)
+    check_tuning(dataset, validation, target_precision)
     defined = with_definitions(dataset, vocabulary.definitions)
     answers = match_decisions(defined, fitting.decisions, vocabulary.rules, undecided_too=False)
     scope = answers.scope.limited(vocabulary.tags, vocabulary.min_count)
@@ -61,12 +70,14 @@ def train(
     model = fit.model
     if not model.is_main_process_:
         return
+    if validation is not None or target_precision is not None:
+        tune(model, dataset, validation, target_precision, reading)
     model.save(out)
     if not fit.scores().informative:
         warn("The features don't predict the tags better than chance, so the model only guesses.")
     contents = _what_it_holds(model, has_texts=isinstance(dataset.X, list))
     if json:
-        saved = {"out": str(out), "cutoff": model.cutoff_, "model_holds": contents}
+        saved = {"out": str(out), "model_holds": contents} | cutoffs_summary(model)
         say_json(dataset.summary() | saved)
         return
     say_how_read(dataset.summary())
@@ -75,7 +86,7 @@ def train(
     say()
     say(f"Saved the model in {out}", heading=True)
     say_split_used("It has learnt from", fit.data, dataset)
-    say(f"  It predicts the tags whose probability is above {model.cutoff_:.2f}.")
+    say_cutoffs(model, dataset)
     if vocabulary.rules:
         say(f"  It keeps the rules of {vocabulary.rules}, and later commands follow them.")
     say(f"  It holds {contents}, so share it only as you would share the data.")

@@ -16,6 +16,7 @@ from tagmend.data.dataset import Dataset, features_of, labels_of, reading_of, un
 from tagmend.data.labels import Labels, no_labels, tag_key
 from tagmend.errors import InputError
 from tagmend.methods.base import TagClassifier
+from tagmend.methods.choice import Choice
 from tagmend.methods.chunks import chunks_of
 from tagmend.predicting import chosen_cells
 from tagmend.sources.source import source_of
@@ -43,15 +44,14 @@ def read_to_tag(model: TagClassifier, path: Path, reading: Reading, origin: Path
     return data
 
 
-def tag_untagged(
-    model: TagClassifier, data: Dataset, rules: Rules, least: int, most: int | None
-) -> Tagging:
+def tag_untagged(model: TagClassifier, data: Dataset, rules: Rules, choice: Choice) -> Tagging:
     """A row whose tags aren't understood has some, and is left alone."""
     rows = np.setdiff1d(np.flatnonzero(data.Y.getnnz(axis=1) == 0), list(unread_rows(data)))
     parts = [sp.csr_matrix((0, len(rules.names)), dtype=bool)]
     for chunk in chunks_of(len(rows), len(rules.names)):
         margins = _defined_only(model, _margins(model, data, rows[chunk]))
-        parts.append(chosen_cells(margins, rules, least, most))
+        scores = choice.scores(margins, model.cutoff_)
+        parts.append(chosen_cells(scores, rules, *choice.limits))
     chosen = sp.vstack(parts, "coo")
 
     # A tag that the data has already is written as it is spelt there.

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -33,6 +34,8 @@ from tagmend.encoders.vision.readable import blank_rows, without_blank_rows
 from tagmend.errors import InputError, warn
 from tagmend.methods.chunks import log_odds_in_chunks
 from tagmend.methods.method import Method
+from tagmend.methods.trusted_rows import validation_part, without_copies
+from tagmend.methods.tuning import check_precision, checked_cutoff, tuned
 from tagmend.wording import listed
 
 
@@ -76,6 +79,41 @@ class TagClassifier(ClassifierMixin, BaseEstimator, Method):
         self._fit_dataset(data, cells)
         self._fingerprints = Fingerprints.of(features_of(data))
         return self
+
+    def tune(self, X: Any, y: Any = None, precision: float | None = None) -> Self:
+        """Calibrate the probabilities, and give each label its own cut-off in `cutoff_`.
+
+        Args:
+            X, y: as for `fit`: rows that the model hasn't learnt from, with tags that you trust.
+                Of a `Dataset` with splits, the validation rows are used.
+            precision: reach this precision with the most recall, instead of the best F1.
+        """
+        check_is_fitted(self, "label_names_")
+        check_precision(precision)
+        data = validation_part(as_dataset(X, y))
+        if self._fingerprints is not None:
+            copies = self._fingerprints.copies_among(self._features_like_training(data))
+            data = without_copies(data, copies)
+        truth = self.true_cells(data)
+        if not np.nansum(truth):
+            raise InputError(f"{name_of(data)} holds none of the model's tags. Give tagged rows.")
+        untuned = copy(self)
+        if self._tuning is not None:
+            untuned.cutoff_ = self._tuning.fitted_cutoff
+            untuned._tuning = None
+        log_odds = untuned._checked_log_odds(data)
+        names = self.label_names_
+        self._tuning, self.cutoff_ = tuned(log_odds, truth, names, untuned.cutoff_, precision)
+        return self
+
+    @property
+    def tuning_(self) -> dict[str, Any] | None:
+        """What `tune` measured on its `rows`, or None for a model that isn't tuned.
+
+        It has the `precision` with its 95% `precision_range`, the `recall`, the
+        `recall_for_best_f1`, the `target_precision`, and the `labels_out_of_reach` of that.
+        """
+        return None if self._tuning is None else self._tuning.report
 
     def _parameters_by_name(self) -> dict[str, Any]:
         return self.get_params(deep=False)
@@ -157,7 +195,8 @@ class TagClassifier(ClassifierMixin, BaseEstimator, Method):
             "rules": self._rules,
             "fingerprints": self._fingerprints and vars(self._fingerprints),
             "defined_tags": self._defined_tags,
-            "cutoff": self.cutoff_,
+            "cutoff": checked_cutoff(self.cutoff_, len(self.label_names_)),
+            "tuning": self._tuning and self._tuning.to_state(),
             "views": [view_to_state(view) for view in self.views_],
             "fitted": self._fitted_state(),
         }
@@ -171,10 +210,8 @@ class TagClassifier(ClassifierMixin, BaseEstimator, Method):
         with parallel.threads(self.n_jobs), devices.using(self._device):
             blank = blank_rows(features)
             log_odds = log_odds_in_chunks(self, features)
-        if len(blank):  # With nothing to go by, they get no tag.
-            excess = log_odds[blank].max(axis=1, keepdims=True) - logit(self.cutoff_ / 2)
-            log_odds[blank] -= np.maximum(excess, 0)
-        return log_odds
+        log_odds[blank] = self._quiet(log_odds[blank])
+        return log_odds if self._tuning is None else self._tuning.calibration.applied(log_odds)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

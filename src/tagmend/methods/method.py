@@ -6,6 +6,9 @@ That import takes longer than the audit of a small file.
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
 
+import numpy as np
+from scipy.special import logit
+
 from tagmend import devices, parallel
 from tagmend.arrays import Array
 from tagmend.data.access import access_of
@@ -27,6 +30,7 @@ from tagmend.encoders.embedding import Embedding
 from tagmend.encoders.views import AUTO, EncoderChoice, view_from_state
 from tagmend.errors import InputError
 from tagmend.methods.model_input import ModelInput
+from tagmend.methods.tuning import Tuning, checked_cutoff
 from tagmend.storage import Access, State
 
 
@@ -38,7 +42,8 @@ class Method(ModelInput, ABC):
     encoder: EncoderChoice
     n_jobs: int | None
 
-    cutoff_: float
+    cutoff_: float | Array  # After tuning, one for each label.
+    _tuning: Tuning | None = None
     definitions_: dict[str, str]
     # Where several processes fitted the model together, only one of them should write it.
     is_main_process_: bool = True
@@ -76,7 +81,10 @@ class Method(ModelInput, ABC):
         model.views_ = [view_from_state(view) for view in state["views"]]
         embeddings = [view.name for view in model.views_ if isinstance(view, Embedding)]
         model.encoder = next(filter(None, embeddings), AUTO)
-        model.cutoff_ = float(state["cutoff"])
+        n_labels = len(state["label_names"])
+        model.cutoff_ = checked_cutoff(state["cutoff"], n_labels)
+        tuning = state.get("tuning")
+        model._tuning = tuning and Tuning.from_state(tuning, n_labels)
         model.definitions_ = dict(state.get("definitions", {}))
         model._reading = ReadingRecord.from_json(state.get("reading"), "The model")
         model._rules = state.get("rules")
@@ -95,6 +103,7 @@ class Method(ModelInput, ABC):
         least = self._least_bytes_per_cell(features, cells)
         check_job_fits(name_of(data), len(data), data.Y.shape[1], least)
         _check_trainable(name_of(data), features, cells)
+        self._tuning = None
         with parallel.threads(self.n_jobs), devices.using(self._device):
             scores = self._fit(features, cells)
         values = features.values
@@ -107,6 +116,13 @@ class Method(ModelInput, ABC):
         self._defined_tags = None if glossary is None else list(glossary.tags)
         self._access = access_of(data)
         return scores
+
+    def _quiet(self, log_odds: Array) -> Array:
+        """The log odds of rows that give nothing to go by, lowered until they get no tag."""
+        ceiling = logit(self.cutoff_ / 2)
+        if self._tuning is not None:
+            ceiling = self._tuning.calibration.undone(ceiling)
+        return log_odds - np.maximum((log_odds - ceiling).max(axis=1, keepdims=True), 0)
 
     def _least_bytes_per_cell(self, features: Features, cells: TrainingLabels) -> float:
         return self._bytes_per_cell

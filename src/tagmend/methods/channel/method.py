@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import logit
 
 from tagmend import parallel
 from tagmend.arrays import BLOCK_CELLS, Array, Matrix, Sparse, dense, row_blocks
@@ -133,8 +132,7 @@ class ChannelMethod(Method):
         if self._min_evidence is not None:
             # The model has seen no such text, and what it makes of one is an accident of the fit.
             unrelated = self._evidence_strength(scores, views) <= self._min_evidence
-            excess = all_log_odds[unrelated].max(axis=1, keepdims=True) - logit(self.cutoff_ / 2)
-            all_log_odds[unrelated] -= np.maximum(excess, 0)
+            all_log_odds[unrelated] = self._quiet(all_log_odds[unrelated])
         return all_log_odds
 
     def _score_rows(

@@ -1,5 +1,6 @@
 """What `tagmend serve` answers: from a request's JSON to the reply's. It knows nothing of HTTP."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,7 @@ from scipy.special import expit, logit
 
 from tagmend.checking.check import check_threshold, run_check
 from tagmend.checking.findings import Finding
+from tagmend.checking.predicted_reasons import reasons_for
 from tagmend.checking.scoring import able_to_check
 from tagmend.curating.enforcing import tag_probabilities
 from tagmend.data.dataset import Dataset
@@ -18,7 +20,8 @@ from tagmend.data.pictures import Picture, PictureColumn
 from tagmend.encoders.vision.view import picture_column_of
 from tagmend.errors import InputError
 from tagmend.methods.base import TagClassifier
-from tagmend.predicting import check_limits, choose_tags, rules_for
+from tagmend.methods.choice import Choice
+from tagmend.predicting import choose_tags, rules_for
 from tagmend.server.model.sent_pictures import blank_image, sent_picture
 from tagmend.wording import listed
 
@@ -26,6 +29,8 @@ MAX_BYTES = 4_000_000
 MAX_ROWS = 1000
 MAX_TAGS = 1000  # Distinct ones, in a request.
 MAX_TAG_LENGTH = 200
+PREDICT_OPTIONS = ("threshold", "top_k", "reasons")
+_ROW_KEYS = ("text", "features", "image", "tags")  # One row can be sent to both routes.
 
 Json = dict[str, Any]
 
@@ -46,7 +51,7 @@ class ModelApi:
 
     def warm_up(self) -> None:
         """Refuses bad options, and does the work that would slow the first request."""
-        check_limits(self.min_tags, self.max_tags)
+        Choice(self.min_tags, self.max_tags)
         check_threshold(self.threshold)
         if self.n_features:
             row: Json = {"features": [0] * self.n_features}
@@ -91,22 +96,41 @@ class ModelApi:
         }
 
     def predict(self, request: Any) -> Json:
-        if not (rows := _rows_of(request)):
+        rows = _rows_of(request, PREDICT_OPTIONS)
+        choice = self._choice(request)
+        with_reasons = request.get("reasons", False)
+        if not isinstance(with_reasons, bool):
+            raise InputError("'reasons' must be true or false.")
+        if not rows:
             return {"rows": []}
         model = self.model
         rules = rules_for(model, self.rules)
-        margins = model.decision_function(Dataset(self._features(rows), no_labels(len(rows))))
-        chosen = choose_tags(margins, rules, self.min_tags, self.max_tags)
-        p_true = tag_probabilities(rules, expit(margins + logit(model.cutoff_)))
+        data = Dataset(self._features(rows), no_labels(len(rows)))
+        margins = model.decision_function(data)
+        chosen = choose_tags(choice.scores(margins, model.cutoff_), rules, *choice.limits)
+        beliefs = expit(margins + logit(model.cutoff_))
+        p_true = tag_probabilities(rules, beliefs)
         column = {name: position for position, name in enumerate(rules.names)}
         replies = [
             {"tags": tags, "probabilities": {tag: round(float(p[column[tag]]), 4) for tag in tags}}
             for tags, p in zip(chosen, p_true, strict=True)
         ]
+        if with_reasons:
+            reasons = reasons_for(model, data, chosen, beliefs, rules)
+            replies = [
+                reply | {"reasons": why} for reply, why in zip(replies, reasons, strict=True)
+            ]
         return {"rows": replies} if "rows" in request else replies[0]
 
+    def _choice(self, request: Json) -> Choice:
+        """A request's top k takes the place of the server's limits."""
+        threshold = request.get("threshold")
+        if request.get("top_k") is not None:
+            return Choice(threshold=threshold, top_k=request["top_k"])
+        return Choice(self.min_tags, self.max_tags, threshold)
+
     def check(self, request: Any) -> Json:
-        if not (rows := _rows_of(request)):
+        if not (rows := _rows_of(request, ())):
             return {"passed": True, "rows": []}
         tags = [_tags_of(row, place) for place, row in enumerate(rows)]
         if len(set().union(*tags)) > MAX_TAGS:
@@ -163,6 +187,8 @@ class ModelApi:
     def _numbers(self, row: Json, place: int) -> list[float]:
         values = row.get("features")
         if isinstance(values, dict):
+            if self.columns:
+                _check_keys(f"The model, in row {place},", values, self.columns)
             values = [values.get(name) for name in self.columns]
         if not (
             isinstance(values, list)
@@ -186,13 +212,22 @@ def _line_of(finding: Finding) -> Json:
     }
 
 
-def _rows_of(request: Any) -> list[Json]:
+def _rows_of(request: Any, options: tuple[str, ...]) -> list[Json]:
     rows = request.get("rows", [request]) if isinstance(request, dict) else None
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
         raise InputError('Send one row as a JSON object, or several as {"rows": [{...}, {...}]}.')
     if len(rows) > MAX_ROWS:
         raise TooLargeError(f"A request may have at most {MAX_ROWS:,} rows. Send fewer at a time.")
+    is_batch = "rows" in request
+    _check_keys("The request", request, ("rows", *options) if is_batch else (*_ROW_KEYS, *options))
+    for place, row in enumerate(rows if is_batch else []):
+        _check_keys(f"Row {place}", row, _ROW_KEYS)
     return rows
+
+
+def _check_keys(owner: str, given: Json, known: Sequence[str]) -> None:
+    if unknown := sorted(given.keys() - set(known)):
+        raise InputError(f"{owner} has no use for {listed(unknown)}. It takes {listed(known)}.")
 
 
 def _tags_of(row: Json, place: int) -> list[str]:

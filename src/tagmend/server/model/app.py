@@ -17,6 +17,7 @@ from tagmend.server.model.api import MAX_BYTES, Json, ModelApi, TooLargeError
 from tagmend.server.model.batching import Batcher
 from tagmend.server.model.openapi import description
 from tagmend.server.safety import Listener
+from tagmend.wording import listed
 
 
 def serve_model(api: ModelApi, listener: Listener) -> None:
@@ -30,6 +31,9 @@ def serve_model(api: ModelApi, listener: Listener) -> None:
         batcher = Batcher(operation, api.model.label_names_, worker)
 
         async def answer(request: Request) -> Response:
+            if unknown := sorted(request.query_params.keys() - {"token"}):
+                problem = f"The address has no use for {listed(unknown)}. Put options in the JSON."
+                return PlainTextResponse(problem, HTTPStatus.BAD_REQUEST)
             try:
                 body = await request.body()
             except ClientDisconnect:

@@ -14,6 +14,7 @@ from tagmend.server.model.api import (
 _STRING, _NUMBER, _INTEGER, _BOOLEAN = (
     {"type": name} for name in ("string", "number", "integer", "boolean")
 )
+_ANY_TAGS: Json = {"tags": {}}
 _REFUSALS = {
     "400": "The request can't be answered. The text says why.",
     "403": "The token is absent or wrong, or the request comes from another site.",
@@ -28,6 +29,12 @@ def description(api: ModelApi) -> Json:
     prediction = _object(
         tags=_list(_STRING), probabilities={"type": "object", "additionalProperties": _NUMBER}
     )
+    prediction["properties"]["reasons"] = {"type": "object", "additionalProperties": _STRING}
+    options = {
+        "threshold": _NUMBER | {"exclusiveMinimum": 0, "exclusiveMaximum": 1},
+        "top_k": _INTEGER | {"minimum": 1},
+        "reasons": _BOOLEAN,
+    }
     action = {"enum": ["add", "remove"]}
     lines = _list(_object(label=_STRING, action=action, probability=_NUMBER, reason=_STRING))
     verdict = _object(
@@ -40,6 +47,9 @@ def description(api: ModelApi) -> Json:
     health = _object(
         status={"const": "ok"}, method=_STRING, labels=_INTEGER, can_check=_BOOLEAN, limits=limits
     )
+    health["required"] = ["status"]  # Without the token, that is all.
+    probe = _operation("health", "Say that the model is ready.", health)
+    probe["security"] = [{}, {"header": []}, {"query": []}]
     predicted = prediction, _object(rows=_list(prediction))
     checked = verdict, _object(passed=_BOOLEAN, rows=_list(verdict))
     return {
@@ -58,9 +68,9 @@ def description(api: ModelApi) -> Json:
             }
         },
         "paths": {
-            "/health": {"get": _operation("health", "Say that the model is ready.", health)},
-            "/predict": _post("predict", "Tag one row, or a batch.", row, predicted),
-            "/check": _post("check", "Check the tags of one row, or a batch.", tagged, checked),
+            "/health": {"get": probe},
+            "/predict": _post("predict", "Tag one row, or a batch.", row, predicted, options),
+            "/check": _post("check", "Check the tags of one row, or a batch.", tagged, checked, {}),
         },
     }
 
@@ -79,9 +89,16 @@ def _row(api: ModelApi) -> Json:
     return image | text if api.columns else image
 
 
-def _post(name: str, summary: str, row: Json, replies: tuple[Json, Json]) -> Json:
-    batch = _object(rows=_list(_object(**row)) | {"maxItems": MAX_ROWS})
-    body = {"required": True, "content": _content({"anyOf": [_object(**row), batch]})}
+def _post(name: str, summary: str, row: Json, replies: tuple[Json, Json], options: Json) -> Json:
+    def closed(required: Json, optional: Json) -> Json:
+        return _object(**required) | {
+            "properties": optional | required,
+            "additionalProperties": False,
+        }
+
+    batch = {"rows": _list(closed(row, _ANY_TAGS)) | {"maxItems": MAX_ROWS}}
+    forms = [closed(row, _ANY_TAGS | options), closed(batch, options)]
+    body = {"required": True, "content": _content({"anyOf": forms})}
     return {"post": _operation(name, summary, {"anyOf": list(replies)}) | {"requestBody": body}}
 
 
