@@ -8,7 +8,7 @@ import pytest
 
 import tagmend
 from tagmend import InputError
-from tagmend.curating.rule_file import Rule, RulesText, parse_rule
+from tagmend.curating.rule_file import REVIEW_HEADING, Rule, RulesText, parse_rule
 from tagmend.curating.rules import Rules
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import as_dataset
@@ -83,18 +83,21 @@ def test_all_contradictions_and_bad_lines_are_listed_at_once():
 
 def test_a_rule_that_changes_nothing_says_so_unless_it_guards_future_rows():
     labels = ["pests", "bugs", "yard/a", "ci", "ci/cd"]
-    assert not remarks("gone becomes bugs|Bugs becomes bugs|garden/* becomes yard/*", labels)
+    assert not remarks(
+        "retire x|gone becomes bugs|Bugs becomes bugs|garden/* becomes yard/*", labels
+    )
     assert "line 1 (pest becomes bugs). Did you mean 'pests'?" in remarks(
         "pest becomes bugs", labels
     )
     for idle in (
         "x becomes y",
-        "retire x",
+        "retire pest",
         "x implies bugs",
         "bugs becomes bugs",
         "x/* becomes y/*",
     ):
         assert f"changes nothing in this data: line 1 ({idle})" in remarks(idle, labels)
+    assert not remarks(f"{REVIEW_HEADING}|ci becomes new", labels)
     assert "add 'ci/* becomes bugs/*'" in remarks("ci becomes bugs", labels)
     assert "add 'ci becomes yard'" in remarks("ci/* becomes yard/*", labels)
 

@@ -1,7 +1,7 @@
 """What to tell the author of a rules file: rules that change nothing, and tags that they leave."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from tagmend.curating.logic import Logic
 from tagmend.curating.nearest import NearestTag
@@ -13,12 +13,17 @@ from tagmend.wording import counted, listed
 _MOST_CITED = 3
 
 
-def remarks(logic: Logic, labels: Sequence[str], names: Sequence[str]) -> Iterator[str]:
-    """Each goes on from the file's name. The rules turn the data's `labels` into `names`."""
+def remarks(
+    logic: Logic, typed: Sequence[Rule], labels: Sequence[str], names: Sequence[str]
+) -> Iterator[str]:
+    """On the rules that a person has `typed`. Each remark goes on from the file's name.
+
+    All rules together turn the data's `labels` into `names`.
+    """
     nearest = NearestTag(dict.fromkeys(labels, 1))
     known = set(map(tag_key, labels))
     in_use = set(map(tag_key, names))
-    named = {name: None for rule in logic.rules for name in rule.names}
+    named = {name: None for rule in typed for name in rule.names}
     new = [name for name in named if tag_key(name) in in_use and tag_key(name) not in known]
     if new:
         # A new name is often close to the old one, which is no slip.
@@ -27,7 +32,7 @@ def remarks(logic: Logic, labels: Sequence[str], names: Sequence[str]) -> Iterat
         hint = f" Did you mean {meant!r}?" if is_slip else ""
         yield f"brings in new tags: {listed(new)}.{hint}"
 
-    if idle := _idle_rules(logic, labels, in_use, nearest):
+    if idle := list(filter(_idleness(logic, labels, in_use, nearest), typed)):
         cited = "; ".join(rule.cited() for rule in idle[:_MOST_CITED])
         if len(idle) > _MOST_CITED:
             cited += f"; and {len(idle) - _MOST_CITED:,} more"
@@ -37,12 +42,13 @@ def remarks(logic: Logic, labels: Sequence[str], names: Sequence[str]) -> Iterat
         verb = "changes" if len(idle) == 1 else "change"
         yield f"has {counted(len(idle), 'rule')} that {verb} nothing in this data: {cited}.{hint}"
 
-    yield from _left_behind(logic, labels)
+    yield from _left_behind(logic, typed, labels)
 
 
-def _idle_rules(
+def _idleness(
     logic: Logic, labels: Sequence[str], in_use: set[str], nearest: NearestTag
-) -> list[Rule]:
+) -> Callable[[Rule], bool]:
+    """Tells whether a rule changes nothing, and guards no future row either."""
     at_work = {rule for label in labels for rule in logic.renaming(label).steps}
     at_work.update(filter(None, map(logic.retirement, in_use)))
     parents = {path_key(branch.parent) for key in in_use for branch in branches(key)}
@@ -50,10 +56,10 @@ def _idle_rules(
     known = set(map(tag_key, labels))
 
     def is_idle(rule: Rule) -> bool:
-        if rule in at_work or rule.verb == DIFFERS or not rule.line:
+        if rule in at_work or rule.verb == DIFFERS:
             return False
-        if rule.verb == RETIRE:
-            return True
+        if rule.verb == RETIRE:  # It guards the rows to come, unless it is misspelt.
+            return nearest.same_as(rule.tag) is not None
         if rule.verb != BECOMES:
             return not in_use.issuperset(map(logic.merged, rule.names))
         if rule.tag == rule.other:
@@ -63,15 +69,15 @@ def _idle_rules(
         if rule in logic.patterns:
             pattern = as_pattern(final)
             return pattern is None or path_key(pattern.parent) not in parents
-        if logic.retirement(final):  # That rule speaks for both.
+        if logic.retirement(final):
             return False
         meant = None if tag_key(rule.tag) in known else nearest.same_as(rule.tag)
         return final not in in_use or (meant is not None and logic.merged(meant) != final)
 
-    return list(filter(is_idle, logic.rules))
+    return is_idle
 
 
-def _left_behind(logic: Logic, labels: Sequence[str]) -> Iterator[str]:
+def _left_behind(logic: Logic, typed: Sequence[Rule], labels: Sequence[str]) -> Iterator[str]:
     """`ci/cd` is no child of `ci`, so a rule for a tag never reaches those under it."""
     under: defaultdict[str, dict[str, Branch]] = defaultdict(dict)
     staying = {}
@@ -80,8 +86,8 @@ def _left_behind(logic: Logic, labels: Sequence[str]) -> Iterator[str]:
             staying[path_key(label)] = label
             for branch in branches(label):
                 under[path_key(branch.parent)][label] = branch
-    for rule in logic.rules:
-        if rule.verb not in (BECOMES, RETIRE) or not rule.line or rule.tag == rule.other:
+    for rule in typed:
+        if rule.verb not in (BECOMES, RETIRE) or rule.tag == rule.other:
             continue
         children = under.get(path_key(rule.tag), {})
         left = [label for label, branch in children.items() if branch.parent != rule.other]

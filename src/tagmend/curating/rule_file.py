@@ -15,6 +15,7 @@ EXCLUDES = "excludes"
 BECOMES = "becomes"
 RETIRE = "retire"
 DIFFERS = "differs from"
+REVIEW_HEADING = "# The rules below were made in the review."
 
 _MOST_PROBLEMS = 50
 _VERB = f"(?:{IMPLIES}|{EXCLUDES}|{BECOMES})"

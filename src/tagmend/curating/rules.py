@@ -14,7 +14,7 @@ import scipy.sparse as sp
 from tagmend.arrays import Array, Sparse, cells_to_matrix
 from tagmend.curating.logic import Logic
 from tagmend.curating.remarks import remarks
-from tagmend.curating.rule_file import Rule, RulesText, read_rules
+from tagmend.curating.rule_file import REVIEW_HEADING, Rule, RulesText, lines_of, read_rules
 from tagmend.data.labels import Labels, tag_key
 from tagmend.errors import InputError, warn
 
@@ -78,7 +78,9 @@ class Rules:
         if further:
             text = RulesText("\n".join([text.text, *map(str, further)]), text.origin)
         applied = cls._of(logic, labels, text)
-        for remark in remarks(logic, labels, applied.names) if warns else ():
+        n_typed = len(lines_of(text.text.partition(REVIEW_HEADING)[0]))
+        typed = [rule for rule in rules if rule.line <= n_typed]
+        for remark in remarks(logic, typed, labels, applied.names) if warns else ():
             warn(f"{text.origin} {remark}")
         return applied
 

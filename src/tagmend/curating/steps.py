@@ -5,7 +5,14 @@ from itertools import count
 from pathlib import Path
 
 from tagmend import storage
-from tagmend.curating.rule_file import BECOMES, Rule, RulesText, lines_of, parse_rule
+from tagmend.curating.rule_file import (
+    BECOMES,
+    REVIEW_HEADING,
+    Rule,
+    RulesText,
+    lines_of,
+    parse_rule,
+)
 from tagmend.curating.rules import RulesSource, text_of
 from tagmend.curating.seal import is_sealed, sealed
 from tagmend.data.labels import tag_key
@@ -13,7 +20,6 @@ from tagmend.errors import warn
 from tagmend.storage.files import failure_explained
 
 RULES_FILE = "tag-rules.txt"
-_HEAD = "# The rules below were made in the review."
 _WRITER = "review"
 
 
@@ -47,7 +53,7 @@ class ReviewRules:
     def text(self, steps: Sequence[Sequence[str]]) -> RulesText | None:
         if not steps and not self._has_given:
             return None
-        lines = [self._given.rstrip(), "", _HEAD, *map(str, rules_of_steps(steps)), ""]
+        lines = [self._given.rstrip(), "", REVIEW_HEADING, *map(str, rules_of_steps(steps)), ""]
         return RulesText("\n".join(lines).lstrip("\n"), str(self.path))
 
     def lines_to_take_in(self, is_new_journal: bool) -> list[str]:
@@ -98,5 +104,5 @@ def with_review_rules(given: RulesSource, decisions: Iterable[Path]) -> RulesSou
 
 def _parts(text: str) -> tuple[str, str]:
     """What a review was given, and what it made."""
-    given, head, made = text.rpartition(_HEAD)
+    given, head, made = text.rpartition(REVIEW_HEADING)
     return (given, made) if head else (text, "")

@@ -1,7 +1,6 @@
 """Has a language model read the list of tags, and takes in the groups that it names."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from tagmend.curating.merges.links import SYNONYM, Link
@@ -9,7 +8,6 @@ from tagmend.curating.scope import Scope
 from tagmend.curating.vocabulary import TagSet
 from tagmend.data.labels import tag_key
 from tagmend.errors import warn
-from tagmend.llm.folder import replied_objects
 from tagmend.llm.prompt import quoted
 from tagmend.llm.reader import LanguageModel
 from tagmend.llm.replies import json_objects
@@ -62,17 +60,8 @@ def tags_prompts(scope: Scope) -> list[str]:
     return prompts
 
 
-def replies_on_tags(
-    scope: Scope, model: LanguageModel | None, opinions: Path | None
-) -> list[dict[str, Any]]:
-    """What a model says when it is asked now, and what the folder of `ask` holds."""
+def replies_on_tags(scope: Scope, model: LanguageModel) -> list[dict[str, Any]]:
     replies = []
-    if opinions is not None and opinions.is_dir():
-        replies = replied_objects(opinions)
-        if not replies:
-            warn(f"{opinions} has no reply to the list of tags yet, so it adds no synonyms.")
-    if model is None:
-        return replies
     for prompt in tags_prompts(scope):
         n_tags = prompt.count("\n") - _TASK.count("\n")
         objects = json_objects(model.ask(prompt, about=f"a list of {counted(n_tags, 'tag')}"))
