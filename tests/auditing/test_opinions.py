@@ -208,7 +208,7 @@ def test_a_review_takes_in_the_replies_that_are_saved_meanwhile(
     with ArrivingOpinions(SecondReader(opinions=tmp_path)).into(
         app, session_of(tickets_audit.review())
     ):
-        assert "no usable reply" in app.note
+        assert "Waiting for replies" in app.note
         Path(tmp_path, "reply.txt").write_text(refund_reader(batch.read_text("utf-8")))
         wait_for(lambda: app.note == "A model has read 30 rows.")
 

@@ -1,13 +1,13 @@
 """Brings a reader's opinions into a live review while it goes on."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tagmend.cli.options.llm import SecondReader, say_skill
-from tagmend.cli.terminal import show_warning
+from tagmend.cli.terminal import say, show_warning
 from tagmend.errors import InputError, TagmendError
 from tagmend.wording import counted
 
@@ -38,7 +38,10 @@ class ArrivingOpinions:
         return {"opinions": None if self._folder else self._options.opinions}
 
     @contextmanager
-    def into(self, app: "ReviewApp", session: "Session") -> Iterator[None]:
+    def into(
+        self, app: "ReviewApp", session: "Session", on_new_files: Callable[[], None] = lambda: None
+    ) -> Iterator[None]:
+        """`on_new_files` is called whenever the folder has changed."""
         from tagmend.auditing.opinions.gathering import carried_over, read_rows
 
         state = session.standing().start
@@ -70,9 +73,14 @@ class ArrivingOpinions:
 
         def read_the_folder() -> None:
             from tagmend.auditing.opinions.given import given_opinions
+            from tagmend.llm.folder import NoReplyError
 
             try:
                 readings = given_opinions(self._folder, state.scope)
+            except NoReplyError:
+                app.note = f"Waiting for replies in {self._folder}."
+                say(app.note)
+                return
             except InputError as error:
                 app.note = str(error)
                 show_warning(str(error))
@@ -86,6 +94,7 @@ class ArrivingOpinions:
                 if (now := self._files()) != seen:
                     seen = now
                     read_the_folder()
+                    on_new_files()
 
         if self._model is not None:
             threading.Thread(target=ask_the_model, daemon=True).start()

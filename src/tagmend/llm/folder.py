@@ -43,6 +43,10 @@ Then give this folder to `tagmend review` or `tagmend audit`, as `--opinions`.
 """
 
 
+class NoReplyError(InputError):
+    """No batch has a reply yet."""
+
+
 class Written(NamedTuple):
     files: list[Path]  # The new batches.
     rows: int
@@ -152,7 +156,7 @@ def read_replies(folder: Path, collection: Collection) -> Changes:
         _warn_of_faults(path, reply, digests, len(changes))
         by_digest |= {digests[number]: (number, lines) for number, lines in changes.items()}
     if not by_digest:
-        raise InputError(
+        raise NoReplyError(
             f"{folder} has no usable reply to a batch. Give batch-01.txt to an assistant, and save "
             f"its reply as {folder / 'batch-01.reply.txt'}."
         )
