@@ -93,17 +93,25 @@ class Session:
         start = replace(standing.start, opinions=opinions)
         self._standing = Standing(self.data, start, standing.answers)
 
-    def rescope(self, scope: Scope) -> None:
-        """Fit to the same data under other rules, and rank by that from now on."""
-        standing = self.standing()
+    def fit_to(self, scope: Scope) -> Fit:
+        """A fit to the same data under other rules. Another thread may carry it out."""
         cells = self.fit.cells
+        data = scope.vocabulary.as_read
+        accepted = Decisions(data, scope, self.standing().answers.agreed).accepted()
+        return Fit.prepare(self.fit.method, scope, accepted, cells.groups, cells.annotators)
+
+    def rescope(self, scope: Scope, fit: Fit | None = None) -> None:
+        """Rank by a `fit_to` the scope from now on. The present fit serves if no tag differs."""
+        standing = self.standing()
         data = scope.vocabulary.as_read  # It may have further labels, which answers brought in.
-        accepted = Decisions(data, scope, standing.answers.agreed).accepted()
-        fit = Fit.prepare(self.fit.method, scope, accepted, cells.groups, cells.annotators)
+        fit = fit or self.fit_to(scope)
+        unanswered = standing.start.unanswered
+        if fit is not self.fit:
+            unanswered = UnansweredAudit(fit.scores(), fit.cells, fit.seed)
         opinions = standing.start.opinions
         start = replace(
             standing.start,
-            unanswered=UnansweredAudit(fit.scores(), fit.cells, fit.seed),
+            unanswered=unanswered,
             cells=fit.cells,
             scope=scope,
             copies=ExactCopies(scope.whole, fit.cells.annotators),
