@@ -13,7 +13,7 @@ import snowballstemmer
 # Parts words, but not two digits, since `1.1` isn't `11`. Signs at the end, as in `c--`, stay.
 _GAP = re.compile(r"(?:(?<!\d)[-–—_./:,&\s]++|[-–—_./:,&\s]++(?!\d))(?!$)|[.()\[\]]+$|[(\[]")
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[-_\s](?=\d)")
-_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
+_HUMP = re.compile(r"(?<=[A-Za-z][a-z])(?=[A-Z][a-z])")
 _ACCENT = re.compile("(?<=[A-Za-z])[\u0300-\u036f]+")
 _FILLERS = frozenset(("a", "an", "and", "as", "by", "for", "in", "of", "on", "the", "to", "with"))
 _VOWEL = re.compile("[aeiouy]")

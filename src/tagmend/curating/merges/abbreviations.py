@@ -96,8 +96,7 @@ def _cut_link(label: int, other: int, names: dict[int, Name], usage: Usage) -> L
     if usage.is_written(long.singular[len(short.singular) :]):
         return None
     is_named = usage.together(label, other) or usage.says(label, usage.names[other])
-    keeps_plural = all(name.plain != name.singular for name in (short, long))
-    keeps_plural &= short.plain.endswith("s")
+    keeps_plural = short.plain.endswith("s") and long.plain.endswith("s")
     if not (is_named or keeps_plural) or support_for(usage, label, other) < VERY_ALIKE:
         return None
     return Link(label, other, ABBREVIATION, keeps_plural)

@@ -36,6 +36,7 @@ _SHORTEST_SURE_TYPO = 7
 _MOST_ROWS_OF_A_TYPO = 2
 _RARITY_OF_A_TYPO = 0.1
 _SIGNS_IN_WORDS = (("++", "plusplus"), ("++", "pp"), ("#", "sharp"), ("&", "and"), (".", "dot"))
+_ACRONYM = re.compile("[A-Z]{2,5}")
 _SMALL_WORDS = ("and", "of", "the")
 
 
@@ -53,6 +54,8 @@ def spelling_links(names: dict[int, Name], usage: Usage) -> Iterator[Link]:
             # A leading dot makes another name: `.net` isn't `net`.
             dots = {usage.names[j].startswith(".") for j in (label, other)}
             is_sure = len(dots) == 1 or len(names[label].words + names[other].words) > 2
+            if reason == PLURAL:  # The S of `OGRS` stands for a word.
+                is_sure &= not all(_ACRONYM.fullmatch(usage.names[j]) for j in (label, other))
             accents = [accented_letters(usage.names[j]) for j in (label, other)]
             if accents[0] == accents[1]:
                 yield Link(label, other, reason, is_sure)
@@ -110,9 +113,10 @@ def word_form_links(names: dict[int, Name], usage: Usage) -> Iterator[Link]:
             # A last e alone makes another word: `local` and `locale`.
             endings_differ = len({name.singular.removesuffix("e") for name in pair}) > 1
             is_one_verb = len(verbs) == 1 and endings_differ
-            support = support_for(usage, label, other)
+            is_supported = usage.likeness(label, other) > 0
+            is_supported = is_supported and support_for(usage, label, other) >= RELATED
             # More words leave less room for another meaning, and so does an ending such as -ing.
-            n_signs = is_phrase + is_one_verb + (support >= RELATED)
+            n_signs = is_phrase + is_one_verb + is_supported
             if n_signs:
                 yield Link(label, other, WORD_FORM, n_signs >= 2)
 
