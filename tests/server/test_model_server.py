@@ -81,7 +81,8 @@ def test_one_row_and_a_batch_are_answered_as_described(address, tickets_audit):
 @pytest.mark.parametrize(
     ("path", "body", "headers", "status", "message"),
     [
-        ("/health", None, {"Authorization": ""}, 403, "token"),
+        ("/openapi.json", None, {"Authorization": ""}, 403, "token"),
+        ("/predict?threshold=0.1", {"text": ""}, {}, 400, "no use for 'threshold'"),
         ("/predict", {"text": ""}, {"Authorization": "Bearer wrong"}, 403, "token"),
         ("/predict", {"text": ""}, {"Origin": "https://example.org"}, 403, "other sites"),
         ("/predict", {"text": ""}, {"Host": "example.org"}, 403, "that name"),
@@ -172,3 +173,7 @@ def test_a_weak_token_and_a_busy_port_are_refused(address, monkeypatch, capsys):
     monkeypatch.setenv("TAGMEND_TOKEN", "secret")
     assert main(["serve", "model", "--port", "0"]) == 2
     assert "at least 16" in capsys.readouterr().err
+
+
+def test_a_probe_needs_no_token_and_learns_nothing_of_the_model(address):
+    assert send(address, "/health", Authorization="") == (200, {"status": "ok"})
