@@ -33,6 +33,10 @@ from tagmend.evidence.neighbours import KNeighbors
 from tagmend.evidence.registry import Evidence
 from tagmend.settings import CHECKS, SETTINGS
 from tagmend.storage import State
+from tagmend.storage.packing import rounded
+
+_MANY_CONTEXT_WEIGHTS = 200_000
+_CONTEXT_BITS = 7
 
 
 class CheckedRows(NamedTuple):
@@ -77,10 +81,12 @@ class Detector:
         terms, values, names = fit_terms(inputs.features, inputs.words)
         p_true = likely_tags(errors.candidates, len(inputs.features))
         surrogate = LinearSurrogate.fit(values, names, p_true)
-        weights = model.weights
+        of_folds = model.weights.context.of_folds
         if not data.keep_rows:  # Then every row is a new one.
-            for_new_rows = weights.context._replace(of_folds=weights.context.of_folds[-1:])
-            weights = replace(weights, context=for_new_rows)
+            of_folds = of_folds[-1:]
+        if of_folds.size > _MANY_CONTEXT_WEIGHTS:  # They would be half of a saved model.
+            of_folds = rounded(of_folds, _CONTEXT_BITS)
+        weights = replace(model.weights, context=model.weights.context._replace(of_folds=of_folds))
         uses = column_sums(data.labels.targets).astype(np.int64)
         judged = errors.informative & ~errors.unpredictable & (uses >= SETTINGS.min_tags_to_judge)
         if inputs.words is None:

@@ -23,6 +23,7 @@ from tagmend.storage import State
 # A row's own tags hardly move the scores of its unlikely labels, so large data keeps only the best.
 _MAX_CELLS = 500_000
 _MIN_CELLS_PER_ROW = 4
+_MAX_CELLS_PER_ROW = 100
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class OwnCopies:
     @classmethod
     def remember(cls, oof: OutOfFoldScores, data: TrainingData) -> Self:
         targets = data.labels.targets
-        per_row = min(max(_MAX_CELLS // targets.shape[0], _MIN_CELLS_PER_ROW), targets.shape[1])
+        per_row = min(max(_MAX_CELLS // targets.shape[0], _MIN_CELLS_PER_ROW), _MAX_CELLS_PER_ROW)
 
         def of_block(rows: slice) -> tuple[Sparse, Array]:
             sources = [DenseScores.cut(source, rows) for source in oof.sources]

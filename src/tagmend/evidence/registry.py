@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 from tagmend.arrays import Array, Matrix
 from tagmend.data.features import Features
 from tagmend.evidence.base import EvidenceSource, Rows, Scores, TrainingData
+from tagmend.evidence.dual_ridge import DualRidge
 from tagmend.evidence.external import ExternalProbabilities
 from tagmend.evidence.kernel import KernelRidge
 from tagmend.evidence.label_names import LabelNameMatch
@@ -18,6 +19,7 @@ from tagmend.storage import State
 
 SOURCES: list[type[EvidenceSource]] = [
     Ridge,
+    DualRidge,
     ShortlistRidge,
     KNeighbors,
     KernelRidge,

@@ -1,5 +1,6 @@
 """Evidence from ridge regression, out of fold."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
@@ -12,11 +13,15 @@ from tagmend.data.training import TrainingLabels
 from tagmend.evidence.base import Rows, Scores, TrainingData
 from tagmend.evidence.least_squares import is_quicker_to_factor, solve_ridge
 from tagmend.storage import State
+from tagmend.storage.packing import rounded
 
 _LABELS_PER_BLOCK = 48
 _CELLS_PER_FACTORING = 4_000_000
 _MAX_WEIGHTS = 5_000_000
 _MIN_WEIGHTS_PER_LABEL = 2_000
+_PRUNED_BITS = 7  # It halves a saved model, and moves a score less than the pruning does.
+_LARGE_WEIGHTS = 500_000
+_MAX_DUAL_ROWS = 4_000  # Its system is dense in rows x rows: 128 MB here.
 
 
 def label_blocks(rows: Matrix, n_labels: int, at_least: int = 1) -> list[slice]:
@@ -40,7 +45,7 @@ class Ridge:
 
     @classmethod
     def fit(cls, data: TrainingData) -> tuple[Self, Scores] | None:
-        if data.wants_sparse_scores:
+        if data.wants_sparse_scores or is_smaller_as_dual(data):
             return None
         model, scores = cls.fit_folds(data.view, data.labels, data.folds)
         return model, Scores(scores)
@@ -48,26 +53,18 @@ class Ridge:
     @classmethod
     def fit_folds(cls, rows: Matrix, cells: TrainingLabels, folds: Array) -> tuple[Self, Array]:
         """The model, and each row's scores from the fold model that didn't see it."""
-        n_folds = int(folds.max()) + 1
-        n_labels = cells.targets.shape[1]
-        tasks = [(labels, f) for labels in label_blocks(rows, n_labels) for f in range(n_folds)]
-        data = _Training(rows, cells.targets, cells.unknown, folds)
-        fits = parallel.spread(_fit_fold, data, tasks, "Fitting linear models")
-
-        kept = max(_MAX_WEIGHTS // n_labels, _MIN_WEIGHTS_PER_LABEL)
+        kept = max(_MAX_WEIGHTS // cells.targets.shape[1], _MIN_WEIGHTS_PER_LABEL)
         prune = sp.issparse(rows) and rows.shape[1] > 2 * kept
         scores = np.empty(cells.targets.shape, np.float32)
-        means = []
-        fold_models = []
-        for (labels, fold), (model, held_out) in zip(tasks, fits, strict=True):
-            scores[folds == fold, labels] = held_out
-            fold_models.append(model)
-            if len(fold_models) == n_folds:
-                weights, intercepts = (np.mean(part, 0) for part in zip(*fold_models, strict=True))
-                means.append((largest_weights(weights, kept) if prune else weights, intercepts))
-                fold_models = []
+        means = [
+            (largest_weights(weights, kept) if prune else weights, intercepts)
+            for weights, intercepts in fold_means(rows, cells, folds, scores)
+        ]
         all_weights, all_intercepts = zip(*means, strict=True)
-        joined = sp.hstack(all_weights, format="csr") if prune else np.hstack(all_weights)
+        if not prune:
+            return cls(np.hstack(all_weights), np.concatenate(all_intercepts)), scores
+        joined = sp.hstack(all_weights, format="csr")
+        joined.data = rounded(joined.data, _PRUNED_BITS)
         return cls(joined, np.concatenate(all_intercepts)), scores
 
     def predict(self, rows: Rows) -> Scores:
@@ -78,6 +75,36 @@ class Ridge:
 
     def scores(self, rows: Matrix) -> Array:
         return dense(rows @ self.weights) + self.intercepts
+
+
+def is_smaller_as_dual(data: TrainingData) -> bool:
+    """Whether `DualRidge` takes the place of `Ridge`."""
+    n_rows, n_terms = data.view.shape
+    is_large = n_terms * data.labels.targets.shape[1] > _LARGE_WEIGHTS
+    is_possible = data.keep_rows and sp.issparse(data.view) and not data.wants_sparse_scores
+    return is_large and is_possible and n_rows <= min(_MAX_DUAL_ROWS, n_terms // 2)
+
+
+def fold_means(
+    rows: Matrix, cells: TrainingLabels, folds: Array, scores: Array
+) -> Iterator[tuple[Array, Array]]:
+    """The fold models' mean weights and intercepts, for a few labels at a time.
+
+    It fills `scores` with each row's scores from the fold model that didn't see it.
+    """
+    n_folds = int(folds.max()) + 1
+    n_labels = cells.targets.shape[1]
+    tasks = [(labels, f) for labels in label_blocks(rows, n_labels) for f in range(n_folds)]
+    data = _Training(rows, cells.targets, cells.unknown, folds)
+    fits = parallel.spread(_fit_fold, data, tasks, "Fitting linear models")
+    fold_models = []
+    for (labels, fold), (model, held_out) in zip(tasks, fits, strict=True):
+        scores[folds == fold, labels] = held_out
+        fold_models.append(model)
+        if len(fold_models) == n_folds:
+            weights, intercepts = (np.mean(part, 0) for part in zip(*fold_models, strict=True))
+            yield weights, intercepts
+            fold_models = []
 
 
 class _Training(NamedTuple):

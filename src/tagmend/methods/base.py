@@ -36,6 +36,7 @@ from tagmend.methods.chunks import log_odds_in_chunks
 from tagmend.methods.method import Method
 from tagmend.methods.trusted_rows import validation_part, without_copies
 from tagmend.methods.tuning import check_precision, checked_cutoff, tuned
+from tagmend.storage.packing import packed
 from tagmend.wording import listed
 
 
@@ -200,7 +201,7 @@ class TagClassifier(ClassifierMixin, BaseEstimator, Method):
             "views": [view_to_state(view) for view in self.views_],
             "fitted": self._fitted_state(),
         }
-        storage.save_state(Path(path), state, self._access)
+        storage.save_state(Path(path), packed(state), self._access)
 
     def _checked_log_odds(self, X: Any) -> Array:
         check_is_fitted(self, "label_names_")

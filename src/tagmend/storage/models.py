@@ -15,6 +15,7 @@ from tagmend.arrays import Array
 from tagmend.errors import InputError
 from tagmend.storage.access import PRIVATE, Access
 from tagmend.storage.files import TEMPORARY, check_folder_target, failure_explained, write_files
+from tagmend.storage.packing import PACKED, unpacked
 
 # Nested dictionaries and lists of JSON values, arrays and CSR matrices.
 State: TypeAlias = dict[str, Any]
@@ -141,7 +142,8 @@ def damage_explained(path: Path, part: str) -> Iterator[None]:
 def _extract_arrays(value: Any, arrays: dict[str, Array]) -> Any:
     """`value` as plain JSON, with each array moved into `arrays` and named in its place."""
     if isinstance(value, np.ndarray):
-        name = str(len(arrays))
+        # `packed` gives equal arrays as one object, which is stored once.
+        name = next((name for name, known in arrays.items() if known is value), str(len(arrays)))
         arrays[name] = np.ascontiguousarray(value)
         return {"$array": name}
     if sp.issparse(value):
@@ -161,6 +163,8 @@ def _insert_arrays(value: Any, arrays: dict[str, Array]) -> Any:
         return value
     if "$array" in value:
         return arrays[value["$array"]]
+    if PACKED in value:
+        return unpacked(_insert_arrays(value[PACKED], arrays), value["dtype"], value["shape"])
     if "$csr" in value:
         parts = _insert_arrays(value["$csr"], arrays)
         matrix = sp.csr_matrix(tuple(parts), shape=tuple(value["shape"]))
