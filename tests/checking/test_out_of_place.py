@@ -161,6 +161,7 @@ def test_the_counts_leave_a_training_row_out(seed):
 
 
 def test_thresholds_are_quantiles_within_bounds():
-    worst = np.arange(101) / 100
+    worst = np.arange(1, 100) / 100
     assert Thresholds.at(worst, (0.9, 0.5), ((0, 1), (0, 1))) == pytest.approx((0.9, 0.5))
+    assert Thresholds.at(worst[:10], (0.99, 0.5), ((0, 1), (0, 1))) == pytest.approx((0.1, 0.06))
     assert Thresholds.at(worst, (0.9, 0.1), ((0, 0.7), (0.2, 1))) == (0.7, 0.2)

@@ -24,7 +24,9 @@ class Thresholds(NamedTuple):
         bound spares data that is nearly perfect, and the upper one keeps the errors of noisy data
         from raising the threshold out of reach.
         """
-        levels = np.quantile(worst, quantiles, method="higher").astype(float)
+        # A new row is one more among them, which matters where the rows are few.
+        ranks = np.ceil(np.multiply(quantiles, len(worst) + 1)).astype(int).clip(max=len(worst))
+        levels = np.sort(worst)[ranks - 1].astype(float)
         lower, upper = np.transpose(bounds)
         return cls(*(np.ceil(100 * levels) / 100).clip(lower, upper).tolist())
 
