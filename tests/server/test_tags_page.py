@@ -1,6 +1,7 @@
 """The page for tags: its server in this process, and its whole course in a browser."""
 
 import random
+import time
 from pathlib import Path
 
 import polars as pl
@@ -96,6 +97,22 @@ def test_a_rules_file_that_was_edited_or_has_lost_its_journal_is_taken_in(garden
     assert rules.with_stem("tag-rules-1").read_text() == edited
     rules.with_name("review.sqlite").unlink()
     assert not counts(opened(garden)).keys() & {"once", "tool"}
+
+
+def test_only_a_step_that_changes_a_tag_needs_a_new_fit(garden):
+    ask = opened(garden)
+
+    def needs_fit():
+        return ask("tags", filters={}, limit=0, skipped=[])["needs_fit"]
+
+    ask("tell_apart", tags=["tool"], others=["tools"])
+    assert not needs_fit()
+    rename(ask, "soil", "earth")
+    deadline = time.monotonic() + 120
+    while needs_fit() and time.monotonic() < deadline:  # No view of the rows has asked for it.
+        time.sleep(0.1)
+    assert not needs_fit()
+    assert ask("tag_rows", tag="earth")["misfits"]
 
 
 def test_a_step_that_cannot_hold_is_refused(garden, write):

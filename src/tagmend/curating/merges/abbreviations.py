@@ -70,7 +70,8 @@ def cut_word_links(names: dict[int, Name], usage: Usage) -> Iterator[Link]:
     by_form = in_buckets(names, lambda name: [name.singular])
     for other, name in names.items():
         words = list(map(singular, name.words))
-        if len(words) > _MOST_WORDS_CUT or not name.plain.isalpha():
+        is_too_short = len(words) > 1 and len(words[0]) < _SHORTEST_CUT  # As the py of PyConAU.
+        if len(words) > _MOST_WORDS_CUT or is_too_short or not name.plain.isalpha():
             continue
         for parts in product(*map(_cuts, words)):
             for label in by_form.get("".join(parts), []):

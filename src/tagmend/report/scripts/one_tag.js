@@ -156,13 +156,16 @@ function applyTicks() {
 
 /**
  * The list comes next, since ranking the rows of a changed tag takes a new fit.
- * @type {(operation: string, values?: object) => void}
+ * @type {(operation: string, values?: { to?: string }) => void}
  */
 function changeOpenTag(operation, values = {}) {
   unlessBusy(async () => {
     const with_nested = inputById("with-nested").checked;
     await act(operation, { tag: openTag.name, with_nested, ...values });
-    byId("all-tags").click();
+    // A search for the old name would now find nothing.
+    const list = new URLSearchParams(byId("all-tags").getAttribute("href")?.split("?")[1]);
+    if (list.has("search")) list.set("search", values.to ?? "");
+    location.hash = addressOf("tags", Object.fromEntries(list));
   });
 }
 

@@ -24,6 +24,7 @@ import { tagChip } from "./tags.js";
 
 const TAGS_AT_ONCE = 200;
 let tagsShown = TAGS_AT_ONCE;
+let isRankingBehind = false;
 
 /** @type {Record<string, () => unknown>} */
 export const TAGS_KEYS = {
@@ -58,7 +59,7 @@ export async function showTags(filters) {
     showFilters(formById("tag-filters"), currentAddress().filters);
   }
   showGroup(all);
-  byId("refit-note").hidden = !all.needs_fit;
+  isRankingBehind = all.needs_fit;
   byId("proposed-tags").hidden = !all.proposed.length;
   fill(byId("proposed-list"), all.proposed.map(tagLink));
   fill(
@@ -94,7 +95,17 @@ async function showRareTags() {
   );
 }
 
+/** A view of the rows may have to wait for the fit to the changed tags, and then says so. */
+function noteTheWait() {
+  if (!isRankingBehind || currentAddress().view === "tags") return;
+  isRankingBehind = false;
+  byId("refit-note").hidden = false;
+  inTurn(() => void byId("refit-note").toggleAttribute("hidden", true));
+}
+
 export function connectTags() {
+  document.body.append(byId("refit-note")); // It shows over the other views.
+  addEventListener("hashchange", noteTheWait);
   connectFilters(formById("tag-filters"), byId("tag-list"));
   connectGroups();
   connectOneTag();

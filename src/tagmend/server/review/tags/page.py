@@ -1,6 +1,7 @@
 """What the page for tags can ask for. It is the other end of tags_view.js."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -24,6 +25,7 @@ from tagmend.server.review.messages import Message
 from tagmend.server.review.tags import changes
 from tagmend.server.review.tags.changes import TagChange
 from tagmend.server.review.tags.listing import NamedLink, TagListing, named_links
+from tagmend.server.review.tags.refitting import Refitter
 from tagmend.sources.source import excerpt_of
 from tagmend.sources.writing import with_new_labels
 from tagmend.wording import shortened
@@ -37,7 +39,7 @@ _SUMMARY_LENGTH = 300
 
 
 class TagsPage:
-    """A step here is stored at once, and the ranking is fitted again only when it is needed.
+    """A step here is stored at once, and the ranking follows in the background.
 
     Attributes:
         links: the synonyms that an encoder or a reader has found. Another thread may replace them.
@@ -53,6 +55,7 @@ class TagsPage:
         self._rules = ReviewRules(copy.options.get("rules"), copy.path.parent)
         self._is_whole = excerpt_of(session.data) is None
         self._fitted_to = self._rules.text([])
+        self._refitter = Refitter(session)
         self._latest: tuple[object, TagListing] | None = None
         whole = session.scope.whole
         features = session.standing().start.scores.explainer.rows
@@ -78,17 +81,17 @@ class TagsPage:
 
     def catch_up(self) -> None:
         """Fits the ranking to the tags as the steps leave them, if those have changed."""
-        session = self._session
         text = self._text()
-        if text == self._fitted_to or not self._is_whole:
-            return
-        scope = self._listing().scope
-        options = self._copy.options
-        session.rescope(scope.limited(options.get("tags"), options.get("min_count", 0)))
-        self._fitted_to = text
+        if text != self._fitted_to and self._is_whole:
+            self._refitter.take(self._scope_to_fit())
+            self._fitted_to = text
 
     def export(self) -> None:
+        """Call it after each step or undo. It writes the rules, and begins the fit to them."""
         self._rules.write(self._session.rule_steps(), access_of(self._session.data))
+        if self._is_whole and (self._text() != self._fitted_to or self._refitter.is_behind):
+            with suppress(InputError):  # The step stands, and `catch_up` reports this.
+                self._refitter.begin(self._scope_to_fit())
 
     def n_to_settle(self) -> list[int]:
         """The recommended groups, and the doubtful ones."""
@@ -115,7 +118,7 @@ class TagsPage:
         group = next(waiting, None)
         return {
             "is_whole": True,
-            "needs_fit": self._text() != self._fitted_to,
+            "needs_fit": self._refitter.is_behind,
             "total": len(labels),
             "used_once": int((counts == 1).sum()),
             "found": len(found),
@@ -183,7 +186,7 @@ class TagsPage:
         if rows := self._proposed(with_begun=True).get(name):
             lacking = [{**one, "probability": None} for one in self._excerpts(rows)]
             return {"misfits": [], "lacking": lacking}
-        if not self._is_fitted_to(name):
+        if not self._refitter.is_behind or not self._is_fitted_to(name):
             self.catch_up()
         standing = self._session.standing()
         state = standing.state
@@ -284,6 +287,10 @@ class TagsPage:
         for row, excerpt in zip(rows, excerpts, strict=True):
             excerpt["tags"] = [listing.names[j] for j in row_entries(listing.scope.whole.Y, row)]
         return excerpts
+
+    def _scope_to_fit(self) -> Scope:
+        options = self._copy.options
+        return self._listing().scope.limited(options.get("tags"), options.get("min_count", 0))
 
     def _text(self) -> RulesText | None:
         return self._rules.text(self._session.rule_steps())
