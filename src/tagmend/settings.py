@@ -68,6 +68,12 @@ class Settings:
     context_alpha: float = 10.0  # The penalty of the ridge regression of one label on the others.
     context_factor: float = 5.0  # They change a tag's probability by at most this factor.
 
+    # The channel's form. Saved models predict with it, so a change needs a new format version.
+    max_dropped: float = 0.9  # No true tag is dropped more often than this,
+    max_added: float = 0.9  # and no untrue one is added more often.
+    log_score_floor: float = 0.3  # This times the label's frequency keeps a logarithm finite.
+    log_score_scale: float = 0.3  # Gives that logarithm about the spread of the score itself.
+
     # Light noise: the prior rates of slips, for each true tag.
     slip_add: float = 0.01
     slip_drop: float = 0.2
