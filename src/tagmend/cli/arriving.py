@@ -1,7 +1,7 @@
 """Brings a reader's opinions into a live review while it goes on."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -38,10 +38,7 @@ class ArrivingOpinions:
         return {"opinions": None if self._folder else self._options.opinions}
 
     @contextmanager
-    def into(
-        self, app: "ReviewApp", session: "Session", on_new_files: Callable[[], None] = lambda: None
-    ) -> Iterator[None]:
-        """`on_new_files` is called whenever the folder has changed."""
+    def into(self, app: "ReviewApp", session: "Session") -> Iterator[None]:
         from tagmend.auditing.opinions.gathering import carried_over, read_rows
 
         state = session.standing().start
@@ -94,7 +91,6 @@ class ArrivingOpinions:
                 if (now := self._files()) != seen:
                     seen = now
                     read_the_folder()
-                    on_new_files()
 
         if self._model is not None:
             threading.Thread(target=ask_the_model, daemon=True).start()
