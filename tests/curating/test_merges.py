@@ -139,6 +139,7 @@ def test_a_reader_is_believed_only_where_the_rows_allow():
         ("glutenfree", "gluten-free", "gluten-free"),
         ("gf", None, "gluten-free"),
         ("baked", None, "baking"),
+        ("caching", None, "coaching"),
         ("legs", None, None),
         ("chickpeas", None, None),
         ("teatime", None, None),
@@ -147,7 +148,7 @@ def test_a_reader_is_believed_only_where_the_rows_allow():
 )
 def test_the_nearest_known_tag(unknown, same, hint):
     known = {"eggs": 90, "vegan": 50, "vegetables": 9, "chicken": 9, "gluten-free": 5, "baking": 3}
-    nearest = NearestTag(known)
+    nearest = NearestTag(known | {"coaching": 2})
     assert (nearest.same_as(unknown), nearest.to(unknown)) == (same, hint)
 
 

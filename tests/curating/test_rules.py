@@ -102,6 +102,8 @@ def test_choosing_for_all_rows_at_once_is_as_row_by_row(margins, least, more, re
 
 
 def test_too_few_tags_are_reported():
-    model = SimpleNamespace(decision_function=np.array, label_names_=NAMES, _rules=None)
+    model = SimpleNamespace(
+        decision_function=np.array, label_names_=NAMES, _rules=None, cutoff_=0.5
+    )
     with pytest.warns(tagmend.TagmendWarning, match="Under 5 tags in 1 row"):
         assert tagmend.predict(model, [[0.0] * 4], min_tags=5) == [NAMES]

@@ -142,7 +142,7 @@ def _write_rules(out: Path, rules: Path | None, survey: "TagSurvey", retire_belo
     content = "\n".join(lines).encode(errors="replace")
     if rules is None:
         content = sealed(content + b"\n", _WRITER)
-    storage.write_file(out, content, access_of(survey.vocabulary.as_read))
+    storage.write_file(out, content, access_of(survey.before.as_read))
 
 
 def _say_state(result: dict[str, Any]) -> None:

@@ -64,6 +64,15 @@ class Name(NamedTuple):
     def main_words(self) -> list[str]:
         return [word for word in self.words if word not in _FILLERS]
 
+    @property
+    def initials(self) -> set[str]:
+        """With the small words, without them, and with digits for them, as in `p2p`."""
+        if len(self.main_words) < 2:
+            return set()
+        in_digits = [{"to": "2", "for": "4"}.get(word, word) for word in self.words]
+        forms = (self.words, self.main_words, in_digits)
+        return {"".join(word[0] for word in words) for words in forms}
+
 
 @lru_cache(_CACHED)
 def name_of_tag(tag: str) -> Name:

@@ -11,6 +11,8 @@ from tagmend.curating.names import Name, name_of_tag, one_letter_less, stem
 _SHORTEST_WITH_A_SLIP = 5
 _SHORTEST_SURE_SLIP = 6
 _SHORTEST_WITH_TWO_SLIPS = 8
+# A tag with fewer rows may just be a neighbour by chance, as `coaching` is of `caching`.
+ROWS_OF_AN_ESTABLISHED_TAG = 3
 _LONGEST = 60
 _START = 3
 _MOST_COMPARED = 30
@@ -33,6 +35,8 @@ class NearestTag:
         if known := self._by_form.get(name.plain) or self._by_form.get(name.american):
             return known
         for known in self._slips(name):
+            if self._uses[known] < ROWS_OF_AN_ESTABLISHED_TAG:
+                continue
             form = name_of_tag(known).plain
             # Another letter in the same place too often makes another word: content, context.
             is_replaced = len(form) == len(name.plain) and sorted(form) != sorted(name.plain)
@@ -48,8 +52,8 @@ class NearestTag:
         name = name_of_tag(tag)
         found = self.same_as(tag) or next(iter(self._slips(name)), None)
         found = found or self._by_initials.get(name.plain)
-        if found is None and len(name.words) > 1 and len(name.main_words) > 1:
-            found = self._by_form.get(_initials(name))
+        for initials in sorted(name.initials):
+            found = found or self._by_form.get(initials)
         if found is None:
             starting = self._by_start.get(name.plain[:_START], [])
             akin = [known for known in starting if _is_akin(name, name_of_tag(known))]
@@ -81,7 +85,7 @@ class NearestTag:
     @cached_property
     def _by_initials(self) -> dict[str, str]:
         known = reversed(self._known.items())
-        return {_initials(name): tag for tag, name in known if len(name.main_words) > 1}
+        return {initials: tag for tag, name in known for initials in name.initials}
 
     @cached_property
     def _by_slip(self) -> dict[str, list[str]]:
@@ -98,10 +102,6 @@ class NearestTag:
         for tag, name in self._known.items():
             index[name.plain[:_START]].append(tag)
         return {start: tags[:_MOST_COMPARED] for start, tags in index.items()}
-
-
-def _initials(name: Name) -> str:
-    return "".join(word[0] for word in name.main_words)
 
 
 def _is_akin(name: Name, known: Name) -> bool:

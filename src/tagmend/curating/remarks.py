@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from tagmend.curating.logic import Logic
-from tagmend.curating.nearest import NearestTag
+from tagmend.curating.nearest import ROWS_OF_AN_ESTABLISHED_TAG, NearestTag
 from tagmend.curating.nesting import Branch, as_pattern, branches, path_key
 from tagmend.curating.rule_file import BECOMES, DIFFERS, RETIRE, Rule
 from tagmend.data.labels import tag_key
@@ -20,7 +20,7 @@ def remarks(
 
     All rules together turn the data's `labels` into `names`.
     """
-    nearest = NearestTag(dict.fromkeys(labels, 1))
+    nearest = NearestTag(dict.fromkeys(labels, ROWS_OF_AN_ESTABLISHED_TAG))
     known = set(map(tag_key, labels))
     in_use = set(map(tag_key, names))
     named = {name: None for rule in typed for name in rule.names}

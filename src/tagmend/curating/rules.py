@@ -31,7 +31,7 @@ class Rules:
         targets: for each label of the data, what it has become.
         parents: all that a label implies, directly or not.
         rivals: all that can't stand beside a label, be it only through their parents.
-        path, text: the file and its contents, if there is one.
+        text: the file, if there is one.
         retired: the labels that no row keeps. They stay in `names`, and still bring their parents.
         respelled: the labels that every row must spell exactly as `names` does.
         different: the pairs of labels that look alike, and that a person has told apart.
@@ -41,7 +41,6 @@ class Rules:
     targets: Array
     parents: dict[int, set[int]] = field(default_factory=dict)
     rivals: dict[int, set[int]] = field(default_factory=dict)
-    path: Path | None = None
     text: RulesText | None = None
     retired: frozenset[int] = frozenset()
     respelled: frozenset[int] = frozenset()
@@ -120,12 +119,15 @@ class Rules:
             targets=np.array([column[key] for key in merged], int),
             parents=parents,
             rivals=dict(rivals),
-            path=Path(text.origin),
             text=text,
             retired=frozenset(retired),
             respelled=frozenset(column[key] for key in respelled if key in column),
             different=frozenset((column[one], column[other]) for one, other in different),
         )
+
+    @property
+    def path(self) -> Path | None:
+        return None if self.text is None else Path(self.text.origin)
 
     def merge(self, labels: Labels) -> Labels:
         """The data's labels, under `names`."""

@@ -51,10 +51,7 @@ class ReviewRules:
         self._has_given = text is not None
 
     def text(self, steps: Sequence[Sequence[str]]) -> RulesText | None:
-        if not steps and not self._has_given:
-            return None
-        lines = [self._given.rstrip(), "", REVIEW_HEADING, *map(str, rules_of_steps(steps)), ""]
-        return RulesText("\n".join(lines).lstrip("\n"), str(self.path))
+        return RulesText(self._joined(steps), str(self.path)) if steps or self._has_given else None
 
     def lines_to_take_in(self, is_new_journal: bool) -> list[str]:
         """The file's rules, if someone has edited it or its journal is lost."""
@@ -70,9 +67,7 @@ class ReviewRules:
         stored = self._stored()
         if stored is None and not steps:
             return
-        text = self.text(steps or [[]])
-        assert text is not None
-        files = {self.path: sealed(f"{text.text}\n".encode(errors="replace"), _WRITER)}
+        files = {self.path: sealed(f"{self._joined(steps)}\n".encode(errors="replace"), _WRITER)}
         if stored is not None and not is_sealed(stored, _WRITER):
             names = (self.path.with_stem(f"{self.path.stem}-{number}") for number in count(1))
             copy = next(name for name in names if not name.exists())
@@ -80,6 +75,10 @@ class ReviewRules:
             warn(f"{self.path} was changed outside the review, and is kept as {copy}.")
         if files[self.path] != stored:
             storage.write_files(files, access)
+
+    def _joined(self, steps: Sequence[Sequence[str]]) -> str:
+        lines = [self._given.rstrip(), "", REVIEW_HEADING, *map(str, rules_of_steps(steps)), ""]
+        return "\n".join(lines).lstrip("\n")
 
     def _stored(self) -> bytes | None:
         with failure_explained(self.path):
@@ -92,10 +91,8 @@ def with_review_rules(given: RulesSource, decisions: Iterable[Path]) -> RulesSou
         beside = path.with_name(RULES_FILE)
         if not (path.stem.startswith("decisions") and beside.is_file()):
             continue
-        if given is None:
+        if (text := text_of(given)) is None:
             return beside
-        text = text_of(given)
-        assert text is not None
         made = set(map(parse_rule, lines_of(_parts(RulesText.of(beside).text)[1])))
         if made - {None} - set(map(parse_rule, lines_of(text.text))):
             warn(f"{text} lacks rules that the review made. To apply them, give --rules {beside}.")

@@ -29,16 +29,7 @@ _KIND_OF_THING = re.compile(r"(?<=..)(?:js|lang|language)$")
 
 def initials_links(names: dict[int, Name], usage: Usage) -> Iterator[Link]:
     """`ml` for `machine learning`. Letters fit by chance too, so the rows must bear them out."""
-
-    def initials(name: Name) -> set[str]:
-        if len(name.main_words) < 2:
-            return set()
-        in_digits = [{"to": "2", "for": "4"}.get(word, word) for word in name.words]
-        return {
-            "".join(word[0] for word in some) for some in (name.words, name.main_words, in_digits)
-        }
-
-    long_forms = in_buckets(names, initials)
+    long_forms = in_buckets(names, lambda name: name.initials)
     for label, name in names.items():
         others = long_forms.get(name.plain) or long_forms.get(name.singular) or []
         others = [other for other in others if name.plain not in names[other].words]
