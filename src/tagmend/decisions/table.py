@@ -3,7 +3,7 @@
 import codecs
 import io
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from urllib.parse import parse_qs, urlencode
@@ -38,6 +38,7 @@ _COLUMNS_OF_VERSION_2 = [name for name in COLUMNS if name != "auto"]
 _USERS_TEXTS = ("id", "label", "tags", "text", "reviewer")
 _CHECKED = [name for name, kind in COLUMNS.items() if kind == pl.String and name != "format"]
 _TEXT_LENGTH = 2000
+_LINES_AT_ONCE = 20_000
 _COLUMN_LISTS = ("labels", "text")
 _MOST_CHARACTERS_OF_NAMES = 300  # Hundreds of label columns would dwarf the rest of every line.
 
@@ -103,18 +104,35 @@ def answers_table(
 
 
 def to_csv(table: pl.DataFrame) -> bytes:
+    return b"".join(csv_chunks(table))
+
+
+def csv_chunks(table: pl.DataFrame) -> Iterator[bytes]:
     """With the byte order mark that tells a spreadsheet that the file is UTF-8."""
-    texts = pl.col([name for name in _USERS_TEXTS if name in table]).cast(pl.String)
-    written = table.with_columns(texts.map_elements(guarded, pl.String))
-    if "format" in table:
-        # Checksums show later whether a spreadsheet altered the label, or a person the line.
-        labels = table["label"].map_elements(label_checksum, pl.String)
-        version = pl.col("format").str.extract("^([^ ]*)")
-        reading = pl.col("format").str.extract("( .*)").fill_null("")
-        stamp = pl.concat_str(version, labels, _line_checksums(written), separator="-")
-        written = written.with_columns(format=stamp + reading)
-    text = written.with_columns(pl.col(pl.String).replace("", None)).write_csv(float_precision=4)
-    return codecs.BOM_UTF8 + text.encode()
+    yield codecs.BOM_UTF8 + table.clear().write_csv().encode()
+    for lines in table.iter_slices(_LINES_AT_ONCE):
+        written = lines.with_columns(
+            _guarded(lines[name]) for name in _USERS_TEXTS if name in lines
+        )
+        if "format" in lines:
+            # Checksums show later whether a spreadsheet altered the label, or a person the line.
+            checksums = {label: label_checksum(label) for label in lines["label"].unique()}
+            labels = lines["label"].replace(checksums)
+            parts = pl.col("format").str.splitn(" ", 2).struct
+            stamp = pl.concat_str(parts[0], labels, _line_checksums(written), separator="-")
+            cell = pl.concat_str(stamp, parts[1], separator=" ", ignore_nulls=True)
+            written = written.with_columns(format=cell)
+        chunk = io.BytesIO()
+        written = written.with_columns(pl.col(pl.String).replace("", None))
+        written.write_csv(chunk, include_header=False, float_precision=4)
+        yield chunk.getvalue()
+
+
+def _guarded(cells: pl.Series) -> pl.Series:
+    """Only the few texts that don't start with a letter or a digit need a look."""
+    texts = cells.cast(pl.String).clone()
+    places = texts.str.contains(r"^\W").arg_true()
+    return texts.scatter(places, pl.Series(list(map(guarded, texts[places])), dtype=pl.String))
 
 
 def label_checksum(label: str) -> str:

@@ -1,7 +1,7 @@
 """Writes an audit's folder, without losing what a person has typed into it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from tagmend.curating import advice
 from tagmend.curating.scope import Scope
 from tagmend.data.access import access_of
 from tagmend.data.dataset import Dataset
-from tagmend.decisions.table import holds_typing, to_csv
+from tagmend.decisions.table import csv_chunks, holds_typing
 from tagmend.errors import warn
 from tagmend.report.content import Holdings
 from tagmend.report.rendering import page_html
@@ -40,12 +40,13 @@ def save_audit(
     if sample is not None:
         lists[REVIEW_FILE, REVIEW_PAGE] = sample
     as_json = json.dumps(summary, indent=2, ensure_ascii=False)
-    contents = {folder / SUMMARY_FILE: f"{as_json}\n".encode()}
+    contents: dict[Path, bytes | Iterable[bytes]] = {}
+    contents[folder / SUMMARY_FILE] = f"{as_json}\n".encode()
     if not advice.is_users_own(folder / RULES_FILE, scope.rules):
         contents[folder / RULES_FILE] = advice.rules_file(summary["rules"], summary["lookalikes"])
     holdings = {}
     for (table, page), listed in lists.items():
-        contents[folder / table] = to_csv(listed.whole)
+        contents[folder / table] = csv_chunks(listed.whole)
         content = page_content(scope.whole, listed, is_sample=listed is sample, show=show)
         holdings[folder / page] = content.holdings
         contents[folder / page] = page_html(summary, content)
@@ -56,14 +57,14 @@ def save_audit(
 def write_lists(
     folder: Path,
     lists: list[str],
-    contents: dict[Path, bytes],
+    contents: Mapping[Path, bytes | Iterable[bytes]],
     access: storage.Access,
 ) -> None:
     """Writes all `contents`. Each of the `lists` that a person has typed into is kept as a copy."""
     edited = [folder / name for name in lists if holds_typing(folder / name)]
     copies = dict(zip(edited, free_names(folder, "decisions", ".csv"), strict=False))
     kept = {copy: earlier.read_bytes() for earlier, copy in copies.items()}
-    storage.write_files(kept | contents, access)
+    storage.write_files({**kept, **contents}, access)
     for earlier, copy in copies.items():
         warn(f"The earlier {earlier} may hold decisions or notes, and is kept as {copy}.")
 
