@@ -126,7 +126,8 @@ def audit(
     data = with_definitions(data, definitions)
     all_rules = with_review_rules(rules, paths_among(decisions))
     answers = match_decisions(data, decisions, all_rules, undecided_too=False)
-    scope, verified = answers.scope.limited(tags, min_count), answers.verified()
+    scope = answers.scope.limited(tags, min_count)
+    verified = answers.verified()
     readings = None if opinions is None else given_opinions(opinions, scope)
     fit = Fit.prepare(model, scope, answers.accepted(), groups, annotators)
     result = run_audit(
@@ -182,7 +183,8 @@ def untagged_note(data: Dataset) -> str | None:
     untagged = int(np.count_nonzero(np.diff(data.Y.indptr) + np.diff(data.unassessed.indptr) == 0))
     n_rows = len(data)
     if untagged and (excerpt := excerpt_of(data)) is not None:  # Such rows are often suspect.
-        untagged, n_rows = excerpt.sample["rows_without_tags"], excerpt.sample["rows"]
+        untagged = excerpt.sample["rows_without_tags"]
+        n_rows = excerpt.sample["rows"]
     if untagged < _MANY_UNTAGGED * n_rows:
         return None
     return (

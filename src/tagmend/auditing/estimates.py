@@ -12,6 +12,7 @@ from tagmend.settings import COUNT
 # Estimates count as rough while the top of their range is this many times its bottom.
 _WIDEST_FIRM_RANGE = 2.5
 _FEW_ERRORS = 0.02
+_MISSING = 0  # The kind's place in the first axis.
 
 
 def errors_left(state: AuditState, *, by_label: bool = False) -> Array:
@@ -19,31 +20,43 @@ def errors_left(state: AuditState, *, by_label: bool = False) -> Array:
 
     The shape is (2, labels or 1, 3), with the missing tags first and the wrong tags second.
     """
-    own, n_labels = state.scores.candidates, state.cells.given.shape[1]
-    size = n_labels if by_label else 1
+    own = state.scores.candidates
+    size = len(own.left_out) if by_label else 1
     groups = own.given * np.int32(size) + (own.labels if by_label else 0)
+
+    def per_group(cells: Array) -> Array:
+        return np.bincount(groups[cells], minlength=2 * size).reshape(2, size)
+
+    def per_label(values: Array) -> Array:
+        return values if by_label else values.sum(keepdims=True)
+
     counts = state.counter.count(groups, 2 * size).reshape(2, size, 3)
+    estimate, low, high = np.moveaxis(counts, -1, 0)
+
     # No sample reaches the missing tags beyond the candidates, so there may be none, or many more.
-    beyond = own.left_out if by_label else own.left_out.sum(keepdims=True)
-    counts[0, :, 2] += beyond + COUNT.unseen_share * counts[0, :, 0]
-    counts[0, :, 0] += beyond
+    beyond = per_label(own.left_out)
+    high[_MISSING] += beyond + COUNT.unseen_share * estimate[_MISSING]
+    estimate[_MISSING] += beyond
     if state.has_sample:  # Of a kind that the sample didn't show, there may be none at all.
-        shown = own.given[state.sample.cells[state.sample.errors]]
-        counts[np.bincount(shown, minlength=2) == 0, :, 1] = 0
-    found = np.bincount(groups[state.answers.cells[state.answers.errors]], minlength=2 * size)
-    unanswered = np.bincount(groups, own.assessed, 2 * size)
-    unanswered -= np.bincount(groups[state.answers.cells], minlength=2 * size)
-    # Missing tags may lie beyond the candidates, in any absent cell that nobody has checked.
-    cells = state.cells
-    absent = cells.given.shape[0] - (cells.given + cells.unassessed + abs(cells.verified)).getnnz(0)
-    unanswered[:size] = absent if by_label else absent.sum()
-    left = counts - found.reshape(2, size, 1)
+        shown = per_group(state.sample.cells[state.sample.errors]).sum(axis=1)
+        low[shown == 0] = 0
+
+    found = per_group(state.answers.cells[state.answers.errors])
+    estimate = estimate - found
+    low = low - found
+    high = high - found
     if not by_label:
         # A hunt may find more than the sample showed. Its next finds are then still to come.
-        ahead = _errors_ahead(state)
-        left[:, 0, 0] = np.maximum(left[:, 0, 0], ahead)
-        left[:, 0, 2] = np.maximum(left[:, 0, 2], ahead + 2 * np.sqrt(ahead))
-    return left.clip(0, unanswered.reshape(2, size, 1))
+        ahead = _errors_ahead(state)[:, None]
+        estimate = np.maximum(estimate, ahead)
+        high = np.maximum(high, ahead + 2 * np.sqrt(ahead))
+
+    # There can't be more errors than unchecked cells, candidates or not.
+    cells = state.cells
+    unchecked = per_group(own.assessed) - per_group(state.answers.cells)
+    accounted_for = cells.given + cells.unassessed + abs(cells.verified)
+    unchecked[_MISSING] = per_label(cells.given.shape[0] - accounted_for.getnnz(axis=0))
+    return np.stack([estimate, low, high], axis=-1).clip(0, unchecked[..., None])
 
 
 def _errors_ahead(state: AuditState) -> Array:
@@ -69,10 +82,9 @@ def errors(state: AuditState, *, by_label: bool) -> Array:
     """As `errors_left`, with the errors that a person has found and the data still has."""
     candidates = state.candidates
     found = np.array(candidates.by_label(candidates.answers == 1))[::-1]
-    return (
-        errors_left(state, by_label=by_label)
-        + (found if by_label else found.sum(1, keepdims=True))[..., None]
-    )
+    if not by_label:
+        found = found.sum(axis=1, keepdims=True)
+    return errors_left(state, by_label=by_label) + found[..., None]
 
 
 def in_all(state: AuditState) -> dict[str, Any]:
@@ -92,7 +104,8 @@ def in_all(state: AuditState) -> dict[str, Any]:
 
 
 def by_label(state: AuditState) -> pl.DataFrame:
-    data, (missing, wrong) = state.scope.audited(), errors(state, by_label=True)
+    data = state.scope.audited()
+    missing, wrong = errors(state, by_label=True)
     return pl.DataFrame(
         {
             "label": data.label_names,

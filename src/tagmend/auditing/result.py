@@ -227,7 +227,8 @@ class Audit:
     def _sample(self, n: int, random_state: int | None) -> Array:
         if not isinstance(n, Integral) or n < 1:
             raise InputError(f"A review can't have {n!r} cells. Ask for a number such as 200.")
-        state, unanswered = self._state, self._state.unanswered
+        state = self._state
+        unanswered = self._state.unanswered
         order = unanswered.sampling_order
         if random_state != 0:
             seed = int(np.random.default_rng(random_state).integers(2**32))

@@ -173,8 +173,10 @@ def _say_cost_of_an_encoder(dataset: "Dataset", jobs: int | None) -> None:
 
 
 def _say_estimates(summary: dict[str, Any]) -> None:
-    is_part = "sample" in summary["file"]
-    say("Estimated errors" + f" in the {summary['rows']:,} rows kept" * is_part, heading=True)
+    title = "Estimated errors"
+    if "sample" in summary["file"]:
+        title += f" in the {summary['rows']:,} rows kept"
+    say(title, heading=True)
     if not summary["features_predict_tags"]:
         say("  None can be given: the features don't predict the tags better than chance.")
         say("  The suggestions are guesses. Check the columns above, or add more rows.")
@@ -190,8 +192,11 @@ def _say_estimates(summary: dict[str, Any]) -> None:
 def _say_sources(summary: dict[str, Any]) -> None:
     """Where the errors seem to come from."""
     is_founded = summary["estimates_known"] or not summary["needs_review"]
-    for pair in summary["confusions"][: _TOP_CONFUSIONS * is_founded]:
-        given, true, rows = listed([pair["given"]]), listed([pair["true"]]), round(pair["rows"])
+    confusions = summary["confusions"][:_TOP_CONFUSIONS] if is_founded else []
+    for pair in confusions:
+        given = listed([pair["given"]])
+        true = listed([pair["true"]])
+        rows = round(pair["rows"])
         say(f"  given {given} where {true} is true: about {counted(rows, 'row')}")
     people = summary["annotators"]
     rated = [person for person in people if person["wrong_rate"] is not None]
@@ -231,7 +236,7 @@ def _say_top(result: "Audit", only: "Only", *, is_text: bool) -> None:
     from tagmend.auditing.output.ranking import UNLIKELY
 
     suggestions = result._ranked(only)
-    table = suggestions.table.with_columns(partner=suggestions.partners).with_row_index("line")
+    table = suggestions.table.with_columns(partner=suggestions.partners)
     undecided = table.filter(decision="")
     shown = "text" if is_text else "tags"
     lines = []

@@ -13,7 +13,8 @@ from tagmend.data.training import TrainingLabels
 from tagmend.settings import SETTINGS
 
 FLOOR = 0.001  # An absent cell that is less likely to be an error is no candidate.
-_MAX_ABSENT_PER_ROW, _MIN_ABSENT_PER_ROW = 100, 10
+_MAX_ABSENT_PER_ROW = 100
+_MIN_ABSENT_PER_ROW = 10
 _MAX_ABSENT = 20_000_000
 
 
@@ -55,7 +56,8 @@ class CandidateCells:
     ) -> Self:
         """The candidates of a block of rows. All blocks together keep about `max_absent`."""
         window = cells.window(block)
-        given, is_cell = window.cut(cells.given) > 0, window.weights > 0
+        given = window.cut(cells.given) > 0
+        is_cell = window.weights > 0
         assessed = (window.cut(cells.unassessed) == 0) & is_cell
         untagged = ~assessed.any(axis=1, keepdims=True) & cells.suggest_for_untagged
         p_error = np.where(untagged & is_cell, scores.p_true, scores.p_error * assessed)
@@ -125,12 +127,12 @@ class CandidateCells:
 
     def flipped(self, cells: Array) -> Self:
         """These candidates, for data in which the tags of some answered `cells` have changed."""
-        given, p_error, answers = self.given.copy(), self.p_error.copy(), self.answers.copy()
-        given[cells], p_error[cells], answers[cells] = (
-            ~given[cells],
-            1 - answers[cells],
-            1 - answers[cells],
-        )
+        given = self.given.copy()
+        p_error = self.p_error.copy()
+        answers = self.answers.copy()
+        given[cells] = ~given[cells]
+        p_error[cells] = 1 - answers[cells]
+        answers[cells] = 1 - answers[cells]
         return replace(self, given=given, p_error=p_error, answers=answers)
 
     def find(self, rows: Array, labels: Array) -> tuple[Array, Array]:

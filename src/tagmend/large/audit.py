@@ -151,7 +151,8 @@ def excerpt_to_audit(
         answers: further lines whose rows must be kept, such as those of a review that goes on.
     """
     options = with_count_as_tags(data, options)
-    decisions, rules = options.get("decisions"), options.get("rules")
+    decisions = options.get("decisions")
+    rules = options.get("rules")
     files = [file.lines for file in read_decisions(decisions, undecided_too=False)]
     decided = rows_of_lines(data, [*files, *answers], rules)
     # Decisions that don't fit are refused before the long pass.
@@ -163,11 +164,14 @@ def excerpt_to_audit(
         suspects = _suspects(data, sample, size)
     rows = RowCells.joined([sample.rows, suspects, decided])
     excerpt = _labelled(data.dataset(rows, is_checked=True), names, {})
-    table, source = excerpt_of(excerpt), source_of(excerpt)
+    table = excerpt_of(excerpt)
+    source = source_of(excerpt)
     assert table is not None
     assert source is not None
     table.key_suffixes = key_suffixes(data, rows)
-    n_rows, n_fitted, n_kept = data.files.n_rows, len(sample.rows.lines), len(rows.lines)
+    n_rows = data.files.n_rows
+    n_fitted = len(sample.rows.lines)
+    n_kept = len(rows.lines)
     describe_as_part(excerpt, data, rows_fitted=n_fitted, rows_kept=n_kept)
     if n_kept < n_rows:
         source.notes.append(
@@ -183,11 +187,13 @@ def _similar_rows(terms: Matrix, sampled: Array) -> tuple[Array, Array] | None:
     """Among the sample alone, since the tags of the suspect rows would be poor witnesses."""
     if not terms.shape[1]:
         return None
-    unit, k = normalize(terms), ROWS_IN_A_REASON + 1
+    unit = normalize(terms)
+    k = ROWS_IN_A_REASON + 1
     found, cosines = Index(unit[sampled]).nearest(unit, k, description="Finding similar rows")
     is_itself = sampled[found] == np.arange(len(found))[:, None]
     order = np.argsort(is_itself, axis=1, kind="stable")
-    found, cosines = sampled[found], np.where(is_itself, 0, cosines)
+    found = sampled[found]
+    cosines = np.where(is_itself, 0, cosines)
     return np.take_along_axis(found, order, 1), np.take_along_axis(cosines, order, 1)
 
 
@@ -209,11 +215,13 @@ def _suspects(data: LargeData, sample: SampleFit, n_kept: int) -> RowCells:
         chosen = np.sort(np.argsort(-scores, kind="stable")[:n_kept])
         return RowCells.joined([rows for rows, _ in parts]).take(chosen), scores[chosen]
 
-    held, n_held = [], 0
+    held = []
+    n_held = 0
     for part in data.files.scan(_above_threshold, job, "Scoring all rows"):
         held.append(part)
         if (n_held := n_held + len(part[1])) > 2 * n_kept:
-            held, n_held = [best(held)], n_kept
+            held = [best(held)]
+            n_held = n_kept
     return best(held)[0]
 
 

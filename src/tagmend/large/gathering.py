@@ -51,7 +51,8 @@ def rows_of_lines(data: LargeData, files: Sequence[Sequence[Line]], rules: Rules
     wanted = _Wanted(keys, ids, {n for n in map(as_number, ids) if n is not None})
     rows = RowCells.joined([rows, data.select(_named, wanted, _FINDING)])
 
-    index, most = _index(data, rows, rules), n_tested_for_renumbering(data.files.n_rows)
+    index = _index(data, rows, rules)
+    most = n_tested_for_renumbering(data.files.n_rows)
     edited = [fact for lines in files for fact in _edited(index, lines)[:most]]
     if edited and data.roles.id is not None:
         rows = RowCells.joined([rows, data.select(_holding, edited, _FINDING)])

@@ -32,10 +32,8 @@ def _drawn(data: LargeData, job: tuple[float, Array, int], rows: RowCells) -> Ar
     rate, of_labels, seed = job
     # The generator skips ahead, so a row's lot depends only on its position.
     bits = np.random.PCG64(seed).advance(int(rows.positions[0]))
-    lots, chances = (
-        np.random.Generator(bits).random(len(rows.lines)),
-        np.full(len(rows.lines), rate),
-    )
+    lots = np.random.Generator(bits).random(len(rows.lines))
+    chances = np.full(len(rows.lines), rate)
     if (of_labels > rate).any():
         tags = data.labels(rows).given.tocoo()
         np.maximum.at(chances, tags.row, of_labels[tags.col])

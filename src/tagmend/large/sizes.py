@@ -10,11 +10,14 @@ from tagmend.sources.pieces.large_data import LargeData, layout_in
 from tagmend.sources.pieces.partitions import extent_of
 
 # What an audit in memory takes for a row, for a byte of its file, and for a cell.
-_BYTES_A_ROW, _BYTES_A_BYTE, _BYTES_A_CELL = 2500, 8, 7
+_BYTES_A_ROW = 2500
+_BYTES_A_BYTE = 8
+_BYTES_A_CELL = 7
 _SHARE_OF_MEMORY = 0.5
 _MOST_BYTES_A_STORED_BYTE = 1000  # For the shortest rows, well compressed.
 _MOST_BYTES = 2_500_000_000  # So that the whole job stays under 4 GB.
-_MOST_ROWS, _ROUND_ROWS = 200_000, 5000
+_MOST_ROWS = 200_000
+_ROUND_ROWS = 5000
 
 
 def opened_if_large(path: Path, options: dict[str, Any], sample: int | None) -> LargeData | None:

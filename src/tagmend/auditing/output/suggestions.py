@@ -102,7 +102,8 @@ def list_suggestions(
     listed = _cells(state, chosen[decided]) if decisions else []
     if listed:
         # In a mended file, an accepted change must not be restated as a rejected reversal.
-        own, places = _table_of(data, [by_cell[cell] for cell in listed]), np.flatnonzero(decided)
+        own = _table_of(data, [by_cell[cell] for cell in listed])
+        places = np.flatnonzero(decided)
         names = ("action", "decision", "reviewer")
         table = table.with_columns(table[name].scatter(places, own[name]) for name in names)
     shown = set(listed)
@@ -127,8 +128,10 @@ def _by_line(state: AuditState, chosen: Array) -> dict[int, Opinion]:
 
 
 def _cells(state: AuditState, chosen: Array) -> list[tuple[int, int]]:
-    candidates, columns = state.candidates, state.scope.columns
-    rows, labels = candidates.rows[chosen], columns[candidates.labels[chosen]]
+    candidates = state.candidates
+    columns = state.scope.columns
+    rows = candidates.rows[chosen]
+    labels = columns[candidates.labels[chosen]]
     return list(zip(rows.tolist(), labels.tolist(), strict=True))
 
 

@@ -26,7 +26,8 @@ class Review:
     """What `Audit.review` returns. Ask it for the next cells, decide them, and ask again."""
 
     def __init__(self, session: Session, new_audit: Callable[..., "Audit"]) -> None:
-        self._session, self._new_audit = session, new_audit
+        self._session = session
+        self._new_audit = new_audit
         self._latest: tuple[Standing, Audit] | None = None
 
     def next(self, n: int = 5, goal: Goal = "errors") -> pl.DataFrame:
@@ -42,7 +43,8 @@ class Review:
         """
         if not isinstance(n, Integral) or n < 1:
             raise InputError(f"A review can't give {n!r} cells. Ask for a number such as 5.")
-        standing, goal = self._session.standing(), checked_goal(goal)
+        standing = self._session.standing()
+        goal = checked_goal(goal)
         with parallel.threads(self._session.fit.estimator.n_jobs):
             chosen = standing.next(int(n), goal)
             return standing.suggestions(chosen).table
@@ -104,7 +106,8 @@ class Review:
         columns = set(getattr(table, "columns", ()))
         if "row" not in columns or columns & {"id", "key"}:
             return table
-        data, rows = self._session.data, table["row"].to_list()
+        data = self._session.data
+        rows = table["row"].to_list()
         for row in rows:
             if not isinstance(row, int) or not 0 <= row < len(data):
                 raise InputError(f"There is no row {row!r}. Rows go from 0 to {len(data) - 1}.")

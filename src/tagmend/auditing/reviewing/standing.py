@@ -70,7 +70,8 @@ class Standing:
     @cached_property
     def is_open(self) -> Array:
         """Which candidates may still be asked about."""
-        candidates, scope = self.state.candidates, self.start.scope
+        candidates = self.state.candidates
+        scope = self.start.scope
         is_open = ~candidates.answered & ~self.mask([*self.unasked, *self.answers.disputed])
         if self.unasked:
             merged_away = (column_sums(self.tags) == 0) & (column_sums(scope.whole.Y) > 0)

@@ -30,8 +30,10 @@ def lots(candidates: CandidateCells, *seeds: int) -> Array:
 
 def sampling_order(recalibrator: Recalibrator, draws: Array) -> Array:
     """The assessed candidates in a random order, in which the doubtful ones tend to come early."""
-    candidates, p = recalibrator.candidates, sigmoid(recalibrator.prior)
-    given, share = candidates.given, COUNT.sample_given_share
+    candidates = recalibrator.candidates
+    p = sigmoid(recalibrator.prior)
+    given = candidates.given
+    share = COUNT.sample_given_share
     of_absent = (candidates.p_true + p) ** COUNT.sample_flattening + 1e-9
     weights = np.where(given, np.sqrt(p * (1 - p)) + COUNT.sample_given_floor, of_absent)
     totals = np.maximum(np.bincount(given, weights * candidates.assessed, 2), 1e-12)
@@ -52,12 +54,14 @@ class ErrorCounter:
     """Counts the errors, those among the `answers` included, by Laplace's approximation."""
 
     def __init__(self, recalibrator: Recalibrator, answers: Answers, *, is_sample: bool) -> None:
-        self._candidates, self._design = recalibrator.candidates, recalibrator.global_design
+        self._candidates = recalibrator.candidates
+        self._design = recalibrator.global_design
         prior = recalibrator.prior
         if is_sample:
             # Most errors hide among the unlikely cells, where a method is surer than it should be.
             prior = np.maximum(prior, COUNT.unlikely_slope * prior)
-        asked, offsets = self._design[answers.cells], prior[answers.cells]
+        asked = self._design[answers.cells]
+        offsets = prior[answers.cells]
         weights = posterior_mode(asked, offsets, answers.errors)
         self._log_odds = prior + self._design @ weights
         self._open = self._candidates.assessed.copy()
@@ -65,7 +69,8 @@ class ErrorCounter:
         self._found = answers.cells[answers.errors]
         # The weights that no answer touches keep their prior.
         self._learnt = np.unique(asked.indices)
-        asked, p = asked[:, self._learnt], expit(self._log_odds[answers.cells])
+        asked = asked[:, self._learnt]
+        p = expit(self._log_odds[answers.cells])
         curvature = dense(asked.T @ sp.diags(p * (1 - p)) @ asked) + np.eye(len(self._learnt))
         self._covariance = np.linalg.inv(curvature)
 
@@ -79,7 +84,8 @@ class ErrorCounter:
             return np.bincount(groups, values, n_groups)
 
         p = sigmoid(self._log_odds) * self._open
-        expected, variance = sums(p), sums(p * (1 - p))
+        expected = sums(p)
+        variance = sums(p * (1 - p))
         shares = p * (1 - p) / np.maximum(variance, 1e-12).astype(np.float32)[groups]
         typical = (
             sp.csc_matrix((shares, groups, np.arange(len(p) + 1)), (n_groups, len(p))).tocsr()

@@ -69,7 +69,8 @@ class Recalibrator:
 
     def apply(self, verified: Sparse) -> CandidateCells:
         """The candidates with these answers, and with corrected error probabilities."""
-        answers, log_odds = self.answers_in(verified), self.prior
+        answers = self.answers_in(verified)
+        log_odds = self.prior
         if len(answers.cells):
             local, members = self._local_design
             places = np.searchsorted(members, answers.cells)
@@ -87,7 +88,8 @@ class Recalibrator:
         """(candidates, features), scaled so that every weight's prior is a standard normal."""
         candidates = self.candidates
         cells = self._cells
-        n_labels, absent = cells.given.shape[1], (~candidates.given).astype(np.int32)
+        n_labels = cells.given.shape[1]
+        absent = (~candidates.given).astype(np.int32)
         covariates = [*_covariates(candidates, self.prior, cells), *self._features]
         values = [*covariates, np.array(ANSWERS.label_deviation, np.float32)]
         columns = [2 * n + absent for n in range(len(covariates))]
@@ -139,7 +141,8 @@ def posterior_mode(design: Sparse, offsets: Array, errors: Array) -> Array:
     used, columns = np.unique(design.indices, return_inverse=True)  # The others stay at zero.
     parts = design.data.astype(np.float64), columns, design.indptr
     X = sp.csr_matrix(parts, (design.shape[0], len(used)))
-    transposed, variances = X.T, np.empty(len(errors))
+    transposed = X.T
+    variances = np.empty(len(errors))
 
     def objective(weights: Array) -> tuple[float, Array]:
         log_odds = offsets + X @ weights
@@ -153,7 +156,8 @@ def posterior_mode(design: Sparse, offsets: Array, errors: Array) -> Array:
 
     weights = np.zeros(design.shape[1], np.float32)
     if len(used):
-        start, options = np.zeros(len(used)), {"xtol": 1e-3 / len(used)}
+        start = np.zeros(len(used))
+        options = {"xtol": 1e-3 / len(used)}
         found = minimize(
             objective, start, jac=True, hessp=curvature, method="Newton-CG", options=options
         )
@@ -163,8 +167,11 @@ def posterior_mode(design: Sparse, offsets: Array, errors: Array) -> Array:
 
 def _annotator_shifts(candidates: CandidateCells, annotators: Array) -> Array:
     """Log odds: an annotator whose other cells look wrong more often is suspected more."""
-    shifts, who = np.zeros(len(candidates.rows), np.float32), annotators[candidates.rows]
-    size, given, prior = annotators.max() + 1, candidates.given, ANSWERS.annotator_prior_errors
+    shifts = np.zeros(len(candidates.rows), np.float32)
+    who = annotators[candidates.rows]
+    size = annotators.max() + 1
+    given = candidates.given
+    prior = ANSWERS.annotator_prior_errors
     absent = ~given & candidates.assessed
     for side, exposure in ((given, given), (absent, candidates.p_true * candidates.assessed)):
         chances = np.bincount(who, exposure, size)
@@ -176,7 +183,8 @@ def _annotator_shifts(candidates: CandidateCells, annotators: Array) -> Array:
 
 def _covariates(candidates: CandidateCells, prior: Array, cells: TrainingLabels) -> list[Array]:
     """Each is centred within the given and within the absent cells, and scaled to its prior."""
-    given, n_tags = candidates.given, np.diff(cells.given.indptr)[candidates.rows]
+    given = candidates.given
+    n_tags = np.diff(cells.given.indptr)[candidates.rows]
     likeliest = np.zeros((2, cells.given.shape[0]), np.float32)
     np.maximum.at(likeliest, (given.view(np.int8), candidates.rows), candidates.p_error)
     opposite = likeliest[1 - given.view(np.int8), candidates.rows].clip(_UNLIKELY, 1 - _UNLIKELY)
