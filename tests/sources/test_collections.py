@@ -295,3 +295,26 @@ def test_only_a_detail_may_stand_twice_in_an_object(write):
     assert tags_of(tagmend.read(write("d.json", f"[{row}]"))) == [["a"]]
     with pytest.raises(InputError, match="'k' occurs twice"):
         tagmend.read(write("d.json", f'{{\n"k": {row}, "k": {row}\n}}'))
+
+
+def test_lines_that_continue_a_row_are_no_rows(write):
+    text = 'Handle,Title,Tags,Size\ncup,A cup,"a, b",S\ncup,,,L\nmug,A mug,,S\nmug,,,M\nmug,,,L\n'
+    path = write("d.csv", text)
+    assert tagmend.read(path, untagged="unknown").X == ["A cup", "A mug"]
+    assert retagged(path, [[1, 1], [0, 1]]).read_text() == text.replace("A mug,,", "A mug,b,")
+    assert len(tagmend.read(write("d.csv", "Day,Title,Tags\nMon,x,a\nMon,y,b\nMon,,\n"))) == 3
+
+
+@pytest.mark.parametrize(
+    "field", [lambda n: f"M8.{n} 1.52c-.18 -.31 .5 {n}", lambda n: "an odd long header" * (n == 0)]
+)
+def test_a_key_beats_a_drawing_or_a_rare_field_as_the_text(write, field):
+    keys = [f"{one}{two}" for one in ("sun", "moon", "star", "sky") for two in "abcd"]
+    tree = {key: {"path": field(n), "tags": ["a"]} for n, key in enumerate(keys)}
+    assert tagmend.read(write("d.json", json.dumps(tree))).X == keys
+
+
+def test_a_stray_comma_does_not_make_a_label_beat_a_column_of_lists():
+    labels = ["easy, new", *["easy", "hard"] * 60][:120]
+    frame = pl.DataFrame({"text": TEXTS * 20, "label": labels, "technologies": TAGS * 20})
+    assert tagmend.read(frame).label_names == ["a", "b", "c"]

@@ -28,7 +28,7 @@ TAGS = (  # In order of preference.
 # Such a name makes a column the tags only if its cells look like tags too.
 TAG_LIKE = re.compile(
     r"(.*_)?(label|tag|categor(y|ie)|topic|genre|class(e)?|keyword|intent|subject|theme|aspect"
-    r"|emotion|term|code|concept|annotation|mesh|hashtag)s?(_.*)?"
+    r"|emotion|term|code|concept|annotation|mesh|hashtag|technolog(y|ie)|skill)s?(_.*)?"
 )
 # Lists of people, places and the like, and a model's output, look like tags but seldom are.
 NOT_TAGS = re.compile(

@@ -12,6 +12,7 @@ from tagmend.data.features import Features
 from tagmend.data.labels import Untagged, no_labels
 from tagmend.errors import InputError
 from tagmend.sources.column_names import Selection
+from tagmend.sources.columns.continuation import without_continuations
 from tagmend.sources.columns.long_layout import with_lines_joined
 from tagmend.sources.columns.roles import Choices, assign_roles
 from tagmend.sources.columns.survey import Survey
@@ -165,6 +166,7 @@ def from_table(
     """Give the columns their roles, as `Choices` say, and join the other files."""
     choices = Choices(**recalled(options, table))
     roles = assign_roles(Survey([table]), choices)
+    table, roles = without_continuations(table, roles)
     table, roles = with_lines_joined(table, roles, choices)
     source = read_source(table, roles, choices)
     check_whole(source)

@@ -112,6 +112,13 @@ class Survey:
         wordy = {text for text in texts if _LETTERS.search(text) and not _FILE.search(text)}
         return 2 * len(wordy) > len(texts)
 
+    def says_little(self, column: str) -> bool:
+        """Whether hardly any row has a text, or the texts are mostly signs and digits."""
+        texts = list(filter(None, self.texts(column)))
+        start = "".join(text[:_TELLING_CHARACTERS] for text in texts)
+        is_sparse = len(texts) < (1 - MOSTLY) * len(self.sample[column])
+        return is_sparse or 2 * sum(map(str.isalpha, start)) < len(start)
+
     def holds_names(self, column: str) -> bool:
         """Whether the cells are words, and not ids with a number in them."""
         texts = self.texts(column)

@@ -12,6 +12,7 @@ from tagmend.sources.tags.vector_column import vectors_in
 from tagmend.wording import listed
 
 _FEW_FLAGS = 3
+_NEARLY_ONE = 1.02  # Tags a row. A stray comma doesn't make a column one of lists.
 _FAR_MORE = 5  # Times as many rows.
 
 
@@ -110,7 +111,7 @@ def _hides(survey: Survey, single: str, lists: str, is_named: bool) -> bool:
     """
     own, other = survey.uses_of_tags(single), survey.uses_of_tags(lists)
     is_likelier = 2 * len(other) <= other.total() and (is_named or len(other) >= len(own))
-    return is_likelier and not survey.holds_several_tags(single)
+    return is_likelier and own.total() <= _NEARLY_ONE * survey.n_tagged(single)
 
 
 def _named_as_tags(survey: Survey, free: FreeColumns) -> tuple[list[str], int]:

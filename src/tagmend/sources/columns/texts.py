@@ -74,8 +74,9 @@ def guess_texts(survey: Survey, free: FreeColumns, flags: list[str]) -> list[str
             raise survey.table.refusal(problem)
     key = survey.table.roles.key
     key_as_name = [key] if key and survey.holds_names(key) else []
-    if not texts:
-        return _short_texts(survey, others) or key_as_name
+    # What few rows have, or what is hardly words, says less than any name does.
+    if all(not named(names.TEXT, [column]) and survey.says_little(column) for column in texts):
+        return _short_texts(survey, others) or key_as_name or texts
 
     # A name or a title alone says little beside a passage, whatever that is called.
     if texts == named(names.HEADING, texts) + named(names.NAME, texts):
@@ -99,7 +100,10 @@ def guess_texts(survey: Survey, free: FreeColumns, flags: list[str]) -> list[str
     if not has_heading:
         texts += filter(survey.holds_distinct_words, headings)
     texts = [column for column in free.names if column in texts]
-    return key_as_name + texts if texts == named(names.DESCRIPTION, texts) else texts
+    own_names = named(names.NAME, texts)
+    describes = len(named(names.DESCRIPTION, texts) + own_names) == len(texts)
+    is_named = any(all(survey.texts(column)) for column in own_names)
+    return key_as_name + texts if describes and not is_named else texts
 
 
 def _short_texts(survey: Survey, columns: list[str]) -> list[str]:

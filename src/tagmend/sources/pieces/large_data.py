@@ -17,6 +17,7 @@ from tagmend.data import limits
 from tagmend.data.dataset import Dataset
 from tagmend.data.labels import Labels, no_labels, tag_key
 from tagmend.errors import NeedsWholeError
+from tagmend.sources.columns.continuation import continuing_lines
 from tagmend.sources.columns.long_layout import ONE_TAG_A_LINE, with_lines_joined
 from tagmend.sources.columns.roles import Choices, ColumnRoles, assign_roles, read_tags
 from tagmend.sources.columns.survey import Survey
@@ -81,6 +82,10 @@ class LargeData:
         if data.roles.tags is None or isinstance(data.roles.tags, VectorColumn):
             raise NeedsWholeError(f"{path} has its tags neither by name nor in a column each")
         data._check_one_line_a_row(pilot)
+        if files.folder is None and continuing_lines(
+            next(iter(files.partitions[0].pieces)), data.roles
+        ):
+            raise NeedsWholeError(f"some lines of {path} continue the row above them")
         if files.folder is not None:
             warn_of_encoding(files.head, [])
 
