@@ -42,6 +42,11 @@ class Labels:
 
     def in_columns(self, names: Sequence[str]) -> "Labels":
         """These labels rearranged under `names`; the others are dropped, the new ones empty."""
+        if list(names[: len(self.names)]) == self.names and len(set(names)) == len(names):
+            wider = self.given.copy(), self.unassessed.copy()  # No cell moves.
+            for cells in wider:
+                cells.resize(cells.shape[0], len(names))
+            return Labels(*wider, list(names))
         exact = {name: column for column, name in enumerate(names)}
         folded = {tag_key(name): column for column, name in enumerate(names)}
         targets = [exact.get(name, folded.get(tag_key(name))) for name in self.names]
