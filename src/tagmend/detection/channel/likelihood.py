@@ -18,10 +18,9 @@ import numpy as np
 from scipy.special import expit
 
 from tagmend.arrays import Array
+from tagmend.settings import SETTINGS
 from tagmend.storage import State
 
-_MAX_DROPPED = 0.9
-_MAX_ADDED = 0.9
 _LARGEST_LOG_ODDS = 30
 # The keys of `Parameters`' fields in saved models, in their order.
 _SAVED_AS = (
@@ -73,7 +72,8 @@ def score_features(scores: Sequence[tuple[Array, Array | None]], frequencies: Ar
     """
     features = []
     for score, covered in scores:
-        logarithm = 0.3 * np.log(np.maximum(score, 0) + 0.3 * frequencies)
+        floored = np.maximum(score, 0) + SETTINGS.log_score_floor * frequencies
+        logarithm = SETTINGS.log_score_scale * np.log(floored)
         own = [score, logarithm, score - score.max(axis=1, keepdims=True)]
         features += own if covered is None else [*(part * covered for part in own), covered]
     return np.stack(features)
@@ -177,7 +177,7 @@ class Block:
             return np.bincount(self.labels, columns, len(parameters.label_bias))
 
         by_bias = by_log_odds.sum(axis=0)
-        by_drop = by_m * state.m * (1 - state.m / _MAX_DROPPED)
+        by_drop = by_m * state.m * (1 - state.m / SETTINGS.max_dropped)
         by_at_random = by_r.sum(axis=0) * state.at_random
         by_related = np.einsum("ij,ij->j", by_r, state.related)
         by_evidence = (by_log_odds * np.exp(own.label_gain)).ravel()
@@ -216,11 +216,11 @@ class Block:
         not_p = 1 / (1 + odds)  # 1 - p would round to 0 in float32.
         p = odds * not_p
 
-        m = _MAX_DROPPED * expit(parameters.drop + parameters.label_drop)
+        m = SETTINGS.max_dropped * expit(parameters.drop + parameters.label_drop)
         at_random = np.exp(parameters.add_at_random + parameters.label_add) * self.frequencies
         related = np.exp(parameters.add_related + parameters.label_add) * self.related_label_rate
         r = at_random + related
-        q_over_r = _MAX_ADDED / (_MAX_ADDED + r)
+        q_over_r = SETTINGS.max_added / (SETTINGS.max_added + r)
         q = r * q_over_r
 
         kept = self.sign * (1 - m)
