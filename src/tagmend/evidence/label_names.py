@@ -112,7 +112,8 @@ def mentions(counts: Counts, names: Sequence[str]) -> Sparse:
         return cells_to_matrix(rows, places, (len(sets), len(columns))).astype(np.float32)
 
     forms = {s + end: s for s in columns for end in ("", *_ENDINGS) if _stem(s + end) == s}
-    found = counts.matrix @ holding([[forms[t]] if t in forms else [] for t in counts.terms])
+    terms = [column for column, term in enumerate(counts.terms) if term in forms]
+    found = counts.matrix[:, terms] @ holding([[forms[counts.terms[column]]] for column in terms])
     shared = sp.csr_matrix(found.sign() @ holding(needed).T)
     shared.data = (shared.data == np.array([len(s) for s in needed])[shared.indices]).astype("f4")
     shared.eliminate_zeros()
