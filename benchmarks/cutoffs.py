@@ -83,7 +83,7 @@ def tuned_svm(scores: dict[str, Array]) -> Array:
     for margins in scores["margins"]:
         own, test = np.split(margins, [len(truth)])
         thresholds = np.full(truth.shape[1], best_threshold(own, truth))
-        for label in np.flatnonzero(truth.any(axis=0)):
+        for label in np.flatnonzero(truth.any(axis=0) & (np.ptp(own, axis=0) > 0)):
             thresholds[label] = best_threshold(own[:, label], truth[:, label])
         candidates.append((macro_f1(truth, (own > thresholds).astype(int)), test > thresholds))
     return max(candidates, key=lambda candidate: candidate[0])[1]
