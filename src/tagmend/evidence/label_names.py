@@ -1,8 +1,8 @@
 """Evidence from a tag's own name standing in the text. It works from a tag's first use on."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import ClassVar, Self
 
 import numpy as np
@@ -100,24 +100,27 @@ def _shares(named: Sparse, data: TrainingData) -> tuple[Array, Sparse]:
 
 def mentions(counts: Counts, names: Sequence[str]) -> Sparse:
     """0/1, (texts, names): whether the text holds every word of the name, in any inflection."""
-    needed = [{_stem(word) for word in words(name.replace("_", " "))} for name in names]
-    needed = [set() if all(map(str.isdecimal, stems)) else stems for stems in needed]
-    columns = {stem: column for column, stem in enumerate(sorted(set().union(*needed)))}
-    if not columns:
-        return sp.csr_matrix((counts.matrix.shape[0], len(names)), dtype=np.float32)
-
-    def holding(sets: Sequence[Collection[str]]) -> Sparse:
-        rows = np.repeat(np.arange(len(sets)), [len(stems) for stems in sets])
-        places = [columns[stem] for stems in sets for stem in stems]
-        return cells_to_matrix(rows, places, (len(sets), len(columns))).astype(np.float32)
-
-    forms = {s + end: s for s in columns for end in ("", *_ENDINGS) if _stem(s + end) == s}
-    terms = [column for column, term in enumerate(counts.terms) if term in forms]
-    found = counts.matrix[:, terms] @ holding([[forms[counts.terms[column]]] for column in terms])
-    shared = sp.csr_matrix(found.sign() @ holding(needed).T)
-    shared.data = (shared.data == np.array([len(s) for s in needed])[shared.indices]).astype("f4")
+    stem_of, needed = _stems_in(tuple(names))
+    terms = [column for column, term in enumerate(counts.terms) if term in stem_of]
+    stems = [stem_of[counts.terms[column]] for column in terms]
+    to_stems = cells_to_matrix(terms, stems, (len(counts.terms), needed.shape[0]))
+    shared = sp.csr_matrix((counts.matrix @ to_stems).sign() @ needed)
+    shared.data = (shared.data == needed.getnnz(axis=0)[shared.indices]).astype(np.float32)
     shared.eliminate_zeros()
     return shared
+
+
+@lru_cache(4)  # A server asks about the same names in every request.
+def _stems_in(names: tuple[str, ...]) -> tuple[dict[str, int], Sparse]:
+    """The number of each inflected word's stem, and the 0/1 matrix of shape (stems, names)."""
+    needed = [{_stem(word) for word in words(name.replace("_", " "))} for name in names]
+    needed = [set() if all(map(str.isdecimal, stems)) else stems for stems in needed]
+    numbers = {stem: number for number, stem in enumerate(sorted(set().union(*needed)))}
+    forms = ((stem, stem + ending) for stem in numbers for ending in ("", *_ENDINGS))
+    stem_of = {form: numbers[stem] for stem, form in forms if _stem(form) == stem}
+    rows = [numbers[stem] for stems in needed for stem in stems]
+    columns = np.repeat(np.arange(len(names)), [len(stems) for stems in needed])
+    return stem_of, cells_to_matrix(rows, columns, (len(numbers), len(names))).astype(np.float32)
 
 
 def _stem(word: str) -> str:
