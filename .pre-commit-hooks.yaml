@@ -5,5 +5,7 @@
   language: python
   # The command reads the data that the args name. The files only tell it which rows are meant.
   require_serial: true
+  # A name that starts with a hyphen would be taken for an option.
+  exclude: ^-
   stages: [pre-commit]
   minimum_pre_commit_version: 3.2.0

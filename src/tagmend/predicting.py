@@ -128,7 +128,9 @@ class Evaluation(NamedTuple):
         predicted = dense(chosen_cells(scores, rules, 0, None))[:, rules.targets]
         margins = margins + logit(model.cutoff_)  # Each label may have a cut-off of its own.
         trained = model._fingerprints
-        copies = trained and trained.copies_among(model._features_like_training(data))
+        copies = (
+            None if trained is None else trained.copies_among(model._features_like_training(data))
+        )
         return cls(data, model.label_names_, truth, predicted, margins, copies)
 
     def measures(self, rows: Array | slice = slice(None)) -> dict[str, float]:

@@ -67,6 +67,14 @@ def test_most_planted_tags_fail_and_few_right_rows():
     assert shares.extra_named > 0.9
 
 
+def test_vague_training_rows_excuse_no_tag_on_a_clear_row(shared):
+    """A third of these training rows have no word of their tags, which raises the thresholds."""
+    folder = shared / "faults/curating/check_extra_tag"
+    model = tagmend.ChannelClassifier().fit(tagmend.read(folder / "train.csv"))
+    result = tagmend.check(model, folder / "new.csv")
+    assert changes(result) == [("remove", "beef"), ("remove", "chicken"), ("remove", "soup")]
+
+
 def test_a_tag_that_a_rule_needs_is_never_out_of_place(model, tmp_path):
     (tmp_path / "rules.txt").write_text("cake implies soup\n")
     result = tagmend.check(model, [CAKE], [["cake", "soup"]], rules=tmp_path / "rules.txt")

@@ -209,7 +209,8 @@ def test_the_pre_commit_hook_stops_a_commit(tmp_path_factory, monkeypatch):
         )
 
     page("later.md", PARCEL, "login")
-    git("add", "content/later.md")
+    Path("--json").write_text("A file with the name of an option.")
+    git("add", "--", "content/later.md", "--json")
     assert pre_commit("--all-files") == ["content/later.md", "content/old.md"]
     git("commit", "--no-verify", "--message", "Later")
     assert pre_commit("--from-ref", "HEAD~2", "--to-ref", "HEAD") == ["content/later.md"]

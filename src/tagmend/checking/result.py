@@ -170,7 +170,10 @@ class Check:
         cells = self._scored.candidates
         is_judged = self._detector.judged[cells.labels]
         is_likely = is_judged & (cells.p_error > probability)
-        is_misfit = is_judged & ~is_likely & (self._scored.misfit_ratios > misfit_ratio)
+        is_misfit = self._scored.misfit_ratios > misfit_ratio
+        if not self._is_lenient:
+            is_misfit |= cells.given & (cells.p_true < self._detector.floors[cells.labels])
+        is_misfit &= is_judged & ~is_likely
         is_misfit &= ~self._is_implied(is_likely | is_misfit)
         return is_likely | is_misfit, is_misfit
 

@@ -24,7 +24,7 @@ from tagmend.detection.reasons.explain import (
 )
 from tagmend.detection.reasons.surrogate import LinearSurrogate, fit_terms
 from tagmend.detection.scores import ErrorScores, discount_unpredictable, likely_tags
-from tagmend.detection.thresholds import Thresholds, highest_in_rows
+from tagmend.detection.thresholds import Thresholds, floors_of_labels, highest_in_rows
 from tagmend.encoders.protocol import View
 from tagmend.encoders.views import view_from_state, view_to_state
 from tagmend.evidence.base import TrainingData
@@ -54,6 +54,7 @@ class Detector:
         judged: the labels that are common and predictable enough for a row to fail on them.
         thresholds: the error probabilities above which a row fails, and gets a warning.
         misfit: None where no label is judged, and in models of format version 2.
+        floors: for each label, the probability under which a given tag is out of place.
         uses: how many tags each label had in the training.
         left_out: the same, by name, for the data's labels that the model wasn't fitted to.
         terms, term_names, term_weights: the linear surrogate that gives the reasons.
@@ -66,6 +67,7 @@ class Detector:
     judged: Array
     thresholds: Thresholds
     misfit: MisfitModel | None
+    floors: Array
     uses: Array
     left_out: dict[str, int]
     terms: View
@@ -100,6 +102,7 @@ class Detector:
             judged=judged,
             thresholds=_thresholds(errors.candidates, judged, data.labels, model.noise),
             misfit=MisfitModel.fit(model.scores, named, judged),
+            floors=floors_of_labels(errors.candidates, uses),
             uses=uses,
             left_out=dict(data.labels.left_out),
             terms=terms,
@@ -189,6 +192,7 @@ class Detector:
             "threshold": self.thresholds.failure,
             "warning_threshold": self.thresholds.warning,
             "misfit": self.misfit and self.misfit.to_state(),
+            "floors": self.floors,
             "uses": self.uses,
             # As pairs, since a tag's name can be anything and so is no safe key.
             "left_out": [[name, uses] for name, uses in self.left_out.items()],
@@ -209,6 +213,7 @@ class Detector:
             judged=state["judged"],
             thresholds=Thresholds(failure, warning),
             misfit=MisfitModel.from_state(state["misfit"]) if state.get("misfit") else None,
+            floors=state.get("floors", np.zeros(len(state["uses"]))),
             uses=state["uses"],
             left_out=dict(state["left_out"]),
             terms=view_from_state(state["terms"]),

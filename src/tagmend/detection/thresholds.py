@@ -5,8 +5,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tagmend.arrays import Array
+from tagmend.detection.candidates import CandidateCells
+from tagmend.settings import CHECKS
 
 _Bounds = tuple[float, float]
+_UNLIKELY = 0.05
 
 
 class Thresholds(NamedTuple):
@@ -29,6 +32,20 @@ class Thresholds(NamedTuple):
         levels = np.sort(worst)[ranks - 1].astype(float)
         lower, upper = np.transpose(bounds)
         return cls(*(np.ceil(100 * levels) / 100).clip(lower, upper).tolist())
+
+
+def floors_of_labels(candidates: CandidateCells, uses: Array) -> Array:
+    """For each label, the probability that is far below that of any of its training tags.
+
+    The other thresholds serve all labels at once, so noisy or vague ones raise them for the rest.
+    This one is a label's own, and is 0 for a label with too few `uses` to tell.
+    """
+    lowest = np.ones(len(uses))
+    np.minimum.at(lowest, candidates.labels[candidates.given], candidates.p_true[candidates.given])
+    # Where every use so far was obvious, the next one may still be merely doubtful.
+    return np.where(
+        uses >= CHECKS.record_uses, lowest.clip(max=_UNLIKELY) / CHECKS.record_factor, 0
+    )
 
 
 def highest_in_rows(rows: Array, values: Array, n_rows: int) -> Array:
