@@ -17,6 +17,7 @@ from scipy.special import betaln
 from tagmend.arrays import Array
 from tagmend.detection.answers.counting import answered_start
 from tagmend.detection.answers.recalibration import Answers
+from tagmend.detection.ordering import highest
 from tagmend.errors import InputError
 from tagmend.settings import SPOT_CHECK
 
@@ -41,7 +42,7 @@ def spot_check_bands(
     of_kinds = []
     for kind in (given, ~given):
         cells = np.flatnonzero(kind & eligible)
-        ranked = cells[np.argsort(-prior[cells], kind="stable")]
+        ranked = highest(cells, prior, ends[-1])
         bands = [ranked[start:end] for start, end in pairwise([0, *ends])]
         of_kinds.append([band[np.argsort(draws[band])] for band in bands if len(band)])
     return of_kinds

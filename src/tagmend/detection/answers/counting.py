@@ -87,10 +87,7 @@ class ErrorCounter:
         expected = sums(p)
         variance = sums(p * (1 - p))
         shares = p * (1 - p) / np.maximum(variance, 1e-12).astype(np.float32)[groups]
-        typical = (
-            sp.csc_matrix((shares, groups, np.arange(len(p) + 1)), (n_groups, len(p))).tocsr()
-            @ self._design
-        )
+        typical = self._design.sums(groups, n_groups, shares)
         part = typical[:, self._learnt]
         unlearnt = column_sums(typical.multiply(typical).T) - column_sums(part.multiply(part).T)
         learnt = column_sums(part.multiply(part @ self._covariance).T) if part.nnz else 0

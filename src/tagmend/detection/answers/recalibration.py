@@ -21,8 +21,10 @@ from scipy.special import expit
 
 from tagmend.arrays import Array, Matrix, Sparse, normalize
 from tagmend.data.training import TrainingLabels
+from tagmend.detection.answers.design import Factor, GlobalDesign
 from tagmend.detection.candidates import CandidateCells
 from tagmend.detection.odds import clipped_logit, sigmoid
+from tagmend.detection.ordering import highest
 from tagmend.detection.scores import ErrorScores
 from tagmend.settings import ANSWERS
 
@@ -84,28 +86,16 @@ class Recalibrator:
         return corrected.with_answers(verified) if verified.nnz else corrected
 
     @cached_property
-    def global_design(self) -> Sparse:
+    def global_design(self) -> GlobalDesign:
         """(candidates, features), scaled so that every weight's prior is a standard normal."""
         candidates = self.candidates
         cells = self._cells
-        n_labels = cells.given.shape[1]
-        absent = (~candidates.given).astype(np.int32)
         covariates = [*_covariates(candidates, self.prior, cells), *self._features]
-        values = [*covariates, np.array(ANSWERS.label_deviation, np.float32)]
-        columns = [2 * n + absent for n in range(len(covariates))]
-        columns.append(2 * (len(covariates) + candidates.labels) + absent)
-        width = 2 * (len(covariates) + n_labels)
+        factors = [Factor(candidates.labels, cells.given.shape[1], ANSWERS.label_deviation)]
         if cells.annotators is not None:
-            values.append(np.array(ANSWERS.annotator_deviation, np.float32))
-            columns.append(width + 2 * cells.annotators[candidates.rows].astype(np.int32) + absent)
-            width += 2 * (int(cells.annotators.max()) + 1)
-        data = np.stack(np.broadcast_arrays(*values), axis=1).ravel() * np.repeat(
-            candidates.assessed, len(values)
-        )
-        starts = np.arange(len(absent) + 1) * len(values)
-        return sp.csr_matrix(
-            (data, np.stack(columns, axis=1).ravel(), starts), (len(absent), width)
-        )
+            who = cells.annotators.astype(np.int32)[candidates.rows]
+            factors.append(Factor(who, cells.annotators.max() + 1, ANSWERS.annotator_deviation))
+        return GlobalDesign(covariates, factors, candidates.given, candidates.assessed)
 
     @cached_property
     def _local_design(self) -> tuple[Sparse, Array]:
@@ -114,9 +104,7 @@ class Recalibrator:
         chosen = []
         for kind in (candidates.given, ~candidates.given):
             cells = np.flatnonzero(kind & candidates.assessed)
-            chosen.append(
-                cells[np.argsort(-self.prior[cells], kind="stable")[:_MAX_LOCAL_PER_KIND]]
-            )
+            chosen.append(highest(cells, self.prior, _MAX_LOCAL_PER_KIND))
         members = np.sort(np.concatenate(chosen))
         rows, of_member = np.unique(candidates.rows[members], return_inverse=True)
         kinds = candidates.given[members].astype(np.int64)
@@ -188,29 +176,26 @@ def _covariates(candidates: CandidateCells, prior: Array, cells: TrainingLabels)
     likeliest = np.zeros((2, cells.given.shape[0]), np.float32)
     np.maximum.at(likeliest, (given.view(np.int8), candidates.rows), candidates.p_error)
     opposite = likeliest[1 - given.view(np.int8), candidates.rows].clip(_UNLIKELY, 1 - _UNLIKELY)
-    slopes = (
-        (prior, ANSWERS.log_odds_deviation),
-        (clipped_logit(candidates.p_true), ANSWERS.p_true_deviation),
-        (np.log1p(n_tags - given, dtype=np.float32), ANSWERS.other_tags_deviation),
-        ((n_tags == given).astype(np.float32), ANSWERS.only_tag_deviation),
-        (clipped_logit(opposite), ANSWERS.opposite_deviation),
-        (np.log(cells.frequencies)[candidates.labels], ANSWERS.frequency_deviation),
-        (candidates.context_logit, ANSWERS.context_deviation),
-    )
     # Of the absent cells, the likely ones are those that get answers.
     weights = np.where(given, 1, candidates.p_true)
     totals = np.maximum(np.bincount(given, weights, 2), 1e-12)
-    centred = [
-        deviation
-        * (
-            values
-            - (np.bincount(given, values * weights, 2) / totals).astype("f4")[given.view(np.int8)]
-        )
-        for values, deviation in slopes
+
+    def centred(values: Array, deviation: float) -> Array:
+        means = (np.bincount(given, values * weights, 2) / totals).astype(np.float32)
+        return deviation * (values - means[given.view(np.int8)])
+
+    return [
+        np.broadcast_to(np.float32(ANSWERS.level_deviation), len(prior)),
+        # Most answers go to the top suggestions. This slope keeps them from speaking for all.
+        ANSWERS.top_deviation * np.maximum(prior, 0),
+        centred(prior, ANSWERS.log_odds_deviation),
+        centred(clipped_logit(candidates.p_true), ANSWERS.p_true_deviation),
+        centred(np.log1p(n_tags - given, dtype=np.float32), ANSWERS.other_tags_deviation),
+        centred((n_tags == given).astype(np.float32), ANSWERS.only_tag_deviation),
+        centred(clipped_logit(opposite), ANSWERS.opposite_deviation),
+        centred(np.log(cells.frequencies)[candidates.labels], ANSWERS.frequency_deviation),
+        centred(candidates.context_logit, ANSWERS.context_deviation),
     ]
-    # Most answers go to the top suggestions. A slope of their own keeps them from speaking for all.
-    top = ANSWERS.top_deviation * np.maximum(prior, 0)
-    return [np.full(len(prior), ANSWERS.level_deviation, np.float32), top, *centred]
 
 
 def _strongest_terms(rows: Matrix) -> Sparse:
