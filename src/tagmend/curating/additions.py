@@ -19,7 +19,8 @@ class UnwantedAdditions:
 
     def __init__(self, vocabulary: TagSet) -> None:
         Y = vocabulary.whole.Y.astype(np.int32)
-        self._needless = Y @ (_other_spellings(vocabulary) + _needless_parents(vocabulary, Y))
+        self.other_spellings = _other_spellings(vocabulary)
+        self._needless = Y @ (self.other_spellings + _needless_parents(vocabulary, Y))
         self._undefined = vocabulary.undefined
 
     def among(self, rows: Array, labels: Array) -> Array:

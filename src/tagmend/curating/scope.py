@@ -9,7 +9,7 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from tagmend.arrays import Array, column_sums
+from tagmend.arrays import Array, Sparse, column_sums
 from tagmend.curating.additions import UnwantedAdditions
 from tagmend.curating.rule_file import BECOMES, Rule
 from tagmend.curating.rules import Rules, RulesSource
@@ -91,6 +91,11 @@ class Scope:
     def unwanted_additions(self, rows: Array, labels: Array) -> Array:
         """For each of some cells of `whole`, whether its tag must never be suggested."""
         return self._unwanted.among(rows, labels)
+
+    @property
+    def other_spellings(self) -> Sparse:
+        """(labels, labels) of `whole`, with an entry for each two spellings of one tag."""
+        return self._unwanted.other_spellings
 
     @cached_property
     def _unwanted(self) -> UnwantedAdditions:
