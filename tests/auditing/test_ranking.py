@@ -133,3 +133,17 @@ def test_untagged_rows_do_not_train_the_model_and_get_suggestions(tickets):
     assert unknown.model.score(tickets.X[1::2], true[1::2]) > 0.8
     assert "--untagged unknown" in untagged_note(empty._data)
     assert untagged_note(unknown._data) is None
+
+
+def test_a_row_is_offered_one_spelling_of_a_tag():
+    tags = [[["code-review", "code review"][n % 2]] for n in range(30)] + [["other"]] * 30 + [[]]
+    texts = [
+        f"{'reviewing code' if own != ['other'] else 'more'} w{n}" for n, own in enumerate(tags)
+    ]
+    audit = tagmend.audit(texts, tags, untagged="unknown")
+    assert (audit.scores[60] > 0.2).nnz == 2
+    lines = audit.suggestions().filter(pl.col("label") != "other", row=60)
+    assert len(lines) == 1
+    review = audit.review()
+    review.decide(lines.with_columns(decision=pl.lit("reject")))
+    assert set(review.next(10, "untagged")["label"]) <= {"other"}

@@ -172,7 +172,23 @@ class AuditState:
             is_unfounded &= ~self.opinions.suggested(candidates)
         columns = self.scope.columns[candidates.labels]
         is_unwanted = self.scope.unwanted_additions(candidates.rows, columns)
+        is_unwanted[self._lesser_spellings()] = True
         return np.where(candidates.given, is_unfounded, is_unwanted)
+
+    def _lesser_spellings(self) -> Array:
+        """The additions whose row has a likelier one in another spelling of the same tag."""
+        columns = self.scope.columns
+        others = self.scope.other_spellings[columns][:, columns].tocoo()
+        tag_of = np.arange(len(columns))
+        np.minimum.at(tag_of, others.row, others.col)
+
+        # The order is that before any answer, so that a rejection brings up no other spelling.
+        own = self.ranked.scores.candidates
+        cells = np.flatnonzero(~own.given & (others.getnnz(axis=1) > 0)[own.labels])
+        cells = cells[np.argsort(-own.p_error[cells], kind="stable")]
+        additions = own.rows[cells].astype(np.int64) * len(columns) + tag_of[own.labels[cells]]
+        _, likeliest = np.unique(additions, return_index=True)
+        return self._positions(own, np.delete(cells, likeliest))
 
     @cached_property
     def leaders(self) -> Array:
