@@ -1,6 +1,7 @@
 """The tag that plainly doesn't belong, and the tags that rules or definitions bar."""
 
 import numpy as np
+import polars as pl
 import pytest
 import scipy.sparse as sp
 
@@ -122,6 +123,18 @@ def test_the_list_of_a_check_allows_no_unreviewed_change(model, tmp_path):
     suggestions = tagmend.check(model, new).suggestions()
     assert suggestions["probability"].max() > 0.9
     assert tagmend.fix(new, suggestions, auto=True).rows_changed == 0
+
+
+def test_an_accepted_change_fails_until_it_is_made(model, tmp_path):
+    path = tmp_path / "new.csv"
+    path.write_text(f"text,tags\n{CAKE},cake;beef\n")
+    accepted = tagmend.check(model, path).suggestions().with_columns(decision=pl.lit("accept"))
+    waiting = tagmend.check(model, path, decisions=accepted)
+    assert changes(waiting) == [("remove", "beef")]
+    assert "tagmend fix" in waiting.suggestions()["reason"][0]
+    waiting.save(tmp_path / "found")
+    tagmend.fix(tagmend.read(path), tmp_path / "found/suggestions.csv", in_place=True)
+    assert tagmend.check(model, path, decisions=accepted).passed
 
 
 def test_a_page_whose_tags_are_not_understood_fails(model, tmp_path):

@@ -68,7 +68,7 @@ def check(
             breaks a rule fails.
         definitions: as for `audit`, in place of those that the model was trained with. A tag that
             they lack fails.
-        decisions: as for `audit`. No row fails on a tag that has been decided.
+        decisions: as for `audit`. No row fails on a tag that is as it was decided.
         untagged: with "unknown", a row without tags hasn't been tagged yet, and passes. By
             default it means what it meant in the training.
         opinions: as for `audit`. A row fails on a suggested change that is likely right.
@@ -150,6 +150,7 @@ def run_check(
     if text:
         p_error = scored.matrix @ to_whole
         certain += vocabulary.broken_rules(answers.data, answers.scope, rows, p_error)
+    certain += vocabulary.unmade_changes(answers, rows)
     return Check(scored, answers, threshold, certain, unknown)
 
 

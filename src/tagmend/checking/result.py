@@ -206,7 +206,7 @@ class Check:
 
     @cached_property
     def _open_certain(self) -> list[Finding]:
-        return [one for one in self._certain if self._is_open(one)]
+        return [one for one in self._certain if one.kind == "accepted" or self._is_open(one)]
 
     def _suspects(self, wanted: Array, is_misfit: Array) -> list[Finding]:
         """The `wanted` candidates that nobody has answered, and that may be suggested."""

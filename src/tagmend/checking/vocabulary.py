@@ -1,4 +1,4 @@
-"""The findings that need no model: unknown tags, and broken rules."""
+"""The findings that need no model: unknown tags, broken rules, and changes that wait."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
@@ -17,6 +17,7 @@ from tagmend.curating.scope import Scope
 from tagmend.curating.spellings import Spellings
 from tagmend.data.dataset import Dataset
 from tagmend.data.labels import tag_key
+from tagmend.decisions.matching import Decisions
 from tagmend.detection.candidates import CandidateCells
 from tagmend.settings import CHECKS
 
@@ -105,6 +106,18 @@ def _breaches(scope: Scope, rows: Array, p_error: Sparse) -> Iterator[Finding]:
             elif verb == EXCLUDES and (p_error[row, tag], tag) > (p_error[row, other], other):
                 reason = f"this breaks the rule that {names[other]!r} excludes {names[tag]!r}"
                 yield Finding(row, names[tag], "remove", reason, "rule")
+
+
+def unmade_changes(answers: Decisions, rows: Array) -> Iterator[Finding]:
+    """The accepted changes that the data still lacks."""
+    whole = answers.scope.whole
+    checked = set(rows.tolist())
+    reason = "this was accepted, but never made. Run tagmend fix with the decisions, or reject it"
+    for (row, label), fact in answers.decided.items():
+        is_open = fact.accepted and row in checked and label not in answers.scope.rules.retired
+        if is_open and fact.has_tag != (label in row_entries(whole.Y, row)):
+            action: Literal["add", "remove"] = "add" if fact.has_tag else "remove"
+            yield Finding(row, whole.label_names[label], action, reason, "accepted")
 
 
 def under_rules(cells: CandidateCells, rules: Rules) -> CandidateCells:

@@ -55,7 +55,8 @@ def check(
     definitions
         The allowed tags, in place of the definitions that the model was trained with.
     decisions
-        A file of decisions. No row fails on a tag that has been decided. Repeat it for several.
+        A file of decisions. No row fails on a tag that is as it was decided. Repeat it for
+        several.
     out
         A folder for suggestions.csv and summary.json. Type decisions into that list.
     github
