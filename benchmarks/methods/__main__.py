@@ -64,7 +64,7 @@ def compare(
     write_file(out / "tables.md", f"{to_markdown(results, tables, MEASURES)}\n".encode())
     draw(results, out)
     main_tables = to_markdown(results, tables, ["micro_f1"])
-    print(main_tables, "methods")
+    print(main_tables)
     if page:
         write_tables(page, main_tables, "methods")
         (page.parent / "images").mkdir(exist_ok=True)

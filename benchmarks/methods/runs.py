@@ -23,6 +23,7 @@ from tagmend.arrays import Array, Matrix, dense
 from tagmend.detection.cutoff import best_threshold
 from tagmend.storage import write_file
 
+_OURS = (tagmend.ChannelClassifier, tagmend.LeDClassifier, tagmend.MLDNClassifier)
 _HELD_OUT_SHARE = 0.2
 _ROWS_TO_WARM_UP = 60
 
@@ -111,14 +112,18 @@ class Runner:
 
 
 def tuned(models: list[Any], X: Matrix, tags: Array, seed: int) -> Tuned:
-    """The model and the cut-off with the best micro-F1 on a held-out fifth of the given tags."""
+    """The model and the cut-off with the best micro-F1 on a held-out fifth of the given tags.
+
+    tagmend's own methods keep the cut-off that they choose, since that is what users get.
+    """
     order = np.random.default_rng(seed).permutation(len(tags))
     held, rest = map(np.sort, np.split(order, [round(_HELD_OUT_SHARE * len(tags))]))
     trials = []
     for candidate, model in enumerate(models):
         model.fit(X[rest], tags[rest])
         scores = scores_of(model, X[held])
-        threshold = best_threshold(scores, tags[held])
+        is_ours = isinstance(model, _OURS) and getattr(model, "correct", True)
+        threshold = model.cutoff_ if is_ours else best_threshold(scores, tags[held])
         f1 = metrics.micro_f1(tags[held], scores > threshold)
         trials.append(Tuned(model, candidate, threshold, f1))
     return max(trials, key=lambda trial: trial.held_out_f1)
