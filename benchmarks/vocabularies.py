@@ -1,13 +1,12 @@
 """How many of the tags that are really one `tagmend tags` finds, and how often it is wrong.
 
-python -m benchmarks.vocabularies FOLDER [--encoder NAME] [--show]
+python -m benchmarks.vocabularies FOLDER [--encoder NAME] [--show] [--out PAGE]
 
 FOLDER has a folder for each vocabulary, with rows.jsonl.gz and groups.json.
 """
 
 import argparse
 import json
-import time
 import warnings
 from collections import Counter
 from itertools import combinations
@@ -15,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import tagmend
+from benchmarks.tables import table, write_tables
 from tagmend.curating.merges.groups import Group
 from tagmend.curating.scope import Scope
 
@@ -36,7 +36,6 @@ def wrong_merges(groups: list[Group], acceptable: list[list[str]]) -> list[tuple
 def measure(folder: Path, encoder: str | None = None) -> dict[str, Any]:
     truth = json.loads((folder / "groups.json").read_text(encoding="utf-8"))
     same = [group["tags"] for group in truth["same"]]
-    start = time.process_time()
     with warnings.catch_warnings(action="ignore"):
         data = tagmend.read(folder / "rows.jsonl.gz")
     vocabulary = Scope.of(data).vocabulary
@@ -53,29 +52,33 @@ def measure(folder: Path, encoder: str | None = None) -> dict[str, Any]:
         "wrong": wrong_merges(groups, same + truth["maybe"]),
         "doubtful": len(maybe),
         "doubtful_right": len(maybe) - len(wrong_merges(maybe, same)),
-        "doubtful_wrong": len(wrong_merges(maybe, same + truth["maybe"])),
-        "seconds": time.process_time() - start,
     }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--encoder")
+    parser.add_argument("--encoder", help="also measure with this encoder")
     parser.add_argument("--show", action="store_true", help="list the wrong recommendations")
+    parser.add_argument("--out", type=Path, help="the page to put the table in")
     options = parser.parse_args()
-    print("| vocabulary | needed | found | recommended | wrong | doubtful (right, wrong) | CPU s |")
-    print("|---|---|---|---|---|---|---|")
-    wrong = []
-    for groups_file in sorted(options.folder.glob("*/groups.json")):
-        one = measure(groups_file.parent, options.encoder)
-        wrong += one["wrong"]
-        doubtful = f"{one['doubtful']} ({one['doubtful_right']}, {one['doubtful_wrong']})"
-        counts = [one["needed"], one["found"], one["recommended"], len(one["wrong"]), doubtful]
-        cells = [groups_file.parent.name, *map(str, counts), f"{one['seconds']:.1f}"]
-        print(f"| {' | '.join(cells)} |")
-    for tag, keep in wrong if options.show else ():
-        print(f"{tag} becomes {keep}")
+    folders = sorted(path.parent for path in options.folder.glob("*/groups.json"))
+    lines = []
+    for encoder in dict.fromkeys([None, options.encoder]):
+        total = Counter[str]()
+        for folder in folders:
+            result = measure(folder, encoder)
+            for tag, keep in result["wrong"] if options.show else ():
+                print(f"{tag} becomes {keep}")
+            counts = result | {"wrong": len(result["wrong"])}
+            total.update(counts)
+            lines.append([folder.name, encoder or "none", *map(str, counts.values())])
+        lines.append(["all", encoder or "none", *map(str, total.values())])
+    header = ("vocabulary", "encoder", "merges needed", "found", "recommended", "wrong")
+    text = table((*header, "doubtful pairs", "needed among those"), lines)
+    print(text)
+    if options.out:
+        write_tables(options.out, text, "vocabularies")
 
 
 if __name__ == "__main__":
