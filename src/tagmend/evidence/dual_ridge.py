@@ -74,7 +74,7 @@ class DualRidge:
     def predict(self, rows: Rows) -> Scores:
         view = rows.view
         scores = np.zeros((view.shape[0], len(self.intercepts)), view.dtype)
-        if view.size:  # A fit asks for the scores of an empty text.
+        if (view != 0).sum():  # A fit asks for the scores of an empty text.
             for some in row_blocks((view.shape[0], self.rows.shape[0]), BLOCK_CELLS):
                 scores[some] = view[some] @ self._by_term @ self.coefficients
         return Scores(scores + self.intercepts)
