@@ -43,7 +43,7 @@ _CHANGE = {
     "row": {"type": "integer"},
     "action": {"type": "string", "enum": ["remove", "add", "new"]},
     "tag": {"type": "string"},
-    "reason": {"type": "string"},
+    "reason": {"type": "string", "maxLength": 120},  # A small model would ramble up to the cap.
     "confidence": {"type": "integer", "enum": list(range(1, 10))},
 }
 

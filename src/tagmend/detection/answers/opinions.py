@@ -29,7 +29,7 @@ class Weights(NamedTuple):
 
 
 # `python -m benchmarks.second_reader weights` fits them.
-WEIGHTS = Weights(-2.16, -2.43, 3.16, 4.47, 0.2, 0.79)
+WEIGHTS = Weights(-2.14, -2.44, 3.14, 4.44, 0.21, 0.78)
 _GUESS_SLOPE = 0.5  # Of the log odds that a suggestion is no guess, on those of the statistics.
 _LEAST_LIFT = 0.25  # Many real errors are of a kind that the statistics can't see at all.
 RECALL = 0.88  # The share of the likely errors that a thorough reader names.

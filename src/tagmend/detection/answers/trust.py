@@ -45,6 +45,8 @@ class Skill(NamedTuple):
 
 def skill_of(said: Said, read_rows: Array, candidates: CandidateCells, n_rows: int) -> Skill:
     """`said` holds the changes that a reader suggests to the `read_rows`."""
+    if not len(said.rows):  # A reader who is always content may not have read at all.
+        return Skill(trust=0, recall=0, restraint=1, agreement=None)
     is_read = np.isin(candidates.rows, read_rows)
     trust, agreement = _trust(said, candidates, is_read, len(read_rows), n_rows)
 
@@ -53,7 +55,7 @@ def skill_of(said: Said, read_rows: Array, candidates: CandidateCells, n_rows: i
     is_likely = is_read & candidates.assessed & (candidates.p_error > _LIKELY)
     named = is_likely[places[found]].sum() + _PRIOR_CELLS * _THOROUGH_SHARE
     thoroughness = min(named / (is_likely.sum() + _PRIOR_CELLS) / _THOROUGH_SHARE, 1)
-    recall = RECALL * trust * thoroughness if len(said.rows) else 0
+    recall = RECALL * trust * thoroughness
 
     # A reader who is sure of everything can't be right as often as one who is seldom sure.
     plausible = _MOST_SURE_CHANGES * np.sum(is_read & candidates.given)
