@@ -19,8 +19,6 @@ from tagmend.storage import State
 
 # A label's cut-off lies halfway to the common one if it is expected in this many trusted rows.
 HALFWAY_TAGS = 0.1
-# In standard errors. Cut-offs do a little better on the rows that set them than on new ones.
-PRECISION_MARGIN = 0.5
 _EDGE = 1e-6  # Keeps the log odds of a cut-off finite.
 
 
@@ -108,9 +106,7 @@ def cutoffs_for_f1(p_true: Array, halfway: float = HALFWAY_TAGS) -> Array:
     return _shrunk(own, best_cutoff(_known(p_true)), p_true, halfway)
 
 
-def cutoffs_for_precision(
-    p_true: Array, precision: float, margin: float = PRECISION_MARGIN
-) -> Array:
+def cutoffs_for_precision(p_true: Array, precision: float) -> Array:
     """Each label aims at the precision. Then all move alike, until together they reach it."""
     own = np.array([_lowest_cutoff(_known(column), precision) for column in p_true.T])
     common = _lowest_cutoff(_known(p_true), precision)
@@ -118,7 +114,7 @@ def cutoffs_for_precision(
 
     is_known = ~np.isnan(p_true)
     margins = (logit(p_true.clip(_EDGE, 1 - _EDGE)) - logit(cutoffs))[is_known]
-    shift = _lowest_score(margins, p_true[is_known], precision, margin)
+    shift = _lowest_score(margins, p_true[is_known], precision)
     if shift is None:
         return np.full(len(own), precision)
     return expit(logit(cutoffs) + shift).clip(_EDGE, 1 - _EDGE)
@@ -130,13 +126,11 @@ def _lowest_cutoff(p_true: Array, precision: float) -> float:
     return precision if cutoff is None else cutoff
 
 
-def _lowest_score(scores: Array, hits: Array, precision: float, margin: float = 0) -> float | None:
+def _lowest_score(scores: Array, hits: Array, precision: float) -> float | None:
     """The lowest cut above which the mean of `hits` reaches the precision, if there is one."""
     values, of_cell = np.unique(-scores, return_inverse=True)
-    counts = np.bincount(of_cell).cumsum()
-    means = np.bincount(of_cell, hits).cumsum() / counts
-    errors = np.sqrt(precision * (1 - precision) / counts)
-    reaching = np.flatnonzero(means - margin * errors >= precision)
+    means = np.bincount(of_cell, hits).cumsum() / np.bincount(of_cell).cumsum()
+    reaching = np.flatnonzero(means >= precision)
     if not len(reaching):
         return None
     last = reaching[-1]
