@@ -38,8 +38,9 @@ def test_a_model_of_many_terms_and_labels_is_small_and_loads_as_it_was(tmp_path)
     labels = [rng.choice(150, 3, replace=False) for _ in range(200)]
     texts = [" ".join([*words[own], *words[own + 150], *rng.choice(words, 80)]) for own in labels]
     model = tagmend.ChannelClassifier().fit(texts, [[f"t{n}" for n in own] for own in labels])
-    model.save(tmp_path / "model")
     (dual,) = [one.source for one in model._evidence.sources if one.source.kind == "dual ridge"]
+    assert "coefficients" not in vars(dual)  # An audit doesn't pay for them.
+    model.save(tmp_path / "model")
     dense_weights = 4 * dual.rows.shape[1] * 150
     assert sum(path.stat().st_size for path in (tmp_path / "model").iterdir()) < dense_weights / 2
     loaded = tagmend.load(tmp_path / "model")
