@@ -4,13 +4,20 @@ from hypothesis import settings
 import tagmend
 from tests.samples import EXAMPLES, ROOT, SHARED
 
-# These need torch, Dask, a browser or real data. Any other slow test has the mark `slow` itself.
+# These need torch or Dask, or start many processes. Other slow tests have the mark themselves.
 SLOW_PATHS = (
     "baselines",
     "large",
     "methods/led",
     "neural",
     "parallel",
+    "methods/mldn/test_classifier.py",
+    "test_interface.py",
+    "test_benchmarks.py",
+    "cli/test_streaming.py",
+    "cli/test_imports.py",
+    "data/test_limits.py",
+    "server/test_requests.py",
     "pictures",
     "test_devices.py",
     "test_docs.py",

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _PAPERS_WARMUP_EPOCHS = 3
 _PAPERS_CUTOFF = 0.5
 _LOWEST_CUTOFF = 0.01
+_TWINS_STEP = "Choosing the cut-off"
 
 
 class LeDClassifier(TagClassifier):
@@ -124,7 +125,7 @@ class LeDClassifier(TagClassifier):
         values = rows if frozen else features.values
         tags = cells.dense_tags()
 
-        network, learner = self._warmed_up(values, tags, cells, seed, self.checkpoint)
+        network, learner = self._warmed_up(values, tags, cells, seed)
         p_true, learnt = learner.probabilities_and_features()
 
         own = cells.probabilities
@@ -165,7 +166,8 @@ class LeDClassifier(TagClassifier):
         tags: Array,
         cells: TrainingLabels,
         seed: int,
-        checkpoints: str | os.PathLike[str] | None,
+        *,
+        is_twin: bool = False,
     ) -> tuple["Network", "Learner"]:
         from tagmend.neural.backbones import new_network
         from tagmend.neural.learner import Learner
@@ -184,10 +186,11 @@ class LeDClassifier(TagClassifier):
             batch_size=self.batch_size,
             learning_rate=self.learning_rate,
             seed=seed,
-            checkpoints=checkpoints,
+            checkpoints=None if is_twin else self.checkpoint,
             n_jobs=self.n_jobs,
         )
-        learner.train("Warming up", tags, self.warmup_epochs or network.warmup_epochs, recipe)
+        step = _TWINS_STEP if is_twin else "Warming up"
+        learner.train(step, tags, self.warmup_epochs or network.warmup_epochs, recipe)
         return network, learner
 
     def _held_out_cutoff(
@@ -201,8 +204,8 @@ class LeDClassifier(TagClassifier):
         from tagmend.neural.learner import log_odds
 
         tags = cells.dense_tags()[~held_out]
-        twin, learner = self._warmed_up(rows[~held_out], tags, cells, seed, None)
-        learner.train("Choosing the cut-off", targets[~held_out], self.epochs or twin.epochs)
+        twin, learner = self._warmed_up(rows[~held_out], tags, cells, seed, is_twin=True)
+        learner.train(_TWINS_STEP, targets[~held_out], self.epochs or twin.epochs)
         scores = log_odds(twin, rows[held_out], self.n_jobs).astype(np.float64)
         assessed = ~np.isnan(targets)
         tagged_share = targets[assessed].mean() if assessed.any() else 0
