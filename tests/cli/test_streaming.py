@@ -200,7 +200,7 @@ def test_a_pipe_is_read_once(models, tmp_path):
 def test_a_piece_has_fewer_rows_where_there_are_more_labels(models, write, monkeypatch):
     monkeypatch.setattr(model_input, "PIECE_CELLS", 4 * 8)
     model, path = tagmend.load(models / "texts"), write("d.json", json.dumps(OBJECTS))
-    stream = model_input.stream_for(model, path, model_input.Reading())
+    stream = model_input.stream_for(model, path, model_input.Reading(), path.parent)
     assert [piece.rows for piece in stream] == [range(8), range(8, 16), range(16, 20)]
     assert stream.n_pieces == 3
 

@@ -8,7 +8,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import tagmend
 from tagmend import InputError, LeDClassifier, metrics
-from tagmend.auditing.policy import capped
 from tagmend.cli import main
 from tagmend.neural.learner import Learner
 from tests.methods.test_base import CHECKS_THAT_CANNOT_HOLD
@@ -51,9 +50,8 @@ def test_the_correction_beats_plain_training(targets):
 
 def test_only_the_guard_leaves_true_tags_alone():
     X, _, true = blobs(600)
-    likely = capped(np.array(0.501))
     guarded, printed = (
-        (audited(LeDClassifier(guard=guard, epochs=1), X, true).scores > likely).nnz
+        (audited(LeDClassifier(guard=guard, epochs=1), X, true).scores > 0.501).nnz
         for guard in (True, False)
     )
     assert guarded < 10 < 50 < printed
