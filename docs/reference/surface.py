@@ -16,6 +16,7 @@ OF_EVERY_CLASSIFIER = {
     "definitions_": "What the tags mean, for those that were defined.",
     "label_names_": "the names of the columns that `predict` returns.",
     "cutoff_": "the probability above which a tag is predicted.",
+    "tuning_": "what `tune` measured, such as the `precision` and the `recall`; None if untuned.",
     "classes_": "the numbers of those columns.",
     "n_features_in_": "how many features it was fitted on; absent for texts.",
     "feature_names_in_": "their names, where they had any.",
