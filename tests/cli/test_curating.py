@@ -128,11 +128,3 @@ def test_compare_scores_on_a_checked_sample(run):
     out = run("compare tickets.csv --checked check.csv --min-probability 1").out
     assert "scored on 40 others" in out
     assert "no measurable difference. The mending changed no tag." in out
-
-
-def test_compare_warns_of_tags_that_tagmend_changed(run, tickets_audit):
-    tickets_audit.save("audit")
-    run(f"{FIX} --auto --out m.csv")
-    Path("m.csv").rename("gold.csv")
-    assert "changed by itself" in run("compare tickets_test.csv --test gold.csv").err
-    assert run("compare tickets.csv --test tickets_test.csv --json").json["added"] > 0

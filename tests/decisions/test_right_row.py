@@ -59,6 +59,12 @@ def test_a_few_reused_ids_are_left_out(read):
         assert rows_given("new", later, answers) == [0, 1, 2, 3, 4]
 
 
+def test_one_of_many_copies_keeps_its_answer_after_an_edit(read):
+    rows = [f"{n},the very same words,a;b" for n in range(5)]
+    answers = decided(read(rows), (0, "new", True), (1, "b", False))
+    assert rows_given("new", read(["0,the very same words again,a;b", *rows[1:]]), answers) == [0]
+
+
 def test_an_id_and_tags_alone_place_no_answer(read):
     rows = month(1)
     answers = decided(read(rows), *[(row, "new", True) for row in range(8)])

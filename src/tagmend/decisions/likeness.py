@@ -10,7 +10,7 @@ _COMPARED_CHARACTERS = 300
 _LEAST_OVERLAP = 0.5  # That of a text and its first third.
 _NEAR_COPY_FROM = 0.75
 _N_RIVALS = 40
-_MOST_CLOSER_RIVALS = 1  # The old text may have had a copy.
+_MOST_CLOSER_RIVALS = 1
 
 
 class Likeness:
@@ -31,8 +31,10 @@ class Likeness:
         own = _overlap(before, _trigrams(self.text_of(row)))
         if own < _LEAST_OVERLAP:
             return False
-        rivals = (trigrams for other, trigrams in self._rivals.items() if other != row)
-        return sum(_overlap(before, rival) >= own for rival in rivals) <= _MOST_CLOSER_RIVALS
+        closer = [n for n, rival in self._rivals.items() if _overlap(before, rival) >= own]
+        # The old text may have had any number of copies, which say nothing against the edit.
+        others = [n for n in closer if n != row and _words(self.text_of(n)) != _words(earlier)]
+        return len(others) <= _MOST_CLOSER_RIVALS
 
     def are_near_copies(self, row: int, other: int) -> bool:
         one, two = (_trigrams(self.text_of(each)) for each in (row, other))
@@ -45,9 +47,12 @@ class Likeness:
         return {row: _trigrams(self.text_of(row)) for row in rows}
 
 
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
 def _trigrams(text: str) -> set[str]:
-    words = re.findall(r"\w+", text[:_COMPARED_CHARACTERS].casefold())
-    padded = f" {' '.join(words)} "
+    padded = f" {_words(text[:_COMPARED_CHARACTERS])} "
     return {padded[start : start + 3] for start in range(len(padded) - 2)}
 
 
