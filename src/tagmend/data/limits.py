@@ -1,17 +1,22 @@
-"""Limits far above real use, so that a hostile or hopeless input is refused at once."""
+"""Limits far above real use, so that a hostile or hopeless input is refused at once.
+
+The command line imports this before it bounds the threads, so it must not import NumPy or SciPy.
+"""
 
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
 import psutil
 
-from tagmend.arrays import Sparse
 from tagmend.errors import InputError
 from tagmend.wording import counted
+
+if TYPE_CHECKING:
+    from tagmend.arrays import Sparse
 
 MOST_CELL_CHARACTERS = 20_000_000
 MOST_LABELS = 1_000_000
@@ -44,9 +49,9 @@ def check_count(place: object, count: int, noun: str, most: int) -> None:
         )
 
 
-def check_pairs(tags: Sparse, place: Callable[[int], str] | None = None) -> None:
+def check_pairs(tags: "Sparse", place: Callable[[int], str] | None = None) -> None:
     """Learning which labels go together takes memory for each pair of tags that share a row."""
-    sizes = np.diff(tags.indptr).astype(np.int64)
+    sizes = (tags.indptr[1:] - tags.indptr[:-1]).astype("int64")
     n_pairs = min(int(sizes @ sizes), tags.shape[1] ** 2)
     most = max(FREE_PAIRS, MOST_PAIRS_A_TAG * tags.nnz)
     if n_pairs <= most:
