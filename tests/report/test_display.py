@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 MARKUP = '</script><img src=x onerror="document.title=1"><!--<script>'
 TEXTS = {
     MARKUP: f"{MARKUP} &amp; <b>bold</b>",
-    '=SUM(A1), "x"': "=SUM(A1)\nSTRAẞE",
+    '=SUM(A1), "x"': "=SUM(A1) STRAẞE\n=",
     "استرداد": "أريد استرداد أموالي",
     "退款": "我要退款",
     "telecommunications": "The switchboard is down",
