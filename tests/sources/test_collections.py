@@ -318,3 +318,10 @@ def test_a_stray_comma_does_not_make_a_label_beat_a_column_of_lists():
     labels = ["easy, new", *["easy", "hard"] * 60][:120]
     frame = pl.DataFrame({"text": TEXTS * 20, "label": labels, "technologies": TAGS * 20})
     assert tagmend.read(frame).label_names == ["a", "b", "c"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_text_with_a_clause_for_each_tag_is_no_such_field(write):
+    lines = [f"{';'.join(f'about {tag}' for tag in tags)},{';'.join(tags)}\n" for tags in TAGS]
+    new = retagged(write("d.csv", "text,tags\n" + "".join(lines)), [[1, 1, 1]] * 6)
+    assert tags_of(tagmend.read(new)) == [["a", "b", "c"]] * 6

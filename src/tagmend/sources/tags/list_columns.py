@@ -37,6 +37,7 @@ from tagmend.wording import counted, listed, shortened
 _MOST_UNREAD = 0.1
 _FEWEST_TELLING_ROWS = 5
 _TELLING_ROWS = 200
+_ID = re.compile(r"[!-~]+")
 
 
 class ListColumns(TagColumns):
@@ -189,7 +190,10 @@ class ListColumns(TagColumns):
 
         def has_size(cell: Cell, size: int) -> bool:
             with suppress(ValueError):
-                return cell_text(cell) == str(size) or len(self._style.parse(cell)) == size
+                parts = self._style.parse(cell)
+                # A text may have a clause for each tag, but a clause is no id.
+                are_ids = all(_ID.fullmatch(part) for part in parts if isinstance(part, str))
+                return cell_text(cell) == str(size) or (are_ids and len(parts) == size)
             return False
 
         return [
