@@ -21,7 +21,7 @@ class EvidenceSettings:
     n_neighbours: int = 30
     vote_sharpness: float = 8.0  # A neighbour's vote weighs exp(this x its cosine).
 
-    title_weight: int = 3  # A word of a text's first line counts so many times.
+    title_weight: int = 2  # A word of a text's first line counts so many times.
     template_rows: int = 5  # A long line that so many texts share belongs to a template.
     meaning_prior_rows: float = 2.0  # Shrinks how telling a label's name is to the usual.
 
