@@ -39,12 +39,12 @@ class CheckSettings:
     # A tag fails, or gets a warning, if it is more suspect than any in this share of the
     # training rows: by its probability of an error, or by how badly it fits its row.
     check_quantiles: tuple[float, float] = (0.993, 0.985)
-    misfit_quantiles: tuple[float, float] = (0.992, 0.972)
+    misfit_quantiles: tuple[float, float] = (0.993, 0.972)
     # The bounds on the two thresholds of a misfit, as likelihood ratios.
     misfit_bounds: tuple[tuple[float, float], tuple[float, float]] = ((5, 200), (2, 60))
     # A tag also fails if its probability is so many times below that in any of its label's rows,
-    record_factor: float = 4.5
-    record_uses: int = 30  # for a label with so many.
+    record_factor: float = 6.0
+    record_uses: int = 50  # for a label with so many.
     planted_share: float = 0.1  # The weight of the planted tags, beside that of the given ones.
     planted_swaps: float = 0.2  # How many take the place of a tag, for each that is added.
     check_thresholds: tuple[float, float] = (0.2, 0.95)  # A probability's stays within these,
