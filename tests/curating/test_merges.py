@@ -86,6 +86,13 @@ def test_which_names_are_one(common, rare, reason):
     assert reason_for(scope_of(common, rare), rare) == reason
 
 
+def test_an_add_on_that_stands_beside_its_tag_is_only_doubtful():
+    tags = [["shiny"]] * 9 + [["shiny", "shinyjs"]] * 3
+    merges = Scope.of(as_dataset(["a b"] * len(tags), tags)).vocabulary.merges()
+    assert not merges.groups
+    assert [list(group.rows) for group in merges.maybe] == [["shiny", "shinyjs"]]
+
+
 @pytest.mark.parametrize("verb", ["differs from", "excludes", "implies"])
 def test_tags_that_a_rule_tells_apart_are_not_proposed(verb):
     merges = scope_of("windows", "window", f"window {verb} windows").vocabulary.merges()

@@ -108,4 +108,5 @@ def kind_links(names: dict[int, Name], usage: Usage) -> Iterator[Link]:
         for label in by_form.get(bare, []) if bare != name.plain else []:
             is_alike = support_for(usage, label, other) >= VERY_ALIKE
             if is_alike or not name.plain.endswith("language"):
-                yield Link(label, other, ABBREVIATION, True)
+                # `shinyjs` is an add-on to `shiny`, and so stands beside it on a few of its rows.
+                yield Link(label, other, ABBREVIATION, not usage.is_child(other, label))

@@ -62,15 +62,16 @@ class Usage:
         by_chance = self._like_the_whole[one] * self._like_the_whole[other]
         return (cosine - by_chance) / max(1 - by_chance, _LEAST_ROOM)
 
-    def are_interchangeable(self, one: int, other: int) -> bool:
-        """Whether the rows allow that two tags with unrelated names mean the same.
+    def is_child(self, label: int, parent: int) -> bool:
+        """Whether a tag mostly comes with a far commoner one."""
+        rows = self.counts[label]
+        is_rarer = _ROWS_OF_A_CHILD <= rows < self.counts[parent] / 2
+        return is_rarer and self.together(label, parent) > rows / 2
 
-        They must be alike. A tag that nearly always comes with a far commoner one is its child.
-        """
-        rarer, commoner = sorted((self.counts[one], self.counts[other]))
-        is_child = 2 * self.together(one, other) > rarer >= _ROWS_OF_A_CHILD
-        is_child &= commoner > 2 * rarer
-        return not is_child and self.likeness(one, other) >= _ABOVE_CHANCE
+    def are_interchangeable(self, one: int, other: int) -> bool:
+        """Whether the rows allow that two tags with unrelated names mean the same."""
+        is_nested = self.is_child(one, other) or self.is_child(other, one)
+        return not is_nested and self.likeness(one, other) >= _ABOVE_CHANCE
 
     def _rows(self, label: int) -> list[int]:
         rows = row_entries(self._by_label, label)
