@@ -12,8 +12,8 @@ def counts(text, others=()):
     return dict(zip(counted.terms, counted.matrix.toarray()[0].tolist(), strict=True))
 
 
-def test_a_title_counts_three_times_and_a_lone_line_once():
-    assert counts("Fish soup\nadd fish") == {"fish": 4, "soup": 3, "add": 1}
+def test_a_title_counts_twice_and_a_lone_line_once():
+    assert counts("Fish soup\nadd fish") == {"fish": 3, "soup": 2, "add": 1}
     assert counts("Fish soup") == {"fish": 1, "soup": 1}
 
 
