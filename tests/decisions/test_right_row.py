@@ -10,6 +10,7 @@ from tagmend import InputError, TagmendWarning
 from tagmend.cli import main
 from tagmend.comparing.checked_sample import read_checked
 from tagmend.curating.scope import Scope
+from tagmend.decisions.matching import match_decisions
 from tagmend.decisions.table import to_csv
 from tests.answering import decided
 from tests.samples import tags_of
@@ -82,6 +83,18 @@ def test_answers_on_merged_tags_need_their_rules(read, write):
         tagmend.fix(data, both.head(2))
     done = tagmend.fix(data, both, rules=rules)
     assert (done.added, done.removed) == (1, 2)
+
+
+def test_an_older_rejection_spares_a_tag_in_the_notes_text(tmp_path):
+    (tmp_path / ".obsidian").mkdir()
+    for n in range(3):
+        (tmp_path / f"{n}.md").write_text(f"---\ntags: [a, b]\n---\nText {n}\n\n#veg\n")
+    data = tagmend.read(tmp_path)
+    new = decided(data, (0, "veg", True)).with_columns(action=pl.lit("add"), tags=pl.lit("a; b"))
+    assert tagmend.fix(data, new).removed == 1
+    old = new.with_columns(format=pl.lit("tagmend-2"))
+    assert tagmend.fix(data, old).removed == 0
+    assert tagmend.fix(data, match_decisions(data, old).table()).removed == 0
 
 
 def test_a_renamed_note_without_a_title_keeps_its_answers(tmp_path):

@@ -30,9 +30,12 @@ from tagmend.decisions.row_index import RowIndex
 from tagmend.decisions.row_matching import RowMatch, match_rows
 from tagmend.decisions.table import answers_table, row_details
 from tagmend.errors import InputError, warn
+from tagmend.sources.folders.table import FolderTable
+from tagmend.sources.source import source_of
 from tagmend.wording import counted, did_you_mean, listed, shortened
 
 Cell: TypeAlias = tuple[int, int]
+_FIRST_WITH_INLINE_TAGS = 3
 _SAME_DATA = "Use the data that was audited, with the same --text, --images and --id."
 _LEAST_PROBABILITY = 1e-9  # A sparse matrix would drop an allowed line whose probability reads 0.
 
@@ -85,7 +88,9 @@ class Decisions:
         decided: dict[Cell, Fact] = {}
         for (row, _), fact in self.placed.items():
             column = self.column_of(fact.label)
-            if column is not None and (fact.has_tag or self._denies(row, column, fact)):
+            if column is None or self._overlooked_inline_tag(row, fact):
+                continue
+            if fact.has_tag or self._denies(row, column, fact):
                 earlier = decided.setdefault((row, column), fact)
                 if (fact.has_tag, fact.accepted) > (earlier.has_tag, earlier.accepted):
                     decided[row, column] = fact
@@ -165,6 +170,15 @@ class Decisions:
         columns = {name: column for column, name in enumerate(self.scope.whole.label_names)}
         columns |= dict(zip(names, targets, strict=True))
         return {tag_key(name): column for name, column in columns.items()} | columns
+
+    def _overlooked_inline_tag(self, row: int, fact: Fact) -> bool:
+        """Older lists didn't see a note's #tags, so their refusal to add one mustn't remove it."""
+        if fact.version >= _FIRST_WITH_INLINE_TAGS or fact.has_tag or fact.had_tag:
+            return False
+        source = source_of(self.data)
+        if source is None or not isinstance(source.table, FolderTable):
+            return False
+        return tag_key(fact.label) in map(tag_key, source.table.records[row].inline)
 
     def _denies(self, row: int, column: int, fact: Fact) -> bool:
         """Whether a row that hasn't the fact's tag also lacks what the rules merge it into."""

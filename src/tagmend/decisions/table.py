@@ -98,8 +98,9 @@ def answers_table(
     columns = {name: [getattr(fact, name) for fact in facts] for name in given}
     columns["probability"] = list(probabilities) or [float(fact.accepted) for fact in facts]
     current = format_cell(data)
-    # An answer of version 1 says less than a later one, so it must not pass for one.
-    columns["format"] = [FORMAT.format(1) if fact.version == 1 else current for fact in facts]
+    # An older answer may say less than a new one, so it must not pass for one.
+    versions = (fact.version for fact in facts)
+    columns["format"] = [current if n == VERSION else FORMAT.format(n) for n in versions]
     return list_table(data, pl.DataFrame(columns, {name: COLUMNS[name] for name in columns}))
 
 
