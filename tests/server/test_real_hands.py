@@ -40,13 +40,16 @@ class Reviewer:
             route.continue_()
 
     def _note(self, key):
-        row, changes = question(settled(self.page))
+        if not question(settled(self.page))[1]:  # Undoing an edit shows its row, with no question.
+            press(self.page, "s")
+        row, changes = question(self.page)
         self.steps.append({(row, label, has == (key == "a")) for label, has in changes.items()})
         return row
 
     def _press_and_delay(self, key):
         self.held = []
-        self.page.keyboard.press(key)
+        with self.page.expect_request("**/api/decide"):  # Fails if the key was dropped.
+            self.page.keyboard.press(key)
         while not self.held:
             self.page.wait_for_timeout(5)
 
@@ -54,6 +57,10 @@ class Reviewer:
         (route,) = self.held
         self.held = None
         route.continue_()
+
+    def _lose(self, replies):
+        settled(self.page)  # Or the last move's request, if it is still under way, would lose them.
+        self.replies_to_lose = replies
 
     def answer(self, key):
         self._note(key)
@@ -82,12 +89,12 @@ class Reviewer:
         self.steps.append({(row, tag, True)})
 
     def lose_a_reply(self, key):
-        self.replies_to_lose = 1
+        self._lose(1)
         self.answer(key)
         assert self.page.is_hidden("#problem")
 
     def lose_every_reply(self, key):
-        self.replies_to_lose = 3
+        self._lose(3)
         self.answer(key)
         assert "may not have been saved" in self.page.inner_text("#problem")
         press(self.page, key)
@@ -95,7 +102,7 @@ class Reviewer:
     def undo(self, key):
         if self.steps:
             self.steps.pop()
-            self.replies_to_lose = 3 if key == "a" else 0
+            self._lose(3 if key == "a" else 0)
             press(self.page, *["u"] * (2 if key == "a" else 1))
 
     def skip(self, _):
@@ -105,7 +112,7 @@ class Reviewer:
         settled(self.page).reload()
 
 
-@pytest.mark.parametrize("seed", [0])
+@pytest.mark.parametrize("seed", [0, 1])
 def test_the_journal_holds_what_was_on_the_screen(seed, tickets, tickets_audit, host, join):
     server = host(tickets_audit, tickets)
     reviewers = {name: Reviewer(join(server, name)) for name in ("first", "second")}
