@@ -1,12 +1,12 @@
 """Logistic regression on tags that were flipped at known rates."""
 
 import numpy as np
-from scipy.special import expit
 
 from tagmend.arrays import Array
 
 ALPHA = 0.5
 _MAX_STEPS = 30
+_LARGEST_LOG_ODDS = 700  # Beyond it, the exponential overflows.
 _TOLERANCE = 0.1  # In log-likelihood.
 
 
@@ -28,23 +28,31 @@ def fit_logistic(
         features: shape (features, cells).
         weights: how many cells each stands for.
     """
-    features, first = features.astype(np.float64), np.ones(1) if start is None else start
-    b = np.pad(first, (0, len(features) - len(first)))
+    features = features.astype(np.float64)
+    b = np.zeros(len(features))
+    first = np.ones(1) if start is None else start
+    b[: len(first)] = first
+    # The chance of what was seen is `if_untrue + kept * p`, whether the tag was given or not.
+    if_untrue = np.where(given, add, 1 - add)
+    kept = np.where(given, 1 - drop - add, drop + add - 1)
 
     def evaluate(b: Array) -> tuple[float, Array, Array]:
-        p = expit(offsets + b @ features)
-        q = np.clip(p * (1 - drop) + (1 - p) * add, 1e-12, 1 - 1e-12)
-        return ALPHA * (b @ b) / 2 - weights @ np.log(np.where(given, q, 1 - q)), p, q
+        p = 1 / (1 + np.exp(-(offsets + b @ features).clip(-_LARGEST_LOG_ODDS, None)))
+        seen = (if_untrue + kept * p).clip(1e-12, 1 - 1e-12)
+        return ALPHA * (b @ b) / 2 - weights @ np.log(seen), p, seen
 
-    loss, p, q = evaluate(b)
+    loss, p, seen = evaluate(b)
     for _ in range(_MAX_STEPS):
-        slope = (1 - drop - add) * p * (1 - p)
-        scaled = weights * slope / (q * (1 - q))
-        information = (features * (scaled * slope)) @ features.T + ALPHA * np.eye(len(b))
-        step = np.linalg.solve(information, features @ (scaled * (q - given)) + ALPHA * b)
+        slope = kept * p * (1 - p)
+        by_log_odds = weights * slope / seen
+        information = (features * (by_log_odds * slope / (1 - seen))) @ features.T
+        gradient = ALPHA * b - features @ by_log_odds
+        step = np.linalg.solve(information + ALPHA * np.eye(len(b)), gradient)
         while (trial := evaluate(b - step))[0] > loss and np.abs(step).max() > 1e-6:
             step /= 2
-        b, gain, (loss, p, q) = b - step, loss - trial[0], trial
+        b = b - step
+        gain = loss - trial[0]
+        loss, p, seen = trial
         if gain < _TOLERANCE:
             break
     return b

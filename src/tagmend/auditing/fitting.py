@@ -102,7 +102,9 @@ class Fit:
 
     @cached_property
     def model(self) -> "TagClassifier":
-        model = as_estimator(self._result[0])
+        method = self._result[0]
+        method._finish_fit()
+        model = as_estimator(method)
         model._fingerprints = Fingerprints.of(features_of(self.data))
         return model
 

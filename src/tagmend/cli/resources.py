@@ -1,6 +1,7 @@
 """Puts --jobs, --cluster and --device into force around any command that has them."""
 
 import ctypes
+import gc
 import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -21,6 +22,7 @@ _POOL_SIZES = (
     "VECLIB_MAXIMUM_THREADS",
 )
 _M_ARENA_MAX = -8
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def with_resources(command: Callable[..., int | None]) -> Callable[..., int | None]:
@@ -28,6 +30,7 @@ def with_resources(command: Callable[..., int | None]) -> Callable[..., int | No
     def run(*arguments: Any, **options: Any) -> int | None:
         given = vars(options["fitting"]) if "fitting" in options else options
         with (
+            _collecting_rarely(),
             _within_address_space(),
             _bounded(given.get("jobs")),
             parallel.connected(given.get("cluster")),
@@ -36,6 +39,17 @@ def with_resources(command: Callable[..., int | None]) -> Callable[..., int | No
             return command(*arguments, **options)
 
     return run
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """Rows make many objects and few cycles, and each full collection walks through them all."""
+    earlier = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*earlier)
 
 
 def _within_address_space() -> AbstractContextManager[None]:

@@ -1,7 +1,6 @@
 """What a saved model keeps in order to score the given tags of new rows, as an audit would."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,17 +12,16 @@ from tagmend.data.training import TrainingLabels
 from tagmend.detection.candidates import CandidateCells
 from tagmend.detection.channel.error_model import ErrorModel, ErrorWeights
 from tagmend.detection.channel.fitted_noise import FittedNoise
+from tagmend.detection.channel.oof_scores import OutOfFoldScores
 from tagmend.detection.misfit import MisfitModel, TaggedRows
 from tagmend.detection.own_copies import OwnCopies
 from tagmend.detection.reasons.explain import (
     ROWS_IN_A_REASON,
-    Explainer,
-    ExplainerInputs,
     Explanations,
     votes_of,
 )
-from tagmend.detection.reasons.surrogate import LinearSurrogate, fit_terms
-from tagmend.detection.scores import ErrorScores, discount_unpredictable, likely_tags
+from tagmend.detection.reasons.surrogate import LinearSurrogate
+from tagmend.detection.scores import ErrorScores, discount_unpredictable
 from tagmend.detection.thresholds import Thresholds, floors_of_labels, highest_in_rows
 from tagmend.encoders.protocol import View
 from tagmend.encoders.views import view_from_state, view_to_state
@@ -77,40 +75,41 @@ class Detector:
 
     @classmethod
     def fit(
-        cls, model: ErrorModel, errors: ErrorScores, inputs: ExplainerInputs, data: TrainingData
-    ) -> tuple[Self, ErrorScores]:
-        """Also gives `errors` back with the surrogate, so that an audit needn't fit it again."""
-        terms, values, names = fit_terms(inputs.features, inputs.words)
-        p_true = likely_tags(errors.candidates, len(inputs.features))
-        surrogate = LinearSurrogate.fit(values, names, p_true)
-        of_folds = model.weights.context.of_folds
+        cls,
+        weights: ErrorWeights,
+        held_out: OutOfFoldScores,
+        errors: ErrorScores,
+        terms: View,
+        surrogate: LinearSurrogate,
+        data: TrainingData,
+    ) -> Self:
+        of_folds = weights.context.of_folds
         if not data.keep_rows:  # Then every row is a new one.
             of_folds = of_folds[-1:]
         if of_folds.size > _MANY_CONTEXT_WEIGHTS:  # They would be half of a saved model.
             of_folds = rounded(of_folds, _CONTEXT_BITS)
-        weights = replace(model.weights, context=model.weights.context._replace(of_folds=of_folds))
+        weights = replace(weights, context=weights.context._replace(of_folds=of_folds))
         uses = column_sums(data.labels.targets).astype(np.int64)
         judged = errors.informative & ~errors.unpredictable & (uses >= SETTINGS.min_tags_to_judge)
-        if inputs.words is None:
+        if data.words is None:
             named = sp.csr_matrix(data.labels.given.shape, dtype=np.float32)
         else:
-            named = mentions(inputs.words, data.labels.names)
-        detector = cls(
+            named = mentions(data.words, data.labels.names)
+        return cls(
             weights=weights,
             informative=errors.informative,
             unpredictable=errors.unpredictable,
             judged=judged,
-            thresholds=_thresholds(errors.candidates, judged, data.labels, model.noise),
-            misfit=MisfitModel.fit(model.scores, named, judged),
+            thresholds=_thresholds(errors.candidates, judged, data.labels, weights.noise),
+            misfit=MisfitModel.fit(held_out, named, judged),
             floors=floors_of_labels(errors.candidates, uses),
             uses=uses,
             left_out=dict(data.labels.left_out),
             terms=terms,
-            term_names=names,
+            term_names=surrogate.names,
             term_weights=surrogate.weights,
-            own_copies=OwnCopies.remember(model.scores, data) if data.keep_rows else None,
+            own_copies=OwnCopies.remember(held_out, data) if data.keep_rows else None,
         )
-        return detector, replace(errors, fit_explainer=partial(Explainer.around, surrogate, inputs))
 
     @property
     def meetings(self) -> tuple[Sparse, int] | None:

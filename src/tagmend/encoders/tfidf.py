@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
 
-from tagmend.arrays import Array, Sparse, cells_to_matrix, normalize
+from tagmend.arrays import Array, Sparse, normalize
 from tagmend.encoders.counting import Counts, count_grams, count_words
 from tagmend.encoders.fields import Fields
 from tagmend.encoders.prose import Prose
@@ -32,15 +33,18 @@ class _Vocabulary:
         commonest = np.argsort(-rows_with, kind="stable")[:_MOST_TERMS]
         kept = commonest[rows_with[commonest] >= 2]
         idf = np.log((1 + counts.shape[0]) / (1 + rows_with[kept])) + 1
-        return cls([terms[column] for column in kept], idf.astype(np.float32))
+        return cls([terms[column] for column in kept.tolist()], idf.astype(np.float32))
 
     def weigh(self, counted: Counts) -> Sparse:
         """Unit-length rows in this vocabulary."""
         counts, terms, _ = counted
-        known = [column for column, term in enumerate(terms) if term in self._columns]
-        targets = [self._columns[terms[column]] for column in known]
-        weights = counts @ cells_to_matrix(known, targets, (len(terms), len(self.terms)))
-        weights.sort_indices()
+        targets = np.fromiter(map(self._columns.get, terms, repeat(-1)), np.int32, len(terms))
+        columns = targets[counts.indices]
+        known = columns >= 0
+        starts = np.append(0, np.cumsum(known))[counts.indptr]
+        shape = counts.shape[0], len(self.terms)
+        weights = sp.csr_matrix((counts.data[known], columns[known], starts), shape)
+        weights = weights.tocsc().tocsr()  # It sorts the indices in a third of the time.
         weights.data = (1 + np.log(weights.data)) * self.idf[weights.indices]
         return normalize(weights, copy=False) if weights.nnz else weights
 

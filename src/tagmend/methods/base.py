@@ -78,6 +78,7 @@ class TagClassifier(ClassifierMixin, BaseEstimator, Method):
             cells = TrainingLabels.from_dataset(data, cells.verified, **people)
         data, cells = training_part(data, cells)
         self._fit_dataset(data, cells)
+        self._finish_fit()
         self._fingerprints = Fingerprints.of(features_of(data))
         return self
 

@@ -151,14 +151,14 @@ def _extract_arrays(value: Any, arrays: dict[str, Array]) -> Any:
         return {"$csr": _extract_arrays(parts, arrays), "shape": list(map(int, value.shape))}
     if isinstance(value, dict):
         return {key: _extract_arrays(item, arrays) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_extract_arrays(item, arrays) for item in value]
+    if isinstance(value, list):  # The long lists are those of words, which need no call.
+        return [item if type(item) is str else _extract_arrays(item, arrays) for item in value]
     return value.item() if isinstance(value, np.generic) else value
 
 
 def _insert_arrays(value: Any, arrays: dict[str, Array]) -> Any:
     if isinstance(value, list):
-        return [_insert_arrays(item, arrays) for item in value]
+        return [item if type(item) is str else _insert_arrays(item, arrays) for item in value]
     if not isinstance(value, dict):
         return value
     if "$array" in value:

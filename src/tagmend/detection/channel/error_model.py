@@ -13,10 +13,12 @@ The weight of the second hypothesis is in `fitted_noise.py`.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import call
 from typing import Self
 
 import numpy as np
 
+from tagmend import parallel
 from tagmend.arrays import Array
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.candidates import BlockScores
@@ -115,9 +117,15 @@ class ErrorModel:
         given = sampled(lambda block, _: block.sign) > 0
         weights = sampled(lambda block, _: block.weights)
         fitted = Posterior(*sampled(lambda _, fitted: np.array(np.broadcast_arrays(*fitted))))
-        alone = fit_logistic(features[:_N_OWN_FEATURES], given, weights)
-        light = fit_logistic(features, given, weights, start=alone)
-        heavy = fit_logistic(features, given, weights, fitted.add_rate, fitted.drop_rate)
+
+        def under_light_noise() -> list[Array]:
+            alone = fit_logistic(features[:_N_OWN_FEATURES], given, weights)
+            return [alone, fit_logistic(features, given, weights, start=alone)]
+
+        def under_heavy_noise() -> list[Array]:
+            return [fit_logistic(features, given, weights, fitted.add_rate, fitted.drop_rate)]
+
+        (alone, light), (heavy,) = parallel.each(call, [under_light_noise, under_heavy_noise])
         error_weights = ErrorWeights(
             stacking=scores.stacking,
             channel=parameters,

@@ -1,6 +1,8 @@
 """The channel method from top to bottom: views, evidence, the noise model and the errors."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,14 +13,15 @@ from tagmend.data.features import Features
 from tagmend.data.training import TrainingLabels
 from tagmend.data.window import Window
 from tagmend.detection.answers.recalibration import Recalibrator
-from tagmend.detection.channel.error_model import ErrorModel
+from tagmend.detection.channel.error_model import ErrorModel, ErrorWeights
 from tagmend.detection.channel.likelihood import Parameters, log_odds, score_features
 from tagmend.detection.channel.noise_model import NoiseModel
-from tagmend.detection.channel.oof_scores import DenseScores, informative
+from tagmend.detection.channel.oof_scores import DenseScores, OutOfFoldScores, informative
 from tagmend.detection.channel.shortlist import shortlisted
 from tagmend.detection.detector import CheckedRows, Detector
-from tagmend.detection.reasons.explain import ExplainerInputs
-from tagmend.detection.scores import ErrorScores
+from tagmend.detection.reasons.explain import Explainer, ExplainerInputs
+from tagmend.detection.reasons.surrogate import LinearSurrogate, fit_terms
+from tagmend.detection.scores import ErrorScores, likely_tags
 from tagmend.encoders.protocol import View
 from tagmend.encoders.views import AUTO, EncoderChoice, embeds, fit_views, words_of
 from tagmend.evidence.base import Scores, TrainingData, assign_folds
@@ -39,6 +42,7 @@ class ChannelMethod(Method):
     _is_cacheable = True
     _bytes_per_cell = 5
     _detector: Detector | None  # Models of format version 1 have none.
+    _min_evidence: float | None
 
     def __init__(
         self,
@@ -85,29 +89,33 @@ class ChannelMethod(Method):
         neighbours = last.neighbours if self.keep_rows and last.view.shape[1] else None
         inputs = ExplainerInputs(features, last.view, neighbours, words)
 
-        def scored_by(channel: NoiseModel) -> tuple[ErrorModel, ErrorScores]:
+        def scored_by(channel: NoiseModel) -> tuple[ErrorWeights, ErrorScores]:
             model = ErrorModel.fit(channel, folds)
-            return model, ErrorScores.collect(model.error_proba, cells, inputs, noise=model.noise)
+            errors = ErrorScores.collect(model.error_proba, cells, inputs, noise=model.noise)
+            return model.weights, errors
 
-        self._detector, errors = Detector.fit(*scored_by(noise_model), inputs, last)
+        weights, own_errors = scored_by(noise_model)
+        terms, values, names = fit_terms(features, words)
+        surrogate = LinearSurrogate.fit(values, names, likely_tags(own_errors.candidates, len(folds)))
+        errors = replace(own_errors, fit_explainer=partial(Explainer.around, surrogate, inputs))
         if audit_model is not noise_model:  # New rows come without the audit's further evidence.
             errors = scored_by(audit_model)[1]
+        held_out = noise_model.scores
         if cells.verified.nnz:
             noise_model = shift_label_priors(noise_model, Recalibrator(errors, cells))
+
+        def fit_for_new_rows() -> None:
+            self._detector = Detector.fit(weights, held_out, own_errors, terms, surrogate, last)
+            self._min_evidence = None
+            if words is not None:
+                self._min_evidence = self._least_evidence(held_out, [d.view for d in data])
 
         self.views_ = [view for view, _ in views]
         self._frequencies = cells.frequencies
         self._evidence = Evidence([fitted for fitted, _ in own])
         self._parameters = noise_model.parameters
         self.cutoff_ = noise_model.cutoff
-        self._min_evidence = None
-        if words is not None:
-            held_out = [scores for _, scores in own]
-            rows = [d.view for d in data]
-            strength = self._evidence_strength(held_out, rows, cells.shortlist)
-            self._min_evidence = SETTINGS.min_evidence_share * float(
-                np.quantile(strength, SETTINGS.weakest_rows)
-            )
+        self._rest_of_fit = fit_for_new_rows
         return errors
 
     def _least_bytes_per_cell(self, features: Features, cells: TrainingLabels) -> float:
@@ -147,8 +155,13 @@ class ChannelMethod(Method):
         views = self._views_of(features)
         return self._detector.score(self._evidence, features, views, cells, n_unknown, named)
 
+    def _least_evidence(self, held_out: OutOfFoldScores, views: list[Matrix]) -> float:
+        """The strength under which a text is unlike even the weakest training rows."""
+        strength = self._evidence_strength(held_out.sources, views, held_out.cells.shortlist)
+        return SETTINGS.min_evidence_share * float(np.quantile(strength, SETTINGS.weakest_rows))
+
     def _evidence_strength(
-        self, scores: list[Scores], views: list[Matrix], shortlist: Sparse | None = None
+        self, scores: Sequence[Scores], views: list[Matrix], shortlist: Sparse | None = None
     ) -> Array:
         """For each row, the most by which any score is above that of an empty text."""
         empties = [dense(empty.values[:1])[0] for empty in self._evidence.without_evidence(views)]
