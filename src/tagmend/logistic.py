@@ -28,7 +28,7 @@ def fit_logistic(
         features: shape (features, cells).
         weights: how many cells each stands for.
     """
-    features = features.astype(np.float64)
+    features = features.astype(np.float64, copy=False)
     b = np.zeros(len(features))
     first = np.ones(1) if start is None else start
     b[: len(first)] = first

@@ -1,4 +1,6 @@
+import gc
 import os
+import weakref
 
 import numpy as np
 import polars as pl
@@ -8,6 +10,7 @@ from polars.testing import assert_frame_equal
 import tagmend
 from tagmend.cli import main
 from tagmend.data.features import joined_texts
+from tagmend.detection.detector import Detector
 from tagmend.methods.channel.method import ChannelMethod
 from tests.samples import EXAMPLES, blobs
 
@@ -185,3 +188,34 @@ def test_no_model_is_fitted_on_an_array_that_has_changed_since(cache):
     X[0] = 0
     with pytest.raises(tagmend.InputError, match="changed since the audit"):
         second.model.predict(X)
+
+
+def test_an_audit_leaves_the_rest_of_the_fit_to_its_model(tickets, fits, monkeypatch):
+    detectors, fit = [], Detector.fit
+    monkeypatch.setattr(Detector, "fit", lambda *parts: detectors.append(1) or fit(*parts))
+    audit = tagmend.audit(tickets, cache=False)
+    audit.suggestions()
+    assert detectors == []
+
+    checked = tagmend.check(audit.model, tickets).suggestions()
+    assert (fits, detectors) == ([0], [1])
+    alone = tagmend.check(tagmend.ChannelClassifier().fit(tickets), tickets).suggestions()
+    assert_frame_equal(checked, alone, check_exact=True)
+
+
+def test_a_large_audit_lets_its_model_go_at_once_and_fits_it_again(tickets, fits, monkeypatch):
+    expected = tagmend.audit(tickets, cache=False)
+    monkeypatch.setattr("tagmend.auditing.fitting._MOST_ROWS_TO_KEEP_A_MODEL", 100)
+    fitted, fit = [], ChannelMethod._fit
+    monkeypatch.setattr(
+        ChannelMethod, "_fit", lambda own, *data: fitted.append(weakref.ref(own)) or fit(own, *data)
+    )
+    gc.disable()  # A cycle would keep the scores until the next collection.
+    try:
+        audit = tagmend.audit(tickets, cache=False)
+        assert fitted[0]() is None
+    finally:
+        gc.enable()
+    assert_frame_equal(audit.suggestions(), expected.suggestions(), check_exact=True)
+    assert np.array_equal(audit.model.predict_proba(tickets), expected.model.predict_proba(tickets))
+    assert fits == [0, 0, 0]

@@ -109,3 +109,12 @@ def test_reasons_name_no_word_that_says_nothing_of_the_tags(tickets_audit):
     words = set(re.findall(r"\w+", cited.replace("for the tag", "").replace("' with '", " ")))
     assert "refund" in words
     assert not words & {"as", "could", "was", "the", "my", "and"}
+
+
+def test_the_reasons_of_many_rows_come_from_a_sample_and_cover_them_all(monkeypatch):
+    monkeypatch.setattr("tagmend.detection.reasons.surrogate._MOST_ROWS", 100)
+    # Sorted by tag, so that the first rows alone would show only one.
+    texts = [f"{word} filler{n % 7}" for word in ("apple", "pear") for n in range(200)]
+    p_true = np.repeat(np.eye(2, dtype=np.float32), 200, axis=0)
+    reasons = read_out(Features(texts), p_true, [0, 399], [0, 1])
+    assert [towards for towards, _, _ in reasons] == [("apple",), ("pear",)]

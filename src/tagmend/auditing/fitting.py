@@ -30,6 +30,9 @@ from tagmend.methods.registry import as_estimator
 if TYPE_CHECKING:
     from tagmend.methods.base import TagClassifier
 
+# A larger model takes a third of an audit's memory, and is seldom wanted. It is then fitted again.
+_MOST_ROWS_TO_KEEP_A_MODEL = 300_000
+
 
 @dataclass(frozen=True)
 class Fitted:
@@ -144,6 +147,10 @@ class Fit:
                 f"{type(self.estimator).__name__} is for comparisons, and can't audit. "
                 "Use the method 'channel', 'led' or 'mldn'."
             )
+        if self.estimator._is_cacheable and len(self.data) > _MOST_ROWS_TO_KEEP_A_MODEL:
+            del vars(self)["_result"]
+            explainer = scores.explainer  # What it is made from is larger still.
+            scores = replace(scores, fit_explainer=lambda: explainer)
         if key:
             with parallel.threads(self.estimator.n_jobs):
                 cache.store(key, scores)

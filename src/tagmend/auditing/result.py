@@ -65,7 +65,8 @@ class Audit:
     def model(self) -> "TagClassifier":
         """The classifier, ready to predict and to save.
 
-        If the audit had decisions, or reused earlier evidence, it is fitted on first use.
+        It is fitted on first use if the audit had decisions, reused earlier evidence, or had more
+        than 300,000 rows.
         """
         return self._fit.with_answers(self._state.cells.verified).for_training().model
 
@@ -79,7 +80,7 @@ class Audit:
         """The probability that each cell is an error; CSR, rows x labels.
 
         It holds every given tag, and the absent ones above 0.001: up to 100 a row, and fewer
-        beyond 200,000 rows.
+        beyond 100,000 rows.
         """
         return self._state.matrix
 

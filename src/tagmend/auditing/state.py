@@ -197,7 +197,7 @@ class AuditState:
         Among `copies`, that is the likeliest error of the offered cells with the same label.
         """
         candidates = self.candidates
-        leaders = np.arange(len(candidates.rows))
+        leaders = np.arange(len(candidates.rows), dtype=np.int32)
         cells = np.flatnonzero(self.offered & self.copies.is_shared[candidates.rows])
         # Rounded, so that the first row leads among equals.
         chances = self.probabilities[cells].round(4)

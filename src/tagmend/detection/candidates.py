@@ -1,6 +1,6 @@
 """The cells that may be errors, as flat arrays, so that later steps stay sparse."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -15,7 +15,7 @@ from tagmend.settings import SETTINGS
 FLOOR = 0.001  # An absent cell that is less likely to be an error is no candidate.
 _MAX_ABSENT_PER_ROW = 100
 _MIN_ABSENT_PER_ROW = 10
-_MAX_ABSENT = 20_000_000
+_MAX_ABSENT = 10_000_000
 
 
 class BlockScores(NamedTuple):
@@ -83,10 +83,18 @@ class CandidateCells:
         )
 
     @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        fields = {name: [getattr(part, name) for part in parts] for name in parts[0].fields()}
-        left_out = np.sum(fields.pop("left_out"), axis=0)
-        return cls(**{name: np.concatenate(v) for name, v in fields.items()}, left_out=left_out)
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        """Each part is let go once it is added, so that the cells are never held twice."""
+        first = next(parts := iter(parts))
+        fields = first.fields()
+        left_out = fields.pop("left_out")
+        buffers = {name: bytearray(values.tobytes()) for name, values in fields.items()}
+        for part in parts:
+            left_out = left_out + part.left_out
+            for name, buffer in buffers.items():
+                buffer += getattr(part, name).astype(fields[name].dtype, copy=False).tobytes()
+        joined = {name: np.frombuffer(buffers[name], fields[name].dtype) for name in fields}
+        return cls(**joined, left_out=left_out)
 
     def including(self, rows: Array, labels: Array) -> Self:
         """With those of some absent cells that aren't here yet, as the least likely errors."""

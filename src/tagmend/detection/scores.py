@@ -1,6 +1,6 @@
 """What every method hands to an audit: its error probabilities, before any answer or policy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, Self
@@ -61,12 +61,15 @@ class ErrorScores:
             sums = moments(scores.oof_scores, cells, rows)
             return CandidateCells.select(rows, scores, cells), sums
 
-        parts = []
         sums = np.zeros(())
-        for part, more in parallel.each(condense, cells.blocks(), "Scoring the tags"):
-            parts.append(part)
-            sums = sums + more
-        candidates = CandidateCells.joined(parts)
+
+        def parts() -> Iterator[CandidateCells]:
+            nonlocal sums
+            for part, own in parallel.each(condense, cells.blocks(), "Scoring the tags"):
+                sums = sums + own
+                yield part
+
+        candidates = CandidateCells.joined(parts())
         skill = Skill(sums)
         discount_unpredictable(candidates, skill.unpredictable, noise)
         explainer = partial(Explainer.fit, inputs, likely_tags(candidates, cells.given.shape[0]))

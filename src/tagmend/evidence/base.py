@@ -53,18 +53,28 @@ class TrainingData:
         return self.labels.has_many_labels and not isinstance(self.view, np.ndarray)
 
     @cached_property
+    def unit_rows(self) -> Matrix:
+        return normalize(self.view)
+
+    @cached_property
     def index(self) -> Index:
-        return Index(normalize(self.view))
+        return Index(self.unit_rows)
 
     @cached_property
     def neighbours(self) -> tuple[Array, Array]:
         """The positions of each row's nearest rows outside its group, and their cosines."""
         return self.index.nearest(
-            normalize(self.view),
+            self.unit_rows,
             EVIDENCE.n_neighbours,
             groups=self.groups,
             description="Finding similar rows",
         )
+
+    def keep_nearest(self, k: int) -> tuple[Array, Array]:
+        """The first `k` of `neighbours`. The others, which only the votes need, are let go."""
+        positions, cosines = self.neighbours
+        del vars(self)["neighbours"]
+        return positions[:, :k].copy(), cosines[:, :k].copy()
 
 
 class Sliceable(Protocol):

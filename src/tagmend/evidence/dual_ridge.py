@@ -9,7 +9,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from tagmend.arrays import BLOCK_CELLS, Array, Sparse, dense, normalize, row_blocks
+from tagmend.arrays import BLOCK_CELLS, Array, Sparse, dense, row_blocks
 from tagmend.evidence.base import Rows, Scores, TrainingData
 from tagmend.evidence.ridge import fold_means, is_smaller_as_dual
 from tagmend.storage import State
@@ -47,7 +47,7 @@ class DualRidge:
     def fit(cls, data: TrainingData) -> tuple[Self, Scores] | None:
         if not is_smaller_as_dual(data):
             return None
-        rows = normalize(data.view)  # Equal to the neighbours' own, and so stored once.
+        rows = data.unit_rows  # The neighbours' own, and so stored once.
         scores = np.empty(data.labels.targets.shape, np.float32)
         fitted = []
         intercepts = []

@@ -51,7 +51,7 @@ class KNeighbors:
             return None
         labels = data.labels
         parts = labels.targets, labels.unknown, labels.frequencies
-        model = cls(normalize(data.view), *parts, labels.has_many_labels)
+        model = cls(data.unit_rows, *parts, labels.has_many_labels)
         vars(model)["_index"] = data.index  # A large index is slow to build again.
         return model, model._votes(*data.neighbours)
 

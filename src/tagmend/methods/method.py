@@ -54,7 +54,7 @@ class Method(ModelInput, ABC):
     _fingerprints: Fingerprints | None = None  # Of the training rows, to tell their copies by.
     _access: Access  # Who may read the training data, and so the model.
     # What `_fit` has left for `_finish_fit`, since only new rows need it and most audits have none.
-    _rest_of_fit: Callable[[], None] | None = None
+    _rest_of_fit: Callable[[Any], None] | None = None
 
     @abstractmethod
     def _fit(self, features: Features, cells: TrainingLabels) -> ErrorScores | None:
@@ -124,7 +124,7 @@ class Method(ModelInput, ABC):
         """After `_fit_dataset`, which is enough for an audit, this makes a whole model."""
         if self._rest_of_fit is not None:
             with parallel.threads(self.n_jobs), devices.using(self._device):
-                self._rest_of_fit()
+                self._rest_of_fit(self)
             del self._rest_of_fit
 
     def _quiet(self, log_odds: Array) -> Array:

@@ -43,7 +43,7 @@ def default_list(permission: Permission, given: bool | None = None) -> Array:
     state = permission.state
     candidates = state.candidates
     wanted = np.ones(len(candidates.rows), bool) if given is None else candidates.given == given
-    is_open = wanted & state.offered & (state.leaders == np.arange(len(wanted)))
+    is_open = wanted & state.offered & (state.leaders == np.arange(len(wanted), dtype=np.int32))
     listed = is_open & ((state.probabilities >= _LISTED_FROM) | permission.allowed)
     listed[_best(state, is_open & (state.probabilities <= AUTO_ABOVE), _MIN_UNSURE)] = True
     for kind in (candidates.given, ~candidates.given):
@@ -52,7 +52,7 @@ def default_list(permission: Permission, given: bool | None = None) -> Array:
     best = _in_order(state, _best(state, is_open, _CONSIDERED_FOR_VARIETY))
     listed[best[_ranks(candidates.labels[best]) < _MAX_PER_LABEL][:FIRST_PAGE]] = True
 
-    partners = np.full(len(listed), -1)
+    partners = np.full(len(listed), -1, np.int32)
     if given is None:
         halves = other_halves(state, np.flatnonzero(listed))
         halves = halves[halves >= 0]
@@ -87,7 +87,7 @@ def _ranks(values: Array) -> Array:
 
 def _with_partners(state: AuditState, order: Array, partners: Array) -> Array:
     """Both halves of a replacement take the place of the likelier one, the removal first."""
-    places = np.full(len(partners) + 1, len(order))  # The last serves the partner -1.
+    places = np.full(len(partners) + 1, len(order), np.int32)  # The last serves the partner -1.
     places[order] = np.arange(len(order))
     together = np.minimum(places[order], places[partners[order]])
     return order[np.lexsort((~state.candidates.given[order], together))]

@@ -13,12 +13,10 @@ The weight of the second hypothesis is in `fitted_noise.py`.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from operator import call
 from typing import Self
 
 import numpy as np
 
-from tagmend import parallel
 from tagmend.arrays import Array
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.candidates import BlockScores
@@ -114,18 +112,13 @@ class ErrorModel:
             return np.concatenate(parts, axis=-1)
 
         features = sampled(lambda block, fitted: _features(block, fitted, context))
+        features = features.astype(np.float64)  # Once, for the three regressions.
         given = sampled(lambda block, _: block.sign) > 0
         weights = sampled(lambda block, _: block.weights)
         fitted = Posterior(*sampled(lambda _, fitted: np.array(np.broadcast_arrays(*fitted))))
-
-        def under_light_noise() -> list[Array]:
-            alone = fit_logistic(features[:_N_OWN_FEATURES], given, weights)
-            return [alone, fit_logistic(features, given, weights, start=alone)]
-
-        def under_heavy_noise() -> list[Array]:
-            return [fit_logistic(features, given, weights, fitted.add_rate, fitted.drop_rate)]
-
-        (alone, light), (heavy,) = parallel.each(call, [under_light_noise, under_heavy_noise])
+        alone = fit_logistic(features[:_N_OWN_FEATURES], given, weights)
+        light = fit_logistic(features, given, weights, start=alone)
+        heavy = fit_logistic(features, given, weights, fitted.add_rate, fitted.drop_rate)
         error_weights = ErrorWeights(
             stacking=scores.stacking,
             channel=parameters,

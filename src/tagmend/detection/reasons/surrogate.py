@@ -6,7 +6,7 @@ weight for each label. A term's part in a cell is that weight times its value in
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, TypeAlias
 
@@ -29,6 +29,7 @@ from tagmend.evidence.shortlist_ridge import shortlist_weights
 
 _TOLERANCE = 0.05  # The largest weights settle long before the rest.
 _BLOCK_CELLS = 500_000
+_MOST_ROWS = 250_000  # So many show the terms that matter, and more only take memory.
 _MIN_TARGET = 0.1  # With many labels, smaller probabilities are imitated as 0.
 _MAX_TERMS = 4
 # A term is named if it moves the probability by this much, and by this share of the largest move.
@@ -88,6 +89,9 @@ class LinearSurrogate:
 
     @classmethod
     def fit(cls, values: Matrix, names: list[str], p_true: Sparse) -> Self:
+        if values.shape[0] > _MOST_ROWS and not has_many_labels(p_true.shape):
+            drawn = np.sort(np.random.default_rng(0).choice(values.shape[0], _MOST_ROWS, False))
+            return replace(cls.fit(values[drawn], names, p_true[drawn]), values=values)
         by_label = p_true.tocsc()
         is_sparse = sp.issparse(values)
         telling = _telling_terms(values, names, p_true) if is_sparse else None

@@ -19,7 +19,7 @@ from tagmend.detection.channel.noise_model import NoiseModel
 from tagmend.detection.channel.oof_scores import DenseScores, OutOfFoldScores, informative
 from tagmend.detection.channel.shortlist import shortlisted
 from tagmend.detection.detector import CheckedRows, Detector
-from tagmend.detection.reasons.explain import Explainer, ExplainerInputs
+from tagmend.detection.reasons.explain import ROWS_IN_A_REASON, Explainer, ExplainerInputs
 from tagmend.detection.reasons.surrogate import LinearSurrogate, fit_terms
 from tagmend.detection.scores import ErrorScores, likely_tags
 from tagmend.encoders.protocol import View
@@ -76,6 +76,10 @@ class ChannelMethod(Method):
             for view, rows in views
         ]
         fits = fit_sources(data)
+        last = data[-1]
+        has_neighbours = self.keep_rows and last.view.shape[1]
+        neighbours = last.keep_nearest(ROWS_IN_A_REASON) if has_neighbours else None
+        inputs = ExplainerInputs(features, last.view, neighbours, words)
         if cells.has_many_labels:
             narrowed, cells = shortlisted([scores for _, scores in fits], cells, rng)
             fits = [(fit[0], scores) for fit, scores in zip(fits, narrowed, strict=True)]
@@ -85,9 +89,6 @@ class ChannelMethod(Method):
         noise_model = audit_model = NoiseModel.fit([scores for _, scores in own], cells, rng)
         if not all(fitted.source.predicts for fitted, _ in for_audit):
             audit_model = NoiseModel.fit([scores for _, scores in for_audit], cells, rng)
-        last = data[-1]
-        neighbours = last.neighbours if self.keep_rows and last.view.shape[1] else None
-        inputs = ExplainerInputs(features, last.view, neighbours, words)
 
         def scored_by(channel: NoiseModel) -> tuple[ErrorWeights, ErrorScores]:
             model = ErrorModel.fit(channel, folds)
@@ -96,7 +97,8 @@ class ChannelMethod(Method):
 
         weights, own_errors = scored_by(noise_model)
         terms, values, names = fit_terms(features, words)
-        surrogate = LinearSurrogate.fit(values, names, likely_tags(own_errors.candidates, len(folds)))
+        p_true = likely_tags(own_errors.candidates, len(features))
+        surrogate = LinearSurrogate.fit(values, names, p_true)
         errors = replace(own_errors, fit_explainer=partial(Explainer.around, surrogate, inputs))
         if audit_model is not noise_model:  # New rows come without the audit's further evidence.
             errors = scored_by(audit_model)[1]
@@ -104,11 +106,12 @@ class ChannelMethod(Method):
         if cells.verified.nnz:
             noise_model = shift_label_priors(noise_model, Recalibrator(errors, cells))
 
-        def fit_for_new_rows() -> None:
-            self._detector = Detector.fit(weights, held_out, own_errors, terms, surrogate, last)
-            self._min_evidence = None
+        # It takes the method, since a cycle through `self` would keep the scores in memory.
+        def fit_for_new_rows(method: ChannelMethod) -> None:
+            method._detector = Detector.fit(weights, held_out, own_errors, terms, surrogate, last)
+            method._min_evidence = None
             if words is not None:
-                self._min_evidence = self._least_evidence(held_out, [d.view for d in data])
+                method._min_evidence = method._least_evidence(held_out, [d.view for d in data])
 
         self.views_ = [view for view, _ in views]
         self._frequencies = cells.frequencies
