@@ -11,7 +11,7 @@ from tagmend.arrays import Array, Matrix, dense
 from tagmend.data.features import Features
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.candidates import BlockScores
-from tagmend.detection.cutoff import best_cutoff
+from tagmend.detection.cutoff import best_cutoff, best_threshold
 from tagmend.detection.reasons.explain import ExplainerInputs
 from tagmend.detection.scores import ErrorScores
 from tagmend.encoders.views import AUTO, EncoderChoice, fit_view
@@ -196,20 +196,22 @@ class LeDClassifier(TagClassifier):
     def _held_out_cutoff(
         self, rows: Matrix, cells: TrainingLabels, targets: Array, held_out: Array, seed: int
     ) -> float:
-        """The cut-off at which new rows get as many tags as the corrected training rows have.
+        """The cut-off with the best micro-F1 on new rows, as far as their tags can show it.
 
         An MLP is far surer of its training rows than of new ones. So a twin is trained in the
         same way without some rows, and those stand for the new ones.
         """
         from tagmend.neural.learner import log_odds
 
-        tags = cells.dense_tags()[~held_out]
-        twin, learner = self._warmed_up(rows[~held_out], tags, cells, seed, is_twin=True)
+        tags = cells.dense_tags()
+        twin, learner = self._warmed_up(rows[~held_out], tags[~held_out], cells, seed, is_twin=True)
         learner.train(_TWINS_STEP, targets[~held_out], self.epochs or twin.epochs)
         scores = log_odds(twin, rows[held_out], self.n_jobs).astype(np.float64)
-        assessed = ~np.isnan(targets)
-        tagged_share = targets[assessed].mean() if assessed.any() else 0
-        cutoff = expit(np.quantile(scores, 1 - tagged_share))
+        # The given tags have the noise, and the corrected ones the network's own mistakes.
+        likely = (tags[held_out] + targets[held_out]) / 2
+        if not np.nansum(likely):
+            return _PAPERS_CUTOFF
+        cutoff = expit(best_threshold(scores, likely))
         # No cut-off above one half gives the best F1.
         return float(np.clip(cutoff, _LOWEST_CUTOFF, _PAPERS_CUTOFF))
 
