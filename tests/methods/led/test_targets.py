@@ -5,6 +5,7 @@ import pytest
 import scipy.sparse as sp
 import torch
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score
 from sklearn.mixture import GaussianMixture
 
 import tagmend
@@ -85,11 +86,16 @@ def test_the_papers_options_reach_a_saved_model(tmp_path, capsys):
     assert "mldn has no option --alpha" in capsys.readouterr().err
 
 
-def test_new_rows_get_about_as_many_tags_as_they_have():
+def test_the_cutoff_is_nearly_the_best_one_for_new_rows():
     """Many columns let the network learn its few training rows by heart."""
     rng = np.random.default_rng(0)
     true = rng.random((900, 20)) < 0.1
     X = true @ rng.normal(size=(20, 300)) + 7 * rng.normal(size=(900, 300))
     model = LeDClassifier(correct=False).fit(X[:300], true[:300])
-    assert 0.75 < model.predict(X[300:]).sum() / true[300:].sum() < 1.35
-    assert (model.predict_proba(X[300:]) > 0.45).sum() < 0.5 * true[300:].sum()
+    probabilities = model.predict_proba(X[300:])
+
+    def f1_at(cutoff):
+        return f1_score(true[300:], probabilities > cutoff, average="micro")
+
+    assert f1_at(model.cutoff_) > max(map(f1_at, np.linspace(0.01, 0.9, 30))) - 0.02
+    assert f1_at(model.cutoff_) > f1_at(0.45) + 0.05

@@ -18,7 +18,7 @@ _DEPTH = 32
 
 
 class SampleSize(NamedTuple):
-    all_up_to: int = 150_000  # With so few cells, all are taken.
+    all_up_to: int = 60_000  # With so few cells, all are taken.
     absent_per_tag: int = 8
     tags_per_label: int = 2_000  # A label with more is thinned to so many.
 
