@@ -92,7 +92,7 @@ def scored(suggestions: pl.DataFrame, data: Generated) -> Figures:
     cells = tuple(column.to_numpy().copy() for column in (suggestions["row"], labels))
     right = np.asarray(errors[cells]).ravel()
     precisions = np.cumsum(right) / np.arange(1, len(right) + 1)
-    applied = right[suggestions["probability"].to_numpy() > 0.5]
+    applied = right[suggestions["auto"].to_numpy()]
     return {
         "detection": float(precisions[right].sum() / errors.nnz),
         "errors_left": float(1 + ((~applied).sum() - applied.sum()) / errors.nnz),
