@@ -1,6 +1,6 @@
 """How well a saved model checks rows that it hasn't seen, against an audit of all the rows.
 
-Run: python -m benchmarks.checking FOLDER --out docs/benchmarks/checking.md
+Run: python -m benchmarks.checking FOLDER --out docs/benchmarks/finding-errors.md
 """
 
 import warnings

@@ -23,7 +23,7 @@ from tagmend.large.sizes import sample_size
 from tagmend.sources.excerpt import RowCells
 from tagmend.sources.pieces.large_data import LargeData
 
-_PAGE = Path(__file__).parents[1] / "docs" / "benchmarks" / "large.md"
+_PAGE = Path(__file__).parents[1] / "docs" / "benchmarks" / "speed.md"
 _PART_ROWS = 100_000
 _ACCEPTED = 50_000
 _TOP = 10_000

@@ -106,3 +106,10 @@ def test_the_index_lists_every_page():
     index = ROOT / "docs/index.md"
     linked = re.findall(r"\]\((\w[^)#]+\.md)\)", index.read_text("utf-8"))
     assert {index, *(index.parent / name for name in linked)} == set(index.parent.rglob("*.md"))
+
+
+def test_the_benchmarks_name_only_pages_that_exist():
+    code = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("benchmarks/**/*.py"))
+    named = set(re.findall(r'benchmarks(?:/|" / ")([\w-]+\.md)', code))
+    assert "speed.md" in named
+    assert named <= {page.name for page in (ROOT / "docs" / "benchmarks").iterdir()}

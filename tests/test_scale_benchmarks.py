@@ -12,7 +12,7 @@ from benchmarks.generated import Generated
 def test_a_list_is_scored_by_hand():
     true = sp.csr_matrix([[1, 0], [0, 1], [1, 1]])
     given = sp.csr_matrix([[0, 1], [0, 0], [1, 0]])  # Four errors.
-    lines = {"row": [0, 2, 1], "label": ["b", "a", "b"], "probability": [0.9, 0.4, 0.3]}
+    lines = {"row": [0, 2, 1], "label": ["b", "a", "b"], "auto": [True, False, False]}
     figures = scaling.scored(pl.DataFrame(lines), Generated([], given, true, ["a", "b"]))
     assert figures == pytest.approx({"detection": (1 + 2 / 3) / 4, "errors_left": 3 / 4})
 
