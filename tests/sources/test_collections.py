@@ -128,6 +128,44 @@ def test_a_folder_of_lists_is_one_table(write, tmp_path):
     assert yaml.safe_load(second.read_text())[0]["tags"] == ["c", "a"]
 
 
+@pytest.mark.parametrize("n_files", [2, 6])
+def test_a_folder_of_lists_is_a_table_whatever_its_tags_are_called(write, tmp_path, n_files):
+    rows = [{"text": text, "langs": tags} for text, tags in zip(TEXTS, TAGS, strict=True)]
+    size = len(rows) // n_files
+    for n in range(n_files):
+        write(f"{n}.yml", yaml.safe_dump(rows[n * size : (n + 1) * size]))
+    data = tagmend.read(tmp_path, labels="langs")
+    assert (data.X, tags_of(data)) == (TEXTS, TAGS)
+
+
+@pytest.mark.parametrize("suffix", ["json", "yaml"])
+def test_each_file_may_hold_one_entry_under_its_name(write, tmp_path, suffix):
+    def saved(n, tags):
+        further = {f"own {k}": k for k in range(9)} if n == 5 else {}
+        return WRITERS[suffix]({f"Shop {n}": {"text": TEXTS[n % 6], "tags": tags, **further}})
+
+    paths = [write(f"{n:02}.{suffix}", saved(n, tags)) for n, tags in enumerate(TAGS * 2)]
+    data = tagmend.read(tmp_path)
+    assert (data.ids, tags_of(data)) == ([f"Shop {n}" for n in range(12)], TAGS * 2)
+    line = {"key": row_keys(data, [2])[0], "label": "a", "action": "add", "decision": "y"}
+    tagmend.fix(data, pl.DataFrame([line]), in_place=True)
+    assert paths[2].read_text() == saved(2, ["c", "a"])
+
+
+def test_a_folder_of_records_has_no_place_for_rows(write, tmp_path):
+    for n, row in enumerate(rows_with(TAGS)):
+        write(f"{n}.yml", yaml.safe_dump(row))
+    with pytest.raises(InputError, match="is read as one row a file, where --rows has no meaning"):
+        tagmend.read(tmp_path, rows="items")
+
+
+def test_a_folder_without_records_is_not_called_empty(write, tmp_path):
+    for name in "abc":
+        write(f"{name}.yml", "- one\n- two\n")
+    with pytest.raises(InputError, match=r"no file here is a row.*'a\.yml'"):
+        tagmend.read(tmp_path)
+
+
 @pytest.mark.parametrize("odd", ["#a #b", "{env: prod}", "!include common.yaml", "\n  - #a"])
 def test_tags_that_yaml_hides_are_left_alone(write, odd):
     path = write("d.yaml", "- text: x y\n  tags: [a]\n" * 10 + f"- text: z\n  tags: {odd}\n")
@@ -259,6 +297,15 @@ def test_inspect_shows_the_first_row_and_each_close_call(write, capsys):
     assert "first: 'Kit 0 the pipe number 0 leaks' has 'a', 'b'" in said
     assert "--labels tags,topics" in said
     assert "--text title,body,reply" in said
+
+
+def test_a_name_is_a_close_call_beside_a_text_of_no_usual_name(write, capsys):
+    rows = [
+        {"name": f"Pipe Game {n}", "wiki": f"Pipe Game {n} (video game)", "tags": tags}
+        for n, tags in enumerate(TAGS)
+    ]
+    main(["inspect", str(write("d.json", json.dumps(rows)))])
+    assert "--text wiki,name" in " ".join(capsys.readouterr().out.split())
 
 
 @pytest.mark.parametrize("suffix", WRITERS)

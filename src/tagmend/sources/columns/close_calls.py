@@ -44,7 +44,10 @@ def notes_on_texts(survey: Survey, unused: list[str], texts: list[str]) -> Itera
     least = _CLOSE * sum(map(survey.length, texts))
     columns = [column for column in columns if survey.length(column) >= least]
     prose = sorted(filter(survey.holds_passages, columns), key=survey.content, reverse=True)
-    for column in prose[:_MOST_NAMED]:
+    # Beside a text that was guessed by its length alone, a name may say as much.
+    if texts and not named(names.TEXT, texts):
+        prose += filter(survey.holds_distinct_words, named(names.NAME, columns))
+    for column in list(dict.fromkeys(prose))[:_MOST_NAMED]:
         yield f"There is also text in {column!r}. To use it, add --text {_typed([*texts, column])}."
 
 

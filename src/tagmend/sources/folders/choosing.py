@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tagmend.errors import InputError, NeedsWholeError
@@ -11,7 +11,12 @@ from tagmend.sources.folders.documents import KIND_OF_SUFFIX, suffix_of
 from tagmend.sources.folders.front_matter import HEADERS_OF_SUFFIX, SYNTAXES
 from tagmend.sources.folders.listing import Listing, is_pattern, list_files
 from tagmend.sources.folders.many_files import ManyFiles
-from tagmend.sources.folders.one_file import files_of_rows, is_tree_file, read_one_file
+from tagmend.sources.folders.one_file import (
+    are_entries_under_names,
+    files_of_rows,
+    is_tree_file,
+    read_one_file,
+)
 from tagmend.sources.folders.shards import Shards, read_shards, shard_pieces, unread_shards
 from tagmend.sources.folders.sniffing import is_page, seems_tagged, start_of
 from tagmend.sources.folders.table import ABOUT_THE_FOLDER, read_documents
@@ -19,6 +24,7 @@ from tagmend.sources.formats import AnyTable, read_pieces, read_table
 from tagmend.sources.formats.file import FORMAT_OF_SUFFIX, format_suffix
 from tagmend.sources.formats.layout import Layout
 from tagmend.sources.formats.pieces import PieceSize
+from tagmend.sources.formats.tree_places import WHOLE_FILE
 from tagmend.wording import counted, listed
 
 _DOCUMENTS = "documents"
@@ -36,10 +42,13 @@ class _Choice:
     listing: Listing
     names: list[str]  # The files that hold the rows.
     are_documents: bool
+    guessed_rows: str | None = None  # Their place in each file, where no one file shows it.
 
     @property
     def needs_whole(self) -> bool:
-        return self.are_documents or any(is_tree_file(Path(name)) for name in self.names)
+        if self.are_documents or self.guessed_rows:
+            return True
+        return any(is_tree_file(Path(name)) for name in self.names)
 
 
 def read_data(path: Path, layout: Layout) -> AnyTable:
@@ -81,11 +90,12 @@ def _read_whole(path: Path, choice: _Choice, layout: Layout) -> ManyFiles:
     root = choice.listing.root
     strays: list[str] = []
     if choice.are_documents:
-        layout.check_applies(path, _DOCUMENTS, "read as one row a file", is_text=True)
+        layout.check_applies(path, _DOCUMENTS, "one row a file", is_text=True)
         table, strays = read_documents(path, root, choice.names, layout.encoding)
         others = sorted([*strays, *_unused(choice)])
         table.tagged_strays = [name for name in others if _has_tags_of_its_own(root, name)]
     else:
+        layout = replace(layout, rows=choice.guessed_rows or layout.rows)
         table = read_shards(path, root, choice.names, layout)
     table.listed = choice.listing.names
     table.notes += _left_out(choice, strays)
@@ -119,8 +129,11 @@ def _choose(path: Path, layout: Layout) -> _Choice | None:
     names = [name for name in kinds if kinds[name] == kind]
     own = [name for name in names if not ABOUT_THE_FOLDER.fullmatch(name)]
     are_data = all(KIND_OF_SUFFIX.get(suffix_of(name)) in SYNTAXES for name in own)
-    if kind == _DOCUMENTS and are_data and (lists := files_of_rows(listing.root, own, layout)):
-        return _Choice(listing, lists, False)
+    if kind == _DOCUMENTS and are_data:
+        is_keyed = layout.rows is None and are_entries_under_names(listing.root, own, layout)
+        guessed = WHOLE_FILE if is_keyed else None
+        if lists := files_of_rows(listing.root, own, replace(layout, rows=guessed or layout.rows)):
+            return _Choice(listing, lists, False, guessed)
     return _Choice(listing, names, kind == _DOCUMENTS)
 
 

@@ -103,18 +103,37 @@ def files_of_rows(root: Path, names: list[str], layout: Layout) -> list[str]:
     sample = names[:: max(1, len(names) // _SAMPLED_FILES)]
     found = [_rows_in(root / name, layout) for name in sample]
     tagged = [rows for rows in found if rows and (layout.rows or rows.sign_of_tags == NAMED_TAGS)]
+    # A list within a record may be only a part of it, but a file that is a list is no record.
+    tagged = tagged or [rows for rows in found if rows and isinstance(rows.members[0][0][0], int)]
     if 2 * len(tagged) < len(sample) or not tagged:
         return []
     keys = {key for rows in tagged for record in rows.sample for key in record}
 
     def has_such_rows(name: str) -> bool:
         rows = _rows_in(root / name, layout)
-        return rows is not None and 2 * len(keys & rows.sample[0].keys()) >= len(rows.sample[0])
+        if rows is None:
+            return False
+        shared = {key: value for key, value in rows.sample[0].items() if key in keys}
+        is_one_entry = len(rows.rows) == 1 and sign_of_tags(shared, 1) == NAMED_TAGS
+        return is_one_entry or 2 * len(shared) >= len(rows.sample[0])
 
     # A broken file is among them, so that it is reported.
     return [
         name for name in names if has_such_rows(name) or _root_of(root / name, layout) is _BROKEN
     ]
+
+
+def are_entries_under_names(root: Path, names: list[str], layout: Layout) -> bool:
+    """Whether each file has one tagged entry, under a key that is its name and so its own."""
+    sample = names[:: max(1, len(names) // _SAMPLED_FILES)]
+    contents = [_root_of(root / name, layout) for name in sample]
+    entries = [next(iter(one.items())) for one in contents if type(one) is dict and len(one) == 1]
+    keys = {
+        key
+        for key, entry in entries
+        if type(entry) is dict and sign_of_tags(entry, 1) == NAMED_TAGS
+    }
+    return len(keys) > 1 and 2 * len(keys) > len(sample)
 
 
 def _rows_in(path: Path, layout: Layout) -> Place | None:

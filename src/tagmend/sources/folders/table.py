@@ -110,7 +110,9 @@ def read_documents(
         f"Left out {counted(len(files), 'file')} {reason}: {listed(files, 3)}."
         for reason, files in left_out.items()
     ]
-    if notes and not kept:
+    if not kept:
+        if strays:
+            notes.append(f"A record with a text and tags is in none of {listed(strays, 3)}.")
         raise InputError(f"{path}: no file here is a row. {' '.join(notes)}")
 
     table = _table(path, root, kept, tag_keys)
