@@ -46,7 +46,7 @@ def examples(page):
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=name_of)
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, capsys):
     shutil.copytree(EXAMPLES, tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     names = {}
@@ -60,7 +60,10 @@ def test_examples_run(page, tmp_path, monkeypatch):
             except InputError as error:
                 if "can't be fetched" in str(error):
                     pytest.skip("the model hub can't be reached")
+        capsys.readouterr()
         assert main(example) == 0, example
+        # The terminal escapes line breaks in users' texts, and the examples have none.
+        assert "\\n" not in "".join(capsys.readouterr()), example
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)

@@ -109,7 +109,8 @@ def compare(
     _say_measures("Scores, with 95% intervals", result.scores, ".3f")
     _say_measures("Gains over the plain model on the given tags", result.gains, "+.3f")
     say()
-    say(result.verdict, heading=True)
+    for sentence in result.verdict.splitlines():
+        say(sentence, heading=True)
 
 
 def _read_test(path: Path, reading: Reading, training: "Dataset") -> "Dataset":
