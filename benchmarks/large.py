@@ -18,7 +18,7 @@ from benchmarks.generated import Generated, generate
 from benchmarks.tables import table, write_tables
 from tagmend.arrays import Array, Sparse
 from tagmend.data.dataset import positions_of
-from tagmend.large.audit import Scorer, excerpt_to_audit
+from tagmend.large.audit import SampleFit, Scorer, excerpt_to_audit
 from tagmend.large.sizes import sample_size
 from tagmend.sources.excerpt import RowCells
 from tagmend.sources.pieces.large_data import LargeData
@@ -129,7 +129,7 @@ def _usage(gigabytes: float, *words: object) -> Usage:
 
 
 def _p_error(audit: tagmend.Audit) -> Sparse:
-    """Without the cap that keeps changes from `--auto`, which the other rows don't get."""
+    """Of every candidate, as for the other rows. `scores` leaves the least likely ones out."""
     cells = audit._state.candidates
     return cells.as_matrix(cells.p_error, cells.p_error > 0, audit.scores.shape[0])
 
@@ -140,7 +140,8 @@ def _sampled(data: LargeData, size: int) -> tuple[Sparse, Sparse]:
     own = _p_error(tagmend.audit(excerpt, **options)).tocoo()
     positions, shape = positions_of(excerpt, range(len(excerpt))), (data.files.n_rows, own.shape[1])
     kept = sp.csr_matrix((own.data, (positions[own.row], own.col)), shape)
-    job = data, options["method"].sample.scorer
+    # The sample is seeded, so this is the audit's own model.
+    job = data, SampleFit.of(data, tagmend.ChannelClassifier(), size, data.label_names).scorer
     scored = sp.vstack(list(data.files.scan(_scores, job, "Scoring")), "csr")
     is_other = ~np.isin(np.arange(shape[0]), positions)
     return kept + sp.diags(is_other.astype(np.float32)) @ scored, kept
