@@ -1,5 +1,6 @@
 import gc
 import os
+import pickle
 import weakref
 
 import numpy as np
@@ -216,6 +217,7 @@ def test_a_large_audit_lets_its_model_go_at_once_and_fits_it_again(tickets, fits
         assert fitted[0]() is None
     finally:
         gc.enable()
+    audit = pickle.loads(pickle.dumps(audit))
     assert_frame_equal(audit.suggestions(), expected.suggestions(), check_exact=True)
     assert np.array_equal(audit.model.predict_proba(tickets), expected.model.predict_proba(tickets))
     assert fits == [0, 0, 0]

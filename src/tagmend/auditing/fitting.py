@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
@@ -21,6 +21,7 @@ from tagmend.data.splits import training_part, training_rows
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.answers.votes import with_votes
 from tagmend.detection.in_sample import refuse_in_sample
+from tagmend.detection.reasons.explain import Explainer
 from tagmend.detection.scores import ErrorScores
 from tagmend.encoders.vision.readable import without_blank_rows
 from tagmend.errors import InputError
@@ -149,8 +150,8 @@ class Fit:
             )
         if self.estimator._is_cacheable and len(self.data) > _MOST_ROWS_TO_KEEP_A_MODEL:
             del vars(self)["_result"]
-            explainer = scores.explainer  # What it is made from is larger still.
-            scores = replace(scores, fit_explainer=lambda: explainer)
+            reasons = scores.explainer.to_state()  # What they are made from is larger still.
+            scores = replace(scores, fit_explainer=partial(Explainer.from_state, reasons))
         if key:
             with parallel.threads(self.estimator.n_jobs):
                 cache.store(key, scores)

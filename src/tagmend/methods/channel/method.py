@@ -106,20 +106,28 @@ class ChannelMethod(Method):
         if cells.verified.nnz:
             noise_model = shift_label_priors(noise_model, Recalibrator(errors, cells))
 
-        # It takes the method, since a cycle through `self` would keep the scores in memory.
-        def fit_for_new_rows(method: ChannelMethod) -> None:
-            method._detector = Detector.fit(weights, held_out, own_errors, terms, surrogate, last)
-            method._min_evidence = None
-            if words is not None:
-                method._min_evidence = method._least_evidence(held_out, [d.view for d in data])
-
         self.views_ = [view for view, _ in views]
         self._frequencies = cells.frequencies
         self._evidence = Evidence([fitted for fitted, _ in own])
         self._parameters = noise_model.parameters
         self.cutoff_ = noise_model.cutoff
-        self._rest_of_fit = fit_for_new_rows
+        fit_detector = partial(Detector.fit, weights, held_out, own_errors, terms, surrogate, last)
+        rows = None if words is None else [d.view for d in data]
+        # It isn't bound to `self`, since that cycle would keep the scores in memory.
+        self._rest_of_fit = partial(ChannelMethod._fit_for_new_rows, fit_detector, held_out, rows)
         return errors
+
+    @staticmethod
+    def _fit_for_new_rows(
+        fit_detector: Callable[[], Detector],
+        held_out: OutOfFoldScores,
+        views_of_texts: list[Matrix] | None,
+        method: "ChannelMethod",
+    ) -> None:
+        method._detector = fit_detector()
+        method._min_evidence = None
+        if views_of_texts is not None:
+            method._min_evidence = method._least_evidence(held_out, views_of_texts)
 
     def _least_bytes_per_cell(self, features: Features, cells: TrainingLabels) -> float:
         if cells.has_many_labels and not (
