@@ -3,10 +3,10 @@
 import numpy as np
 
 from tagmend.arrays import Array
+from tagmend.odds import sigmoid
 
 ALPHA = 0.5
 _MAX_STEPS = 30
-_LARGEST_LOG_ODDS = 700  # Beyond it, the exponential overflows.
 _TOLERANCE = 0.1  # In log-likelihood.
 
 
@@ -37,7 +37,7 @@ def fit_logistic(
     kept = np.where(given, 1 - drop - add, drop + add - 1)
 
     def evaluate(b: Array) -> tuple[float, Array, Array]:
-        p = 1 / (1 + np.exp(-(offsets + b @ features).clip(-_LARGEST_LOG_ODDS, None)))
+        p = sigmoid(offsets + b @ features)
         seen = (if_untrue + kept * p).clip(1e-12, 1 - 1e-12)
         return ALPHA * (b @ b) / 2 - weights @ np.log(seen), p, seen
 

@@ -72,7 +72,7 @@ class ErrorScores:
         candidates = CandidateCells.joined(parts())
         skill = Skill(sums)
         discount_unpredictable(candidates, skill.unpredictable, noise)
-        explainer = partial(Explainer.fit, inputs, likely_tags(candidates, cells.given.shape[0]))
+        explainer = partial(_explainer_of, inputs, candidates)
         return cls(
             candidates,
             skill.overall,
@@ -114,6 +114,10 @@ def discount_unpredictable(
         return
     unfounded = candidates.given & unpredictable[candidates.labels]
     candidates.p_error[unfounded] *= SETTINGS.unpredictable_discount
+
+
+def _explainer_of(inputs: ExplainerInputs, candidates: CandidateCells) -> Explainer:
+    return Explainer.fit(inputs, likely_tags(candidates, len(inputs.features)))
 
 
 def likely_tags(candidates: CandidateCells, n_rows: int) -> Sparse:

@@ -4,7 +4,6 @@ That import takes longer than the audit of a small file.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -53,8 +52,6 @@ class Method(ModelInput, ABC):
     _defined_tags: list[str] | None  # Its controlled vocabulary, if it had definitions.
     _fingerprints: Fingerprints | None = None  # Of the training rows, to tell their copies by.
     _access: Access  # Who may read the training data, and so the model.
-    # What `_fit` has left for `_finish_fit`, since only new rows need it and most audits have none.
-    _rest_of_fit: Callable[[Any], None] | None = None
 
     @abstractmethod
     def _fit(self, features: Features, cells: TrainingLabels) -> ErrorScores | None:
@@ -121,11 +118,7 @@ class Method(ModelInput, ABC):
         return scores
 
     def _finish_fit(self) -> None:
-        """After `_fit_dataset`, which is enough for an audit, this makes a whole model."""
-        if self._rest_of_fit is not None:
-            with parallel.threads(self.n_jobs), devices.using(self._device):
-                self._rest_of_fit(self)
-            del self._rest_of_fit
+        """Fit what only new rows need, if `_fit` has left that. Most audits have none."""
 
     def _quiet(self, log_odds: Array) -> Array:
         """The log odds of rows that give nothing to go by, lowered until they get no tag."""

@@ -99,3 +99,4 @@ def test_the_cutoff_is_nearly_the_best_one_for_new_rows():
 
     assert f1_at(model.cutoff_) > max(map(f1_at, np.linspace(0.01, 0.9, 30))) - 0.02
     assert f1_at(model.cutoff_) > f1_at(0.45) + 0.05
+    assert (probabilities > 0.45).sum() < 0.5 * true[300:].sum()

@@ -12,9 +12,9 @@ from tagmend.auditing.state import AuditState
 from tagmend.curating.scope import Scope
 from tagmend.data.dataset import definitions_of, name_of, positions_of, unread_rows
 from tagmend.detection.candidates import CandidateCells
-from tagmend.detection.odds import sigmoid
 from tagmend.errors import InputError
 from tagmend.llm.collection import MOST_EXAMPLES, Collection
+from tagmend.odds import sigmoid
 from tagmend.sources.source import texts_of
 
 _USES_FOR_AN_EXAMPLE = 3  # With fewer, nothing shows that a tag is right.

@@ -20,8 +20,8 @@ from tagmend.curating.scope import Scope
 from tagmend.data.dataset import definitions_of
 from tagmend.detection.answers.counting import lots
 from tagmend.detection.answers.opinions import Opinions, Said
-from tagmend.detection.odds import sigmoid
 from tagmend.errors import InputError
+from tagmend.odds import sigmoid
 from tagmend.sources.source import texts_of
 from tagmend.wording import counted, shortened
 

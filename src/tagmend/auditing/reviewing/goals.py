@@ -6,7 +6,7 @@ import numpy as np
 
 from tagmend.arrays import Array
 from tagmend.auditing.state import AuditState
-from tagmend.detection.odds import clipped_logit
+from tagmend.odds import clipped_logit
 from tagmend.settings import ANSWERS, COUNT
 
 Goal: TypeAlias = Literal["errors", "auto", "estimate", "untagged"]

@@ -12,7 +12,7 @@ from scipy.special import expit
 from tagmend.arrays import Array, column_sums, dense
 from tagmend.detection.answers.recalibration import Answers, Recalibrator, posterior_mode
 from tagmend.detection.candidates import CandidateCells
-from tagmend.detection.odds import sigmoid
+from tagmend.odds import sigmoid
 from tagmend.settings import COUNT
 
 _NINETY_PERCENT = 1.645

@@ -14,7 +14,7 @@ import numpy as np
 
 from tagmend.arrays import Array, Sparse, dense
 from tagmend.detection.candidates import FLOOR, CandidateCells
-from tagmend.detection.odds import clipped_logit, sigmoid
+from tagmend.odds import clipped_logit, sigmoid
 
 
 class Weights(NamedTuple):

@@ -23,9 +23,9 @@ from tagmend.arrays import Array, Matrix, Sparse, normalize
 from tagmend.data.training import TrainingLabels
 from tagmend.detection.answers.design import Factor, GlobalDesign
 from tagmend.detection.candidates import CandidateCells
-from tagmend.detection.odds import clipped_logit, sigmoid
 from tagmend.detection.ordering import highest
 from tagmend.detection.scores import ErrorScores
+from tagmend.odds import clipped_logit, sigmoid
 from tagmend.settings import ANSWERS
 
 _MAX_LOCAL_PER_KIND = 10_000

@@ -14,7 +14,7 @@ import numpy as np
 from tagmend.arrays import Array
 from tagmend.detection.answers.opinions import RECALL, Said, strength
 from tagmend.detection.candidates import CandidateCells
-from tagmend.detection.odds import clipped_logit
+from tagmend.odds import clipped_logit
 
 _LEAST_P_TRUE = 0.01  # Below it, a cell may be no candidate, and all count alike.
 

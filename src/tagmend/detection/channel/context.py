@@ -9,7 +9,7 @@ import numpy as np
 from tagmend import parallel
 from tagmend.arrays import Array, Sparse, column_sums, dense, row_blocks
 from tagmend.data.training import TrainingLabels
-from tagmend.detection.odds import clipped_logit
+from tagmend.odds import clipped_logit
 from tagmend.settings import SETTINGS
 
 _MAX_LABELS = 500  # The work grows with their cube, and rare labels have little to tell.

@@ -25,9 +25,9 @@ from tagmend.detection.channel.fitted_noise import FittedNoise, summarise_noise
 from tagmend.detection.channel.likelihood import Block, Parameters, Posterior
 from tagmend.detection.channel.noise_model import NoiseModel
 from tagmend.detection.channel.oof_scores import OutOfFoldScores, Stacking
-from tagmend.detection.odds import sigmoid
 from tagmend.evidence.base import Scores
 from tagmend.logistic import fit_logistic
+from tagmend.odds import sigmoid
 from tagmend.settings import SETTINGS, Settings
 from tagmend.storage import State
 

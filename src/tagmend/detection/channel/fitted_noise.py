@@ -7,7 +7,7 @@ import numpy as np
 from tagmend.arrays import Array, column_sums
 from tagmend.detection.channel.likelihood import Posterior
 from tagmend.detection.channel.noise_model import NoiseModel
-from tagmend.detection.odds import sigmoid
+from tagmend.odds import sigmoid
 from tagmend.settings import SETTINGS, Settings
 from tagmend.storage import State
 

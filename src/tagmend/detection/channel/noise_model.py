@@ -14,8 +14,8 @@ from tagmend.detection.channel.likelihood import Block, Parameters
 from tagmend.detection.channel.oof_scores import OutOfFoldScores
 from tagmend.detection.channel.sample import draw_cells
 from tagmend.detection.cutoff import best_cutoff
-from tagmend.detection.odds import sigmoid
 from tagmend.evidence.base import Scores
+from tagmend.odds import sigmoid
 from tagmend.settings import PRIORS
 
 # The likelihood has long, nearly flat valleys; the ranking settles well within these steps.

@@ -11,10 +11,10 @@ from tagmend.arrays import Array, Matrix, Sparse, dense, largest_in_rows
 from tagmend.data.training import TrainingLabels
 from tagmend.data.window import Window
 from tagmend.detection.channel.likelihood import Block, score_features
-from tagmend.detection.odds import clipped_logit
 from tagmend.detection.skill import Skill, moments
 from tagmend.evidence.base import Scores
 from tagmend.noise.cooccurrence import cooccurrence
+from tagmend.odds import clipped_logit
 from tagmend.storage import State
 
 _MAX_BLOCKS = 32

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from tagmend import parallel
+from tagmend import devices, parallel
 from tagmend.arrays import BLOCK_CELLS, Array, Matrix, Sparse, dense, row_blocks
 from tagmend.data.features import Features
 from tagmend.data.training import TrainingLabels
@@ -35,6 +35,14 @@ _PARAMETERS = ("encoder", "keep_rows", "device", "n_jobs", "random_state")
 _BYTES_PER_SHORTLISTED_ROW = 3_000
 
 
+class _Unfinished(NamedTuple):
+    """What `_fit` leaves for `_finish_fit`."""
+
+    fit_detector: Callable[[], Detector]
+    held_out: OutOfFoldScores
+    views_of_texts: list[Matrix] | None
+
+
 class ChannelMethod(Method):
     """`ChannelClassifier` describes the parameters."""
 
@@ -43,6 +51,7 @@ class ChannelMethod(Method):
     _bytes_per_cell = 5
     _detector: Detector | None  # Models of format version 1 have none.
     _min_evidence: float | None
+    _unfinished: _Unfinished | None = None
 
     def __init__(
         self,
@@ -111,23 +120,23 @@ class ChannelMethod(Method):
         self._evidence = Evidence([fitted for fitted, _ in own])
         self._parameters = noise_model.parameters
         self.cutoff_ = noise_model.cutoff
-        fit_detector = partial(Detector.fit, weights, held_out, own_errors, terms, surrogate, last)
-        rows = None if words is None else [d.view for d in data]
-        # It isn't bound to `self`, since that cycle would keep the scores in memory.
-        self._rest_of_fit = partial(ChannelMethod._fit_for_new_rows, fit_detector, held_out, rows)
+        self._unfinished = _Unfinished(
+            partial(Detector.fit, weights, held_out, own_errors, terms, surrogate, last),
+            held_out,
+            None if words is None else [d.view for d in data],
+        )
         return errors
 
-    @staticmethod
-    def _fit_for_new_rows(
-        fit_detector: Callable[[], Detector],
-        held_out: OutOfFoldScores,
-        views_of_texts: list[Matrix] | None,
-        method: "ChannelMethod",
-    ) -> None:
-        method._detector = fit_detector()
-        method._min_evidence = None
-        if views_of_texts is not None:
-            method._min_evidence = method._least_evidence(held_out, views_of_texts)
+    def _finish_fit(self) -> None:
+        if self._unfinished is None:
+            return
+        fit_detector, held_out, views_of_texts = self._unfinished
+        with parallel.threads(self.n_jobs), devices.using(self._device):
+            self._detector = fit_detector()
+            self._min_evidence = None
+            if views_of_texts is not None:
+                self._min_evidence = self._least_evidence(held_out, views_of_texts)
+        del self._unfinished
 
     def _least_bytes_per_cell(self, features: Features, cells: TrainingLabels) -> float:
         if cells.has_many_labels and not (

@@ -7,7 +7,7 @@ import numpy as np
 from tagmend.arrays import Array, column_sums
 from tagmend.detection.answers.recalibration import Recalibrator
 from tagmend.detection.channel.noise_model import NoiseModel
-from tagmend.detection.odds import sigmoid
+from tagmend.odds import sigmoid
 from tagmend.settings import SETTINGS
 
 _NEWTON_STEPS = 8

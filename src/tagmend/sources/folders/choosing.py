@@ -18,7 +18,7 @@ from tagmend.sources.folders.one_file import (
     read_one_file,
 )
 from tagmend.sources.folders.shards import Shards, read_shards, shard_pieces, unread_shards
-from tagmend.sources.folders.sniffing import is_page, seems_tagged, start_of
+from tagmend.sources.folders.sniffing import is_page, sample_of, seems_tagged, start_of
 from tagmend.sources.folders.table import ABOUT_THE_FOLDER, read_documents
 from tagmend.sources.formats import AnyTable, read_pieces, read_table
 from tagmend.sources.formats.file import FORMAT_OF_SUFFIX, format_suffix
@@ -29,7 +29,6 @@ from tagmend.wording import counted, listed
 
 _DOCUMENTS = "documents"
 _STRAY_DOCUMENTS = 2  # Such as the description and the settings that come with a data set.
-_SAMPLED_FILES = 5
 _MOST_TAGGED_NAMED = 20
 _MANY_ROWS = re.compile(
     rb"""(\xef\xbb\xbf)?\s*(\[ | \{.*\}\s*\n\{ | \{\s*"(data|rows|records|items)":\s*\[\s*\{)""",
@@ -152,7 +151,7 @@ def _kinds(listing: Listing, layout: Layout, *, takes_any: bool) -> dict[str, st
     """For each file that could hold rows, its format, or that it is a document."""
     suffixes = {name: suffix_of(name) for name in listing.names}
     json_files = [name for name, suffix in suffixes.items() if suffix == ".json"]
-    sample = json_files[:: max(1, len(json_files) // _SAMPLED_FILES)]
+    sample = sample_of(json_files)
     n_tables = sum(bool(_MANY_ROWS.match(start_of(listing.root / name))) for name in sample)
     json_is_rows = n_tables > 0 and 2 * n_tables >= len(sample)
     kinds = {}

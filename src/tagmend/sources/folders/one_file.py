@@ -10,6 +10,7 @@ from typing import Any
 from tagmend.data.tag_cells import Unreadable
 from tagmend.errors import InputError, error_at
 from tagmend.sources.column_names import TAG_LIKE, named
+from tagmend.sources.folders.sniffing import sample_of
 from tagmend.sources.folders.syntax.editing import Unchangeable, hides_tags, with_values
 from tagmend.sources.folders.syntax.entries import LINE_END, Entry, Syntax, SyntaxFault
 from tagmend.sources.folders.syntax.toml_json import JSON, TOML
@@ -24,7 +25,6 @@ from tagmend.sources.formats.trees import find_rows, holds_rows, refuse_without_
 from tagmend.sources.tags.flag_columns import flag_share
 
 _SYNTAX_OF_SUFFIX = {".yaml": YAML, ".yml": YAML, ".toml": TOML}
-_SAMPLED_FILES = 5
 _BROKEN = object()
 _HIDDEN = "YAML takes all after a # for a comment. Put such a tag in quotes."
 
@@ -100,11 +100,11 @@ def files_of_rows(root: Path, names: list[str], layout: Layout) -> list[str]:
 
     Otherwise each file is one row, and there are none.
     """
-    sample = names[:: max(1, len(names) // _SAMPLED_FILES)]
+    sample = sample_of(names)
     found = [_rows_in(root / name, layout) for name in sample]
     tagged = [rows for rows in found if rows and (layout.rows or rows.sign_of_tags == NAMED_TAGS)]
     # A list within a record may be only a part of it, but a file that is a list is no record.
-    tagged = tagged or [rows for rows in found if rows and isinstance(rows.members[0][0][0], int)]
+    tagged = tagged or [rows for rows in found if rows and rows.is_in_a_list]
     if 2 * len(tagged) < len(sample) or not tagged:
         return []
     keys = {key for rows in tagged for record in rows.sample for key in record}
@@ -125,7 +125,7 @@ def files_of_rows(root: Path, names: list[str], layout: Layout) -> list[str]:
 
 def are_entries_under_names(root: Path, names: list[str], layout: Layout) -> bool:
     """Whether each file has one tagged entry, under a key that is its name and so its own."""
-    sample = names[:: max(1, len(names) // _SAMPLED_FILES)]
+    sample = sample_of(names)
     contents = [_root_of(root / name, layout) for name in sample]
     entries = [next(iter(one.items())) for one in contents if type(one) is dict and len(one) == 1]
     keys = {

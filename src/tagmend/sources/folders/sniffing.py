@@ -22,6 +22,12 @@ _TELLING_BYTES = 1 << 16
 _MEDIA = ("image/", "audio/", "video/", "font/")
 # Backups, and files whose first dashes open something else.
 _NO_PAGES = (".bak", ".orig", ".old", "~", ".astro", ".diff", ".patch")
+_SAMPLED_FILES = 5
+
+
+def sample_of(names: list[str]) -> list[str]:
+    """A few files from all over a folder, to tell its kind by."""
+    return names[:: max(1, len(names) // _SAMPLED_FILES)]
 
 
 def start_of(path: Path) -> bytes:

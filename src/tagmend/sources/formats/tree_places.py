@@ -62,6 +62,12 @@ class Place:
         return not are_columns and all(type(tag) in (str, int) for tags in lists for tag in tags)
 
     @property
+    def is_in_a_list(self) -> bool:
+        """Whether the file as a whole is a list."""
+        route, _ = self.members[0]
+        return isinstance(route[0], int)
+
+    @property
     def sample(self) -> list[Record]:
         return [record for _, record in self.rows[:: 1 + len(self.rows) // _SAMPLED_ROWS]]
 
